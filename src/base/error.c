@@ -1,0 +1,89 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void lsv_error_write(lsv_error *error, const char *format, ...) {
+    if (!error)
+        return;
+    /* Through a copy, so that a message can quote the one it replaces. */
+    lsv_error message;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message.text, sizeof message.text, format, arguments);
+    va_end(arguments);
+    *error = message;
+}
+
+lsv_shown lsv_show_digits(double value, int digits) {
+    lsv_shown local;
+    (void)snprintf(local.text, sizeof local.text, "%.*g", digits, value);
+
+    /* Whatever %g wrote beyond these characters is the locale's decimal separator. */
+    lsv_shown shown = {{0}};
+    size_t length = 0;
+    for (const char *c = local.text; *c; c++) {
+        if (strchr("0123456789+-einfa", *c))
+            shown.text[length++] = *c;
+        else if (length > 0 && shown.text[length - 1] != '.')
+            shown.text[length++] = '.';
+    }
+    return shown;
+}
+
+lsv_shown lsv_show_number(double value) {
+    return lsv_show_digits(value, 7);
+}
+
+lsv_shown lsv_show_text(const char *text, size_t length) {
+    lsv_shown shown = {"\""};
+    const size_t room = sizeof shown.text - sizeof "\\xff...\"";
+    size_t used = 1;
+    size_t read = 0;
+    for (; read < length && used <= room; read++) {
+        const unsigned char c = (unsigned char)text[read];
+        const char *format = "%c";
+        if (c == '"' || c == '\\')
+            format = "\\%c";
+        else if (c < ' ' || c > '~')
+            format = "\\x%02x";
+        used += (size_t)snprintf(shown.text + used, sizeof shown.text - used, format, c);
+    }
+    (void)snprintf(shown.text + used, sizeof shown.text - used, "%s\"", read < length ? "..." : "");
+    return shown;
+}
+
+lsv_status lsv_check_struct(const void *given, size_t known_size, const char *name,
+                            lsv_error *error) {
+    enum {
+        LARGEST_STRUCT = 1024 /* anything above is a size that was never set */
+    };
+    if (!given)
+        return LSV_FAIL_NULL(error, name);
+    const size_t size = *(const size_t *)given;
+    if (size < known_size || size > LARGEST_STRUCT)
+        return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
+                        "%s has size %zu, not %zu: start it from its LSV_*_INIT macro", name, size,
+                        known_size);
+    for (size_t i = known_size; i < size; i++)
+        if (((const unsigned char *)given)[i])
+            return LSV_FAIL(error, LSV_ERROR_UNSUPPORTED,
+                            "%s sets a field that logitsieve " LSV_VERSION " lacks", name);
+    return LSV_OK;
+}
+
+lsv_status lsv_check_tokens(const lsv_token *tokens, size_t n, int32_t n_vocab, const char *name,
+                            lsv_error *error) {
+    if (n > 0 && !tokens)
+        return LSV_FAIL_NULL(error, name);
+    if (n > LSV_MAX_HISTORY)
+        return LSV_FAIL(error, LSV_ERROR_LIMIT, "%s has %zu tokens; the limit is %d", name, n,
+                        LSV_MAX_HISTORY);
+    for (size_t i = 0; i < n; i++)
+        if (tokens[i] < 0 || tokens[i] >= n_vocab)
+            return LSV_FAIL(error, LSV_ERROR_TOKEN,
+                            "%s: token %d at index %zu is outside the vocabulary of %d", name,
+                            tokens[i], i, n_vocab);
+    return LSV_OK;
+}

@@ -1,0 +1,24 @@
+/* What the layers above need from a vocabulary, beyond its public calls. */
+#ifndef LSV_VOCAB_VOCAB_H
+#define LSV_VOCAB_VOCAB_H
+
+#include "base/error.h"
+
+#include <logitsieve/vocab.h>
+
+/* The end-of-generation tokens, ascending and distinct. */
+const lsv_token *lsv_vocab_eog(const lsv_vocab *vocab, size_t *n);
+
+/* A hash of the pieces and the end-of-generation tokens. Saved state holds it, so it is fixed. */
+uint64_t lsv_vocab_fingerprint(const lsv_vocab *vocab);
+
+/* Runs the tokenizer and checks what it wrote. *n is the text's count, even above `capacity`.
+ * Without a tokenizer, only text that is exactly one piece can be tokenized. */
+lsv_status lsv_vocab_tokenize(const lsv_vocab *vocab, const char *text, size_t length, bool special,
+                              lsv_token *tokens, size_t capacity, size_t *n, lsv_error *error);
+
+/* lsv_vocab_breakers, with a message on failure. */
+lsv_status lsv_vocab_visit_breakers(const lsv_vocab *vocab, const char *text, size_t length,
+                                    lsv_sequence_visitor visit, void *user, lsv_error *error);
+
+#endif
