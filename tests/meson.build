@@ -5,6 +5,13 @@ endif
 
 test_include = include_directories('.')
 
+# Data too big to commit lives beside the checkout. Tests say so when they skip without it.
+test_env = {'LSV_SHARED': meson.project_source_root() / '..' / 'shared'}
+
+# A folder adds a cmocka program with one line. `dependencies`, `suite` and `timeout` are optional:
+#   cmocka_tests += {'name': {'sources': files('name.c')}}
+cmocka_tests = {}
+
 subdir('support')
 subdir('kernels')
 subdir('stages')
@@ -14,3 +21,12 @@ subdir('grammar')
 subdir('guide')
 subdir('options')
 subdir('peer')
+
+foreach name, spec : cmocka_tests
+  program = executable(
+    'test-' + name,
+    spec['sources'],
+    dependencies: [test_support_dep, spec.get('dependencies', [])],
+  )
+  test(name, program, env: test_env, suite: spec.get('suite', []), timeout: spec.get('timeout', 300))
+endforeach
