@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# Sourced by every step: strict mode, the checkout as the working folder, and shared helpers.
+set -euo pipefail
+cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
+
+# Installs Debian packages.
+need() {
+    ./run setup apt "$@"
+}
+
+# Lists the project's files that match the patterns, new ones included, each ending in NUL.
+sources() {
+    git ls-files -z --cached --others --exclude-standard -- "$@"
+}
+
+# configure FOLDER [OPTION...]: a build with llama.cpp and every optional part, in which a warning
+# is an error.
+configure() {
+    local folder=$1
+    shift
+    need meson ninja-build pkg-config gcc g++ libcmocka-dev libjson-c-dev libhwy-dev
+    ./run setup llama
+    [[ -e $folder/build.ninja ]] ||
+        meson setup "$folder" --werror -Dauto_features=enabled "-Dllama=$PWD/.deps/llama" "$@"
+}
+
+configure_gcc() {
+    CC=gcc CXX=g++ configure build-gcc
+}
+
+configure_clang() {
+    need clang
+    CC=clang CXX=clang++ configure build-clang
+}
+
+# summarise FOLDER [--require REGEX]: counts the cases of its last test run.
+summarise() {
+    python3 tests/tools/summarise.py "$1/meson-logs/testlog.json" "${@:2}"
+}

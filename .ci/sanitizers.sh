@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# The tests under AddressSanitizer and UndefinedBehaviorSanitizer.
+source "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
+
+flags='-fsanitize=float-cast-overflow -fno-sanitize-recover=all'
+CC=gcc CXX=g++ configure build-sanitizers -Db_sanitize=address,undefined -Db_lundef=false \
+    -Doptimization=1 -Ddebug=true "-Dc_args=$flags" "-Dcpp_args=$flags"
+UBSAN_OPTIONS=print_stacktrace=1 \
+    meson test -C build-sanitizers --no-suite slow --timeout-multiplier 10 --print-errorlogs
+summarise build-sanitizers

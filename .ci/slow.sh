@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# The tests that take too long for ./run test. None may skip.
+source "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
+
+./run setup python
+configure_gcc
+meson test -C build-gcc --suite slow --print-errorlogs
+summarise build-gcc --require .
