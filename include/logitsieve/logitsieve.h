@@ -5,6 +5,7 @@
 #include <logitsieve/base.h>
 #include <logitsieve/chain.h>
 #include <logitsieve/grammar.h>
+#include <logitsieve/options.h>
 #include <logitsieve/stages.h>
 #include <logitsieve/vocab.h>
 
