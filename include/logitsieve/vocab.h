@@ -11,7 +11,11 @@ extern "C" {
 
 typedef struct lsv_vocab lsv_vocab;
 
-/* Copies the pieces, which are any bytes. Null `lengths` means that each ends in NUL. */
+#define LSV_MAX_PIECE 65535          /* bytes in one token */
+#define LSV_MAX_VOCAB_TEXT (1 << 28) /* bytes in all tokens */
+
+/* Copies the pieces, which are any bytes, and indexes them for grammars. Null `lengths` means that
+ * each ends in NUL. */
 LSV_API lsv_status lsv_vocab_new(const char *const *pieces, const size_t *lengths, int32_t n,
                                  lsv_vocab **out);
 LSV_API lsv_status lsv_vocab_new_with(const char *const *pieces, const size_t *lengths, int32_t n,
@@ -35,7 +39,7 @@ LSV_API lsv_status lsv_vocab_set_tokenizer(lsv_vocab *vocab, lsv_tokenizer token
 LSV_API int32_t lsv_vocab_size(const lsv_vocab *vocab);
 LSV_API bool lsv_vocab_is_eog(const lsv_vocab *vocab, lsv_token token);
 
-/* A token's bytes, or null for a token outside the vocabulary. */
+/* A token's bytes, followed by a NUL, or null for a token outside the vocabulary. */
 LSV_API const char *lsv_vocab_piece(const lsv_vocab *vocab, lsv_token token, size_t *length);
 
 /* Receives one sequence, and returns LSV_OK to go on. */
@@ -43,7 +47,7 @@ typedef lsv_status (*lsv_sequence_visitor)(void *user, const lsv_token *tokens, 
 
 /* Visits the DRY breakers that one string stands for: each token that contains it, and each token
  * that ends with its start, followed by the tokens of its rest. Only the latter need a tokenizer.
- */
+ * As in llama.cpp, the string is cut to 40 bytes and the rest to 20 tokens. */
 LSV_API lsv_status lsv_vocab_breakers(const lsv_vocab *vocab, const char *text, size_t length,
                                       lsv_sequence_visitor visit, void *user);
 

@@ -1,0 +1,1 @@
+lsv_sources += files('breakers.c', 'pieces.c', 'vocab.c')

@@ -1,0 +1,122 @@
+/* Turns a DRY breaker string into the token sequences that spell it. */
+#include "vocab/pieces.h"
+#include "vocab/vocab.h"
+
+#include <string.h>
+
+/* llama.cpp's limits, so that the same string gives the same breakers. */
+enum {
+    LONGEST_BREAKER = 40, /* bytes */
+    LONGEST_TAIL = 20     /* tokens */
+};
+
+/* A head token, then the tokens of what the head leaves of the breaker. */
+typedef struct sequence {
+    lsv_token tokens[1 + LONGEST_TAIL];
+    size_t n; /* 0 until the tail is tokenized */
+} sequence;
+
+typedef struct search {
+    const lsv_vocab *vocab;
+    const char *text;
+    size_t length;
+    lsv_sequence_visitor visit;
+    void *user;
+    lsv_error *error;
+    sequence by_overlap[LONGEST_BREAKER];
+} search;
+
+static bool contains(const char *piece, size_t piece_length, const search *s) {
+    for (size_t i = 0; i + s->length <= piece_length; i++)
+        if (piece[i] == s->text[0] && memcmp(piece + i, s->text, s->length) == 0)
+            return true;
+    return false;
+}
+
+static lsv_status tokenize_tail(search *s, size_t overlap) {
+    sequence *tail = &s->by_overlap[overlap];
+    if (tail->n > 0)
+        return LSV_OK;
+    /* Room for the whole text, since a tokenizer may write nothing when short of it. */
+    lsv_token tokens[4 * LONGEST_BREAKER];
+    size_t n;
+    const lsv_status status =
+        lsv_vocab_tokenize(s->vocab, s->text + overlap, s->length - overlap, false, tokens,
+                           sizeof tokens / sizeof *tokens, &n, s->error);
+    if (status != LSV_OK)
+        return LSV_FAIL(s->error, status, "DRY breaker %s: %s",
+                        lsv_show_text(s->text, s->length).text, s->error ? s->error->text : "");
+    n = n < LONGEST_TAIL ? n : LONGEST_TAIL;
+    memcpy(tail->tokens + 1, tokens, n * sizeof *tokens);
+    tail->n = 1 + n;
+    return LSV_OK;
+}
+
+static bool is_among(const sequence *wanted, const sequence *const *seen, size_t n_seen) {
+    for (size_t i = 0; i < n_seen; i++)
+        if (seen[i]->n == wanted->n &&
+            memcmp(seen[i]->tokens, wanted->tokens, wanted->n * sizeof(lsv_token)) == 0)
+            return true;
+    return false;
+}
+
+static lsv_status visit_token(search *s, lsv_token token) {
+    size_t length;
+    const char *piece = lsv_vocab_piece(s->vocab, token, &length);
+    if (contains(piece, length, s))
+        return s->visit(s->user, &token, 1);
+
+    const sequence *seen[LONGEST_BREAKER];
+    size_t n_seen = 0;
+    for (size_t overlap = 1; overlap < s->length && overlap <= length; overlap++) {
+        if (memcmp(piece + length - overlap, s->text, overlap) != 0)
+            continue;
+        LSV_TRY(tokenize_tail(s, overlap));
+        sequence *found = &s->by_overlap[overlap];
+        found->tokens[0] = token;
+        if (is_among(found, seen, n_seen))
+            continue;
+        seen[n_seen++] = found;
+        LSV_TRY(s->visit(s->user, found->tokens, found->n));
+    }
+    return LSV_OK;
+}
+
+/* The token that holds `offset`, which is `token` or a later one, and usually a near one. */
+static lsv_token token_at(const lsv_pieces *pieces, lsv_token token, size_t offset) {
+    for (int32_t stride = 64; stride > 0; stride /= 8)
+        while (stride < pieces->n - token && pieces->starts[token + stride] <= offset)
+            token += stride;
+    return token;
+}
+
+lsv_status lsv_vocab_visit_breakers(const lsv_vocab *vocab, const char *text, size_t length,
+                                    lsv_sequence_visitor visit, void *user, lsv_error *error) {
+    if (!vocab || !visit || (!text && length > 0))
+        return LSV_FAIL_NULL(error, "the vocabulary, the breaker or its visitor");
+    if (length == 0)
+        return LSV_OK;
+    search s = {.vocab = vocab,
+                .text = text,
+                .length = length < LONGEST_BREAKER ? length : LONGEST_BREAKER,
+                .visit = visit,
+                .user = user,
+                .error = error};
+
+    /* Every head holds the breaker's first byte, and memchr finds those at memory speed. */
+    const lsv_pieces *pieces = lsv_vocab_pieces(vocab);
+    for (lsv_token token = 0; token < pieces->n; token++) {
+        const char *hit = memchr(lsv_piece_text(pieces, token), text[0],
+                                 pieces->starts[pieces->n] - pieces->starts[token]);
+        if (!hit)
+            break;
+        token = token_at(pieces, token, (size_t)(hit - pieces->text));
+        LSV_TRY(visit_token(&s, token));
+    }
+    return LSV_OK;
+}
+
+lsv_status lsv_vocab_breakers(const lsv_vocab *vocab, const char *text, size_t length,
+                              lsv_sequence_visitor visit, void *user) {
+    return lsv_vocab_visit_breakers(vocab, text, length, visit, user, NULL);
+}

@@ -1,0 +1,189 @@
+#include "vocab/vocab.h"
+
+#include "base/bytes.h"
+#include "base/mask.h"
+#include "base/memory.h"
+#include "vocab/pieces.h"
+
+#include <string.h>
+
+struct lsv_vocab {
+    lsv_allocator allocator;
+    lsv_pieces pieces;
+    uint64_t pieces_hash;
+    uint32_t *eog_mask;
+    lsv_token *eog;
+    size_t n_eog;
+    lsv_tokenizer tokenizer;
+    void *tokenizer_user;
+    lsv_error error;
+};
+
+static uint64_t hash_u32(uint64_t hash, uint32_t value) {
+    unsigned char bytes[4];
+    lsv_writer writer = {bytes, sizeof bytes, 0};
+    lsv_write_u32(&writer, value);
+    return lsv_hash_bytes(hash, bytes, sizeof bytes);
+}
+
+static uint64_t hash_pieces(const lsv_pieces *pieces) {
+    uint64_t hash = hash_u32(LSV_HASH_START, (uint32_t)pieces->n);
+    for (lsv_token token = 0; token < pieces->n; token++) {
+        const size_t length = lsv_piece_length(pieces, token);
+        hash = hash_u32(hash, (uint32_t)length);
+        hash = lsv_hash_bytes(hash, lsv_piece_text(pieces, token), length);
+    }
+    return hash;
+}
+
+static lsv_status fill(lsv_vocab *vocab, const char *const *pieces, const size_t *lengths,
+                       int32_t n) {
+    LSV_TRY(lsv_pieces_init(&vocab->pieces, pieces, lengths, n, &vocab->allocator));
+    vocab->pieces_hash = hash_pieces(&vocab->pieces);
+    vocab->eog_mask = lsv_allocate(&vocab->allocator, LSV_MASK_WORDS(n), sizeof(uint32_t));
+    if (!vocab->eog_mask)
+        return LSV_ERROR_MEMORY;
+    memset(vocab->eog_mask, 0, LSV_MASK_WORDS(n) * sizeof(uint32_t));
+    return LSV_OK;
+}
+
+lsv_status lsv_vocab_new_with(const char *const *pieces, const size_t *lengths, int32_t n,
+                              const lsv_allocator *allocator, lsv_vocab **out) {
+    if (!out)
+        return LSV_ERROR_NULL;
+    *out = NULL;
+    if (!pieces)
+        return LSV_ERROR_NULL;
+    if (n < 1)
+        return LSV_ERROR_ARGUMENT;
+    if (n > LSV_MAX_VOCAB)
+        return LSV_ERROR_LIMIT;
+    lsv_allocator kept;
+    LSV_TRY(lsv_allocator_adopt(allocator, &kept));
+    lsv_vocab *vocab = lsv_allocate(&kept, 1, sizeof *vocab);
+    if (!vocab)
+        return LSV_ERROR_MEMORY;
+    *vocab = (lsv_vocab){.allocator = kept};
+    const lsv_status status = fill(vocab, pieces, lengths, n);
+    if (status == LSV_OK)
+        *out = vocab;
+    else
+        lsv_vocab_free(vocab);
+    return status;
+}
+
+lsv_status lsv_vocab_new(const char *const *pieces, const size_t *lengths, int32_t n,
+                         lsv_vocab **out) {
+    return lsv_vocab_new_with(pieces, lengths, n, NULL, out);
+}
+
+void lsv_vocab_free(lsv_vocab *vocab) {
+    if (!vocab)
+        return;
+    lsv_pieces_release(&vocab->pieces, &vocab->allocator);
+    lsv_release(&vocab->allocator, vocab->eog_mask);
+    lsv_release(&vocab->allocator, vocab->eog);
+    lsv_release(&vocab->allocator, vocab);
+}
+
+const char *lsv_vocab_error(const lsv_vocab *vocab) {
+    return vocab ? vocab->error.text : "the vocabulary is null";
+}
+
+lsv_status lsv_vocab_set_eog(lsv_vocab *vocab, const lsv_token *tokens, size_t n) {
+    if (!vocab)
+        return LSV_ERROR_NULL;
+    LSV_TRY(
+        lsv_check_tokens(tokens, n, vocab->pieces.n, "the end-of-generation list", &vocab->error));
+    lsv_token *eog = lsv_allocate(&vocab->allocator, n, sizeof *eog);
+    if (!eog)
+        return LSV_FAIL_MEMORY(&vocab->error);
+    lsv_release(&vocab->allocator, vocab->eog);
+    vocab->eog = eog;
+
+    memset(vocab->eog_mask, 0, LSV_MASK_WORDS(vocab->pieces.n) * sizeof(uint32_t));
+    for (size_t i = 0; i < n; i++)
+        lsv_mask_add(vocab->eog_mask, tokens[i]);
+    vocab->n_eog = 0;
+    for (lsv_token token = 0; token < vocab->pieces.n; token++)
+        if (lsv_mask_has(vocab->eog_mask, token))
+            eog[vocab->n_eog++] = token;
+    return LSV_OK;
+}
+
+lsv_status lsv_vocab_set_tokenizer(lsv_vocab *vocab, lsv_tokenizer tokenizer, void *user) {
+    if (!vocab)
+        return LSV_ERROR_NULL;
+    vocab->tokenizer = tokenizer;
+    vocab->tokenizer_user = user;
+    return LSV_OK;
+}
+
+int32_t lsv_vocab_size(const lsv_vocab *vocab) {
+    return vocab ? vocab->pieces.n : 0;
+}
+
+static bool has_token(const lsv_vocab *vocab, lsv_token token) {
+    return vocab && token >= 0 && token < vocab->pieces.n;
+}
+
+bool lsv_vocab_is_eog(const lsv_vocab *vocab, lsv_token token) {
+    return has_token(vocab, token) && lsv_mask_has(vocab->eog_mask, token);
+}
+
+const char *lsv_vocab_piece(const lsv_vocab *vocab, lsv_token token, size_t *length) {
+    const bool known = has_token(vocab, token);
+    if (length)
+        *length = known ? lsv_piece_length(&vocab->pieces, token) : 0;
+    return known ? lsv_piece_text(&vocab->pieces, token) : NULL;
+}
+
+const lsv_pieces *lsv_vocab_pieces(const lsv_vocab *vocab) {
+    return &vocab->pieces;
+}
+
+const lsv_token *lsv_vocab_eog(const lsv_vocab *vocab, size_t *n) {
+    *n = vocab->n_eog;
+    return vocab->eog;
+}
+
+uint64_t lsv_vocab_fingerprint(const lsv_vocab *vocab) {
+    uint64_t hash = vocab->pieces_hash;
+    for (size_t i = 0; i < vocab->n_eog; i++)
+        hash = hash_u32(hash, (uint32_t)vocab->eog[i]);
+    return hash;
+}
+
+static lsv_status find_piece(const lsv_vocab *vocab, const char *text, size_t length,
+                             lsv_token *tokens, size_t capacity, lsv_error *error) {
+    const lsv_token token = lsv_pieces_find(&vocab->pieces, text, length);
+    if (token < 0)
+        return LSV_FAIL(error, LSV_ERROR_VOCAB,
+                        "%s is not the text of one token, and the vocabulary has no tokenizer",
+                        lsv_show_text(text, length).text);
+    if (capacity > 0)
+        tokens[0] = token;
+    return LSV_OK;
+}
+
+lsv_status lsv_vocab_tokenize(const lsv_vocab *vocab, const char *text, size_t length, bool special,
+                              lsv_token *tokens, size_t capacity, size_t *n, lsv_error *error) {
+    *n = 0;
+    if (length == 0)
+        return LSV_OK;
+    if (!vocab->tokenizer) {
+        LSV_TRY(find_piece(vocab, text, length, tokens, capacity, error));
+        *n = 1;
+        return LSV_OK;
+    }
+    const int32_t room = capacity < INT32_MAX ? (int32_t)capacity : INT32_MAX;
+    const int32_t count =
+        vocab->tokenizer(vocab->tokenizer_user, text, length, special, tokens, room);
+    if (count < 0)
+        return LSV_FAIL(error, LSV_ERROR_CALLBACK, "the tokenizer failed on %s",
+                        lsv_show_text(text, length).text);
+    LSV_TRY(lsv_check_tokens(tokens, (size_t)(count < room ? count : room), vocab->pieces.n,
+                             "the tokenizer's result", error));
+    *n = (size_t)count;
+    return LSV_OK;
+}
