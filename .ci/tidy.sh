@@ -4,7 +4,7 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
 
 need clang-tidy
 configure_clang
-ninja -C build-clang build.ninja
+ninja -C build-clang build.ninja >/dev/null
 
 # clang-tidy checks a file once for each target that compiles it. Once is enough.
 mkdir -p build-clang/tidy

@@ -12,3 +12,5 @@ if llama_prefix != ''
     link_args: ['-Wl,-rpath,' + llama_lib, '-Wl,-rpath-link,' + llama_lib],
   )
 endif
+
+subdir('support')

@@ -21,6 +21,7 @@ subdir('grammar')
 subdir('guide')
 subdir('options')
 subdir('peer')
+subdir('tools')
 
 foreach name, spec : cmocka_tests
   program = executable(
