@@ -14,3 +14,53 @@ if llama_prefix != ''
 endif
 
 subdir('support')
+
+# The benchmark and the demo are for POSIX systems, and read settings as JSON.
+tools_option = get_option('tools').require(
+  host_machine.system() != 'windows',
+  error_message: 'the benchmark and the demo need a POSIX system',
+)
+tools_json_dep = dependency('json-c', required: tools_option)
+if not tools_json_dep.found() or not add_languages('cpp', native: false, required: tools_option)
+  subdir_done()
+endif
+
+bench_sources = files(
+  'data.c',
+  'halves.c',
+  'main.c',
+  'measure.c',
+  'peers/sorts.cpp',
+  'recipe.c',
+  'report.c',
+  'suites/cliffs.c',
+  'suites/kernels.c',
+  'suites/loop.c',
+  'suites/scenarios.c',
+  'suites/settings.c',
+  'suites/stages.c',
+  'suites/state.c',
+  'suites/trace.c',
+)
+bench_needs = [bench_support_dep, get_variable('logitsieve_json_dep', []), tools_json_dep]
+
+if llama_dep.found()
+  bench_sources += files('peers/ggml.c', 'peers/llama.c')
+  bench_needs += [llama_dep, cc.find_library('ggml-cpu', dirs: llama_lib)]
+endif
+
+highway_dep = dependency('libhwy-contrib', required: false)
+if highway_dep.found()
+  bench_needs += declare_dependency(
+    compile_args: '-DHAVE_HIGHWAY',
+    dependencies: [highway_dep, dependency('libhwy')],
+  )
+endif
+
+bench = executable(
+  'bench',
+  bench_sources,
+  dependencies: bench_needs,
+  link_args: '-Wl,--unresolved-symbols=ignore-in-object-files,-z,lazy',
+  override_options: ['b_lundef=false'],
+)

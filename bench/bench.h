@@ -1,0 +1,150 @@
+/* What the suites share: the run's flags and data, how to measure, and how to report. */
+#ifndef BENCH_BENCH_H
+#define BENCH_BENCH_H
+
+#include "recipe.h"
+#include "support/fatal.h"
+#include "support/files.h"
+#include "support/timing.h"
+
+enum {
+    MAX_KERNEL_SETS = 4,
+    FEW_POSITIONS = 8 /* for suites with many slow cases */
+};
+
+typedef struct named_row {
+    const float *values;
+    int32_t n_vocab;
+    char name[64];
+} named_row;
+
+typedef struct bench {
+    const char *kernels[MAX_KERNEL_SETS]; /* targets are judged on the last */
+    size_t n_kernels;
+    const char *only; /* null, or parts of the names of the wanted cases, with commas between */
+    const char *trace_folder;
+    bool with_peers;
+    bool with_llama;
+    bool show_rows;
+    bool as_json;
+
+    npy_rows *files;
+    size_t n_files;
+    named_row *rows;
+    size_t n_rows;
+    token_list text; /* real text, for histories */
+
+    struct json_object *report;
+    struct json_object *lines; /* of the current suite */
+    const char *suite;
+} bench;
+
+/* ---- Data (data.c) ---- */
+
+/* Loads the given files, or else the best rows that it can find. */
+void data_load(bench *run, char *const *paths, size_t n_paths);
+void data_free(bench *run);
+
+/* Real logits, cut or extended to that length. Release them with free. */
+float *row_of_size(const bench *run, int32_t n_vocab);
+
+/* ---- Measuring (measure.c) ---- */
+
+typedef struct workload {
+    const recipe *settings;
+    const float *row;
+    int32_t n_vocab;
+    token_list text; /* the history is this, repeated as needed and folded into the vocabulary */
+    size_t n_history;
+    size_t n_positions;
+    const void *detail; /* for the timer */
+} workload;
+
+/* The usual method: 4,096 tokens of history and N_POSITIONS positions. */
+workload workload_of(const bench *run, const recipe *settings);
+
+static inline size_t row_size(const workload *work) {
+    return (size_t)work->n_vocab * sizeof(float);
+}
+
+/* Release its ids with free. */
+token_list history_of(const workload *work);
+
+/* Times a workload on a kernel set, or on the peer if `kernels` is null. */
+typedef double (*timer)(const workload *work, const char *kernels);
+
+/* Times in microseconds. One that was not measured is NaN. */
+typedef struct figure {
+    double read; /* R */
+    double ours[MAX_KERNEL_SETS];
+    double peer;
+} figure;
+
+figure measure(const bench *run, const workload *work, timer time, bool with_peer);
+
+/* The geometric mean over all rows. With --rows it reports each row too. */
+figure measure_rows(bench *run, workload work, timer time, bool with_peer);
+
+/* ---- Samplers (measure.c and peers/llama.c) ---- */
+
+/* Its task goes back to the workload's history on a restart, and each run is one decode step. */
+typedef struct sampler {
+    timed_task task;
+    void (*close)(void *self);
+} sampler;
+
+/* On a kernel set, or llama.cpp's if `kernels` is null. */
+sampler sampler_open(const workload *work, const char *kernels);
+
+/* Times the sampler on the workload's row, and closes it. */
+double time_sampler(sampler opened, const workload *work);
+
+/* The timer of a plain decode step. */
+double time_next(const workload *work, const char *kernels);
+
+/* The `self` of one of our samplers, for suites that time other calls on it. */
+typedef struct sequence {
+    lsv_chain *chain;
+    token_list history;
+} sequence;
+
+sequence sequence_open(const workload *work, const char *kernels);
+void sequence_restart(void *self);
+void sequence_next(void *self, void *row);
+void sequence_close(sequence *opened);
+
+/* ---- Reporting (report.c) ---- */
+
+typedef enum time_unit {
+    IN_R,
+    IN_MICROSECONDS
+} time_unit;
+
+typedef struct report_line {
+    const char *name;
+    figure times;
+    time_unit unit;
+    double target;    /* the most microseconds allowed; 0 or NaN if there is no target */
+    const char *peer; /* null means llama.cpp */
+} report_line;
+
+void report_begin(bench *run);
+void report_suite(bench *run, const char *name, const char *title);
+void report(bench *run, report_line line);
+void report_end(bench *run);
+
+/* Whether the flags ask for this case. If so, it is shown as in progress. */
+bool begin_case(const bench *run, const char *name);
+
+/* ---- Suites ---- */
+
+void suite_scenarios(bench *run);
+void suite_loop(bench *run);
+void suite_state(bench *run);
+void suite_settings(bench *run);
+void suite_cliffs(bench *run);
+void suite_kernels(bench *run);
+void suite_stages(bench *run);
+void suite_trace(bench *run);
+
+#endif

@@ -1,0 +1,101 @@
+/* The rows and the text that a run measures on. */
+#define _POSIX_C_SOURCE 200809L
+#include <glob.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench.h"
+
+#define SHARED_ROWS SOURCE_ROOT "/../shared/logits/*.npy"
+#define DEMO_ROWS SOURCE_ROOT "/docs/examples/data/rows.npy"
+#define TEXT SOURCE_ROOT "/bench/history.tokens"
+
+enum {
+    LARGE_VOCAB = 100000
+};
+
+static void name_row(named_row *row, const char *path, size_t index) {
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    const char *dot = strrchr(name, '.');
+    const size_t length = dot ? (size_t)(dot - name) : strlen(name);
+    snprintf(row->name, sizeof row->name, "  %.*s %zu", (int)(length < 36 ? length : 36), name,
+             index);
+}
+
+/* Every file is kept for row_of_size, but only rows of at least `least_vocab` are listed. */
+static void load_files(bench *run, char *const *paths, size_t n_paths, int32_t least_vocab) {
+    size_t n_rows = 0;
+    run->files = NEW_ARRAY(npy_rows, n_paths);
+    run->n_files = n_paths;
+    for (size_t i = 0; i < n_paths; i++) {
+        file_error error;
+        if (!npy_read(paths[i], &run->files[i], &error))
+            die("%s: %s", paths[i], error.text);
+        n_rows += run->files[i].n_rows;
+    }
+
+    run->rows = NEW_ARRAY(named_row, n_rows);
+    for (size_t i = 0; i < n_paths; i++) {
+        const npy_rows *file = &run->files[i];
+        for (size_t index = 0; index < file->n_rows && file->n_vocab >= least_vocab; index++) {
+            named_row *row = &run->rows[run->n_rows++];
+            row->values = npy_row(file, index);
+            row->n_vocab = file->n_vocab;
+            name_row(row, paths[i], index);
+        }
+    }
+    if (run->n_rows == 0)
+        die("no row has %d tokens or more", least_vocab);
+}
+
+void data_load(bench *run, char *const *paths, size_t n_paths) {
+    glob_t shared;
+    if (n_paths > 0) {
+        load_files(run, paths, n_paths, 1);
+    } else if (glob(SHARED_ROWS, 0, NULL, &shared) == 0) {
+        load_files(run, shared.gl_pathv, shared.gl_pathc, LARGE_VOCAB);
+        globfree(&shared);
+    } else {
+        fputs("There is no ../shared/logits, so this run uses the demo's rows. The targets are\n"
+              "for rows of 100,000 tokens or more: name .npy files to use your own.\n",
+              stderr);
+        load_files(run, (char *[]){DEMO_ROWS}, 1, 1);
+    }
+
+    file_error error;
+    if (!tokens_read(TEXT, 0, &run->text, &error))
+        die("%s: %s", TEXT, error.text);
+}
+
+void data_free(bench *run) {
+    for (size_t i = 0; i < run->n_files; i++)
+        free(run->files[i].values);
+    free(run->files);
+    free(run->rows);
+    free(run->text.ids);
+}
+
+/* The shortest rows that are long enough, or else the longest. */
+static const npy_rows *nearest_file(const bench *run, int32_t n_vocab) {
+    const npy_rows *best = &run->files[0];
+    for (const npy_rows *file = best; file < run->files + run->n_files; file++) {
+        const bool shorter = file->n_vocab < best->n_vocab;
+        if (best->n_vocab < n_vocab ? !shorter : shorter && file->n_vocab >= n_vocab)
+            best = file;
+    }
+    return best;
+}
+
+float *row_of_size(const bench *run, int32_t n_vocab) {
+    const npy_rows *file = nearest_file(run, n_vocab);
+    float *row = NEW_ARRAY(float, n_vocab);
+    /* The nth copy is n times less likely than the first, so that copies do not tie. */
+    for (int32_t token = 0; token < n_vocab; token++) {
+        const int32_t nth = token / file->n_vocab + 1;
+        row[token] = file->values[token % file->n_vocab] - logf((float)nth);
+    }
+    return row;
+}

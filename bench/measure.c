@@ -1,0 +1,102 @@
+/* Timing one workload on every contender, and the decode step that most suites time. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "bench.h"
+#include "peers/peers.h"
+
+enum {
+    USUAL_HISTORY = 4096,
+    MOST_STEPS = 1024 /* that any suite takes between restarts */
+};
+
+workload workload_of(const bench *run, const recipe *settings) {
+    return (workload){.settings = settings,
+                      .row = run->rows[0].values,
+                      .n_vocab = run->rows[0].n_vocab,
+                      .text = run->text,
+                      .n_history = USUAL_HISTORY,
+                      .n_positions = N_POSITIONS};
+}
+
+token_list history_of(const workload *work) {
+    const token_list history = {NEW_ARRAY(lsv_token, work->n_history), work->n_history};
+    for (size_t i = 0; i < history.n; i++)
+        history.ids[i] = work->text.ids[i % work->text.n] % work->n_vocab;
+    return history;
+}
+
+/* R is taken afresh beside each figure, so that both see the same clock speed. */
+figure measure(const bench *run, const workload *work, timer time, bool with_peer) {
+    figure times = {.read = time_read(work->row, row_size(work)).time};
+    for (size_t set = run->n_kernels; set-- > 0;)
+        times.ours[set] = time(work, run->kernels[set]);
+    times.peer = with_peer ? time(work, NULL) : NAN;
+    return times;
+}
+
+figure measure_rows(bench *run, workload work, timer time, bool with_peer) {
+    const double share = 1.0 / (double)run->n_rows;
+    figure mean = {1, {1, 1, 1, 1}, 1};
+    for (const named_row *row = run->rows; row < run->rows + run->n_rows; row++) {
+        work.row = row->values;
+        work.n_vocab = row->n_vocab;
+        const figure times = measure(run, &work, time, with_peer);
+        if (run->show_rows)
+            report(run, (report_line){.name = row->name, .times = times, .unit = IN_R});
+        mean.read *= pow(times.read, share);
+        mean.peer *= pow(times.peer, share);
+        for (size_t set = 0; set < run->n_kernels; set++)
+            mean.ours[set] *= pow(times.ours[set], share);
+    }
+    return mean;
+}
+
+sequence sequence_open(const workload *work, const char *kernels) {
+    lsv_chain *chain = chain_of(work->settings, work->n_vocab, kernels);
+    chain_must(chain, lsv_chain_reserve(chain, work->n_history + MOST_STEPS));
+    return (sequence){chain, history_of(work)};
+}
+
+void sequence_restart(void *self) {
+    const sequence *opened = self;
+    chain_must(opened->chain,
+               lsv_chain_prompt(opened->chain, opened->history.ids, opened->history.n));
+}
+
+void sequence_close(sequence *opened) {
+    lsv_chain_free(opened->chain);
+    free(opened->history.ids);
+}
+
+void sequence_next(void *self, void *row) {
+    lsv_chain *chain = ((sequence *)self)->chain;
+    lsv_token token;
+    chain_must(chain, lsv_chain_next(chain, row, &token));
+}
+
+static void close_ours(void *self) {
+    sequence_close(self);
+    free(self);
+}
+
+sampler sampler_open(const workload *work, const char *kernels) {
+#ifdef HAVE_LLAMA
+    if (!kernels)
+        return llama_open_chain(work);
+#endif
+    sequence *opened = NEW_ARRAY(sequence, 1);
+    *opened = sequence_open(work, kernels);
+    return (sampler){{.self = opened, .restart = sequence_restart, .run = sequence_next},
+                     close_ours};
+}
+
+double time_sampler(sampler opened, const workload *work) {
+    const double time = time_task(&opened.task, work->row, row_size(work), work->n_positions);
+    opened.close(opened.task.self);
+    return time;
+}
+
+double time_next(const workload *work, const char *kernels) {
+    return time_sampler(sampler_open(work, kernels), work);
+}

@@ -1,0 +1,206 @@
+/* Results go to standard output, as a table or as JSON. Progress goes to standard error. */
+#define _POSIX_C_SOURCE 200809L
+#include <json.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "bench.h"
+
+enum {
+    NAME_WIDTH = 38,
+    CELL_WIDTH = 10
+};
+
+/* ---- Progress ---- */
+
+/* On a terminal, progress stays on one line that results write over. */
+static void clear_progress(void) {
+    if (isatty(STDERR_FILENO))
+        fputs("\r\033[K", stderr);
+}
+
+static bool is_wanted(const char *only, const char *name) {
+    for (; *only; only += *only == ',') {
+        char part[64];
+        const size_t length = strcspn(only, ",");
+        snprintf(part, sizeof part, "%.*s", (int)length, only);
+        if (length > 0 && strstr(name, part))
+            return true;
+        only += length;
+    }
+    return false;
+}
+
+bool begin_case(const bench *run, const char *name) {
+    if (run->only && !is_wanted(run->only, name))
+        return false;
+    clear_progress();
+    fprintf(stderr, "%s: %s...%s", run->suite, name, isatty(STDERR_FILENO) ? "" : "\n");
+    return true;
+}
+
+/* ---- One line ---- */
+
+static bool has_target(const report_line *line) {
+    return line->target > 0;
+}
+
+static bool meets_target(const bench *run, const report_line *line) {
+    return line->times.ours[run->n_kernels - 1] <= line->target;
+}
+
+static const char *peer_of(const report_line *line) {
+    return line->peer ? line->peer : "llama.cpp";
+}
+
+static void print_cell(const report_line *line, double time) {
+    const double value = line->unit == IN_R ? time / line->times.read : time;
+    if (isnan(value))
+        printf("%*s", CELL_WIDTH, "-");
+    else
+        printf("%*.*f", CELL_WIDTH, value < 10 ? 2 : value < 100 ? 1 : 0, value);
+}
+
+static void print_heading(const bench *run) {
+    printf("%-*s%*s  unit", NAME_WIDTH, "", CELL_WIDTH, "R in us");
+    for (size_t set = 0; set < run->n_kernels; set++)
+        printf("%*s", CELL_WIDTH, run->kernels[set]);
+    printf("%*s%9s%*s\n", CELL_WIDTH, "target", "", CELL_WIDTH, "peer");
+}
+
+static void print_line(const bench *run, const report_line *line) {
+    printf("%-*s%*.2f%6s", NAME_WIDTH, line->name, CELL_WIDTH, line->times.read,
+           line->unit == IN_R ? "R" : "us");
+    for (size_t set = 0; set < run->n_kernels; set++)
+        print_cell(line, line->times.ours[set]);
+    print_cell(line, has_target(line) ? line->target : NAN);
+    printf("  %-7s", !has_target(line) ? "" : meets_target(run, line) ? "met" : "MISSED");
+    print_cell(line, line->times.peer);
+    if (!isnan(line->times.peer))
+        printf("  %s", peer_of(line));
+    putchar('\n');
+}
+
+static void put_text(json_object *object, const char *key, const char *text) {
+    json_object_object_add(object, key, json_object_new_string(text));
+}
+
+/* What was not measured is left out. */
+static void put_number(json_object *object, const char *key, double value) {
+    if (isnan(value))
+        return;
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.5g", value);
+    json_object_object_add(object, key, json_object_new_double_s(value, digits));
+}
+
+static json_object *json_of_times(const bench *run, const report_line *line, double unit) {
+    json_object *times = json_object_new_object();
+    for (size_t set = 0; set < run->n_kernels; set++)
+        put_number(times, run->kernels[set], line->times.ours[set] / unit);
+    put_number(times, peer_of(line), line->times.peer / unit);
+    if (has_target(line))
+        put_number(times, "target", line->target / unit);
+    return times;
+}
+
+static json_object *json_of_line(const bench *run, const report_line *line) {
+    json_object *object = json_object_new_object();
+    put_text(object, "name", line->name);
+    put_number(object, "read_us", line->times.read);
+    json_object_object_add(object, "us", json_of_times(run, line, 1));
+    json_object_object_add(object, "r", json_of_times(run, line, line->times.read));
+    if (has_target(line))
+        json_object_object_add(object, "met", json_object_new_boolean(meets_target(run, line)));
+    return object;
+}
+
+void report(bench *run, report_line line) {
+    if (!run->as_json) {
+        clear_progress();
+        if (json_object_array_length(run->lines) == 0)
+            print_heading(run);
+        print_line(run, &line);
+        fflush(stdout);
+    }
+    json_object_array_add(run->lines, json_of_line(run, &line));
+}
+
+/* ---- The whole run ---- */
+
+static void find_cpu_name(char *name, size_t size) {
+    char *text;
+    size_t length;
+    file_error error;
+    snprintf(name, size, "an unnamed CPU");
+    if (!file_read("/proc/cpuinfo", &text, &length, &error))
+        return;
+    const char *key = strstr(text, "model name");
+    const char *value = key ? strstr(key, ": ") : NULL;
+    if (value)
+        snprintf(name, size, "%.*s", (int)strcspn(value + 2, "\n"), value + 2);
+    free(text);
+}
+
+void report_begin(bench *run) {
+    const named_row *row = &run->rows[run->n_rows / 2];
+    const size_t size = (size_t)row->n_vocab * sizeof(float);
+    const read_time read = time_read(row->values, size);
+    const double gigabytes_per_second = (double)size / read.time / 1000;
+    const char *judged = run->kernels[run->n_kernels - 1];
+    char cpu[96];
+    find_cpu_name(cpu, sizeof cpu);
+
+    run->report = json_object_new_object();
+    put_text(run->report, "version", lsv_version());
+    put_text(run->report, "cpu", cpu);
+    put_text(run->report, "judged", judged);
+    put_number(run->report, "rows", (double)run->n_rows);
+    put_text(run->report, "read_method", read.method);
+    put_number(run->report, "read_gb_per_s", gigabytes_per_second);
+    json_object_object_add(run->report, "suites", json_object_new_object());
+    if (run->as_json)
+        return;
+    printf("logitsieve %s on %s, with %zu rows. Targets are judged on %s.\n", lsv_version(), cpu,
+           run->n_rows, judged);
+    printf("R is one read of a row: %.2f us for %d tokens, or %.0f GB/s (%s).\n", read.time,
+           row->n_vocab, gigabytes_per_second, read.method);
+}
+
+void report_suite(bench *run, const char *name, const char *title) {
+    run->suite = name;
+    run->lines = json_object_new_array();
+    json_object_object_add(json_object_object_get(run->report, "suites"), name, run->lines);
+    clear_progress();
+    if (!run->as_json)
+        printf("\n%s: %s\n", name, title);
+    fflush(stdout);
+}
+
+static size_t count_lines(const bench *run, const char *verdict) {
+    size_t count = 0;
+    json_object_iter suite;
+    json_object_object_foreachC(json_object_object_get(run->report, "suites"), suite) {
+        for (size_t i = 0; i < json_object_array_length(suite.val); i++) {
+            json_object *line = json_object_array_get_idx(suite.val, i);
+            const char *met = json_object_get_string(json_object_object_get(line, "met"));
+            count += !verdict || (met && strcmp(met, verdict) == 0);
+        }
+    }
+    return count;
+}
+
+void report_end(bench *run) {
+    clear_progress();
+    if (run->only && count_lines(run, NULL) == 0)
+        die("no case in these suites matches --scenario %s", run->only);
+    if (run->as_json)
+        puts(json_object_to_json_string_ext(run->report, JSON_C_TO_STRING_PRETTY));
+    else
+        printf("\nTargets: %zu met, %zu missed.\n", count_lines(run, "true"),
+               count_lines(run, "false"));
+    json_object_put(run->report);
+}
