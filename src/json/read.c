@@ -1,0 +1,142 @@
+/* From a text to its keys, and from each key to its fate. */
+#include "values.h"
+
+#include <json_object_iterator.h>
+#include <json_util.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool same(const char *a, const char *b) {
+    return strcmp(a, b) == 0;
+}
+
+/* These constrain the output unless they ask for plain text, so otherwise they are not passed in
+ * silence. They are no error, because servers turn them into a grammar themselves. */
+static bool asks_for_plain_text(const char *key, json_object *value) {
+    if (!same(key, "format") && !same(key, "response_format"))
+        return false;
+    json_object *type = value;
+    if (json_object_is_type(value, json_type_object))
+        type = json_object_object_get(value, "type");
+    return !value ||
+           (json_object_is_type(type, json_type_string) &&
+            (same(json_object_get_string(type), "") || same(json_object_get_string(type), "text")));
+}
+
+/* In a chat request, `logprobs` is a switch and `top_logprobs` the count. */
+static lsv_status read_logprobs_switch(lsv_options *options, lsv_layer layer, json_object *object,
+                                       bool on) {
+    enum {
+        USUAL_COUNT = 20
+    };
+    if (json_object_object_get(object, "top_logprobs") || json_object_object_get(object, "n_probs"))
+        return LSV_OK;
+    return lsv_options_set(options, layer, "logprobs", on ? USUAL_COUNT : 0);
+}
+
+static lsv_status read_object(lsv_options *options, lsv_layer layer, json_object *object);
+
+/* The parser's limit on depth bounds this recursion. */
+static lsv_status read_nested(lsv_options *options, lsv_layer layer, const char *key,
+                              json_object *value) {
+    if (!value)
+        return LSV_OK;
+    if (json_object_is_type(value, json_type_object))
+        return read_object(options, layer, value);
+    char message[80];
+    snprintf(message, sizeof message, "%s is of type %s: it must be an object", key,
+             json_type_to_name(json_object_get_type(value)));
+    return lsv_json_fail(options, LSV_ERROR_ARGUMENT, message);
+}
+
+static lsv_status read_member(lsv_options *options, lsv_layer layer, json_object *object,
+                              const char *key, json_object *value) {
+    if (json_object_is_type(value, json_type_boolean) && same(key, "logprobs"))
+        return read_logprobs_switch(options, layer, object, json_object_get_boolean(value));
+    lsv_option_info info = LSV_OPTION_INFO_INIT;
+    if (lsv_option_named(key, &info) == LSV_OK)
+        return lsv_json_set(&(lsv_json_field){options, layer, key, (lsv_option_type)info.type},
+                            value);
+    if (same(key, "options") || same(key, "sampling"))
+        return read_nested(options, layer, key, value);
+    return asks_for_plain_text(key, value) ? LSV_OK : lsv_options_skip(options, layer, key);
+}
+
+static lsv_status read_object(lsv_options *options, lsv_layer layer, json_object *object) {
+    lsv_status status = LSV_OK;
+    const struct json_object_iterator end = json_object_iter_end(object);
+    for (struct json_object_iterator at = json_object_iter_begin(object);
+         status == LSV_OK && !json_object_iter_equal(&at, &end); json_object_iter_next(&at))
+        status = read_member(options, layer, object, json_object_iter_peek_name(&at),
+                             json_object_iter_peek_value(&at));
+    return status;
+}
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+static lsv_status fail_at(lsv_options *options, lsv_status status, const char *text, size_t length,
+                          lsv_json_fault fault) {
+    size_t line = 1;
+    size_t column = 1;
+    for (size_t i = 0; i < fault.offset; i++) {
+        const bool continues_a_character = ((unsigned char)text[i] & 0xc0) == 0x80;
+        line += text[i] == '\n';
+        column = text[i] == '\n' ? 1 : column + !continues_a_character;
+    }
+    const char *at = text + fault.offset;
+    if (fault.offset >= 2 && fault.offset < length && is_digit(at[-2]) && at[-1] == ',' &&
+        is_digit(*at))
+        fault.cause = "a number has a comma: write it with a decimal point, and no separators";
+    char message[200];
+    snprintf(message, sizeof message, "bad JSON at line %zu, column %zu: %s", line, column,
+             fault.cause);
+    return lsv_json_fail(options, status, message);
+}
+
+/* JSON starts with an ASCII character, so in UTF-16 and UTF-32 one of two bytes is 0 or a mark. */
+static bool looks_like_utf16(const char *text, size_t length) {
+    return length >= 2 && (!text[0] || !text[1] || memcmp(text, "\xff\xfe", 2) == 0 ||
+                           memcmp(text, "\xfe\xff", 2) == 0);
+}
+
+static lsv_status read_text(lsv_options *options, lsv_layer layer, const char *text,
+                            size_t length) {
+    if (!text)
+        return lsv_json_fail(options, LSV_ERROR_NULL, "text is null");
+    if (length > (size_t)LSV_MAX_JSON_BYTES)
+        return lsv_json_fail(options, LSV_ERROR_LIMIT, "the JSON text is longer than 64 MB");
+    if (looks_like_utf16(text, length))
+        return lsv_json_fail(options, LSV_ERROR_SYNTAX, "the text is UTF-16: save it as UTF-8");
+    if (length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
+        text += 3;
+        length -= 3;
+    }
+    json_object *root;
+    lsv_json_fault fault;
+    lsv_status status = lsv_json_parse(text, length, &root, &fault);
+    if (status == LSV_ERROR_MEMORY)
+        return lsv_json_fail_memory(options);
+    if (status != LSV_OK)
+        return fail_at(options, status, text, length, fault);
+    if (json_object_is_type(root, json_type_object))
+        status = read_object(options, layer, root);
+    else
+        status = fail_at(options, LSV_ERROR_SYNTAX, text, length,
+                         (lsv_json_fault){0, "settings must be an object, in braces"});
+    json_object_put(root);
+    return status;
+}
+
+lsv_status lsv_options_read_json(lsv_options *options, lsv_layer layer, const char *text,
+                                 size_t length) {
+    lsv_status status = lsv_options_begin(options, layer);
+    if (status != LSV_OK)
+        return status;
+    status = read_text(options, layer, text, length);
+    if (status == LSV_OK)
+        status = lsv_options_commit(options);
+    lsv_options_cancel(options);
+    return status;
+}

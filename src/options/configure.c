@@ -1,0 +1,193 @@
+/* Builds a chain from a plan, through the chain's public calls. */
+#include "base/memory.h"
+#include "chain/access.h"
+#include "options/build.h"
+
+static lsv_penalties_params window_of(const lsv_options *options, const lsv_penalty *penalty) {
+    lsv_penalties_params params = LSV_PENALTIES_INIT;
+    params.window = lsv_integer(options, penalty->window);
+    params.skip_prompt = !lsv_flag(options, penalty->counts_prompt);
+    return params;
+}
+
+/* Neighbouring penalties that look at the same tokens share a stage, and so one count. */
+static lsv_status add_penalties(lsv_build *build) {
+    const lsv_options *options = build->options;
+    lsv_penalties_params stages[N_PENALTIES];
+    size_t n = 0;
+    for (size_t i = 0; i < N_PENALTIES; i++) {
+        const lsv_penalty *penalty = &lsv_penalty_options[i];
+        if (!lsv_penalty_is_on(options, penalty))
+            continue;
+        const lsv_penalties_params own = window_of(options, penalty);
+        if (n == 0 || stages[n - 1].window != own.window ||
+            stages[n - 1].skip_prompt != own.skip_prompt)
+            stages[n++] = own;
+        lsv_penalties_params *stage = &stages[n - 1];
+        const float amount = lsv_float(options, penalty->amount);
+        if (i == PENALTY_REPEAT) {
+            stage->repeat = amount;
+            stage->per_occurrence = lsv_flag(options, OPT_REPEAT_PER_OCCURRENCE);
+        } else if (i == PENALTY_FREQUENCY) {
+            stage->frequency = amount;
+        } else {
+            stage->presence = amount;
+        }
+    }
+    for (size_t i = 0; i < n; i++)
+        LSV_TRY(lsv_chain_add_penalties(build->chain, &stages[i]));
+    return LSV_OK;
+}
+
+/* `strings` has room for every breaker. */
+static lsv_status add_dry_with(lsv_build *build, lsv_list breakers, const char **strings) {
+    const lsv_options *options = build->options;
+    size_t n_strings = 0;
+    lsv_gather_restart(build);
+    for (size_t i = 0; i < breakers.n; i++) {
+        const lsv_item *breaker = &breakers.items[i];
+        if (breaker->length > 0)
+            strings[n_strings++] = breaker->text;
+        LSV_TRY(lsv_gather_tokens(build, breaker->tokens, breaker->n_tokens, 0));
+    }
+    lsv_dry_params params = LSV_DRY_INIT;
+    params.breakers = build->gathered.tokens;
+    params.breaker_lengths = build->gathered.lengths;
+    params.n_breakers = build->gathered.n;
+    params.multiplier = lsv_float(options, OPT_DRY_MULTIPLIER);
+    params.base = lsv_float(options, OPT_DRY_BASE);
+    params.allowed_length = lsv_integer(options, OPT_DRY_ALLOWED_LENGTH);
+    params.window = lsv_integer(options, OPT_DRY_PENALTY_LAST_N);
+    params.skip_prompt = !lsv_flag(options, OPT_DRY_COUNTS_PROMPT);
+    if (n_strings == 0)
+        return lsv_chain_add_dry(build->chain, &params);
+    if (!lsv_chain_vocab(build->chain))
+        return LSV_FAIL(build->error, LSV_ERROR_VOCAB,
+                        "strings, such as the default ones, need a vocabulary: call "
+                        "lsv_chain_set_vocab, or give token ids or an empty list");
+    return lsv_chain_add_dry_with_strings(build->chain, &params, strings, n_strings);
+}
+
+static lsv_status add_dry(lsv_build *build) {
+    const lsv_list breakers = lsv_list_of(build->options, OPT_DRY_SEQUENCE_BREAKERS);
+    const char **strings = lsv_allocate(build->allocator, breakers.n, sizeof *strings);
+    if (!strings)
+        return LSV_FAIL_MEMORY(build->error);
+    const lsv_status status = add_dry_with(build, breakers, strings);
+    lsv_release(build->allocator, (void *)strings);
+    return lsv_blame(build, OPT_DRY_SEQUENCE_BREAKERS, status);
+}
+
+static lsv_status add_xtc(lsv_build *build) {
+    lsv_gather_restart(build);
+    LSV_TRY(lsv_gather_option(build, OPT_XTC_PROTECTED_TOKENS, false));
+    lsv_xtc_params params = LSV_XTC_INIT;
+    params.protected_tokens = build->gathered.tokens;
+    params.n_protected = build->gathered.n_tokens;
+    params.probability = lsv_float(build->options, OPT_XTC_PROBABILITY);
+    params.threshold = lsv_float(build->options, OPT_XTC_THRESHOLD);
+    params.min_keep = lsv_integer(build->options, OPT_MIN_KEEP);
+    return lsv_chain_add_xtc(build->chain, &params);
+}
+
+static lsv_status add_temperature(lsv_build *build) {
+    const float temperature = lsv_float(build->options, OPT_TEMPERATURE);
+    if (!build->plan.dynamic_temperature)
+        return lsv_chain_add_temperature(build->chain, temperature);
+    return lsv_chain_add_dynamic_temperature(build->chain, temperature,
+                                             lsv_float(build->options, OPT_DYNATEMP_RANGE),
+                                             lsv_float(build->options, OPT_DYNATEMP_EXPONENT));
+}
+
+static lsv_status add_step(lsv_build *build, lsv_step step) {
+    lsv_chain *chain = build->chain;
+    const lsv_options *options = build->options;
+    const int32_t min_keep = lsv_integer(options, OPT_MIN_KEEP);
+    switch (step) {
+    case STEP_PENALTIES:
+        return add_penalties(build);
+    case STEP_DRY:
+        return add_dry(build);
+    case STEP_TOP_N_SIGMA:
+        return lsv_chain_add_top_n_sigma(chain, lsv_float(options, OPT_TOP_N_SIGMA));
+    case STEP_TOP_K:
+        if (lsv_flag(options, OPT_TOP_K_KEEPS_TIES))
+            return lsv_chain_add_top_k_with_ties(chain, lsv_integer(options, OPT_TOP_K));
+        return lsv_chain_add_top_k(chain, lsv_integer(options, OPT_TOP_K));
+    case STEP_TYPICAL_P:
+        if (lsv_flag(options, OPT_TYPICAL_P_KEEPS_TIES))
+            return lsv_chain_add_typical_p_with_ties(chain, lsv_float(options, OPT_TYPICAL_P),
+                                                     min_keep);
+        return lsv_chain_add_typical_p(chain, lsv_float(options, OPT_TYPICAL_P), min_keep);
+    case STEP_TOP_P:
+        return lsv_chain_add_top_p(chain, lsv_float(options, OPT_TOP_P), min_keep);
+    case STEP_MIN_P:
+        return lsv_chain_add_min_p(chain, lsv_float(options, OPT_MIN_P), min_keep);
+    case STEP_EPSILON_CUTOFF:
+        return lsv_chain_add_epsilon_cutoff(chain, lsv_float(options, OPT_EPSILON_CUTOFF));
+    case STEP_ETA_CUTOFF:
+        return lsv_chain_add_eta_cutoff(chain, lsv_float(options, OPT_ETA_CUTOFF));
+    case STEP_XTC:
+        return add_xtc(build);
+    default:
+        return add_temperature(build);
+    }
+}
+
+static lsv_status add_selector(lsv_build *build) {
+    const lsv_options *options = build->options;
+    if (!lsv_flag(options, OPT_DO_SAMPLE))
+        return lsv_chain_add_greedy(build->chain);
+    if (lsv_runs(&build->plan, STEP_ADAPTIVE_P))
+        return lsv_chain_add_adaptive_p(build->chain, lsv_float(options, OPT_ADAPTIVE_TARGET),
+                                        lsv_float(options, OPT_ADAPTIVE_DECAY));
+    if (!lsv_runs(&build->plan, STEP_MIROSTAT))
+        return LSV_OK;
+    const float tau = lsv_float(options, OPT_MIROSTAT_TAU);
+    const float eta = lsv_float(options, OPT_MIROSTAT_ETA);
+    return lsv_integer(options, OPT_MIROSTAT) == 1
+               ? lsv_chain_add_mirostat_v1(build->chain, tau, eta)
+               : lsv_chain_add_mirostat_v2(build->chain, tau, eta);
+}
+
+/* Masks commute with penalties, so leading penalties go with the other sparse edits, where the
+ * chain is fastest. The end guards must see every ban, and no truncation. */
+static lsv_status add_all(lsv_build *build) {
+    const lsv_plan *plan = &build->plan;
+    LSV_TRY(lsv_add_grammar_and_budget(build));
+    LSV_TRY(lsv_add_biases_and_bans(build));
+    size_t i = 0;
+    for (; i < plan->n_steps && lsv_is_history_step(plan->steps[i]); i++)
+        LSV_TRY(add_step(build, plan->steps[i]));
+    LSV_TRY(lsv_add_allow_list_and_end_guards(build));
+    for (; i < plan->n_steps; i++)
+        LSV_TRY(add_step(build, plan->steps[i]));
+    return add_selector(build);
+}
+
+lsv_status lsv_chain_add_options(lsv_chain *chain, const lsv_options *options) {
+    if (!chain)
+        return LSV_ERROR_NULL;
+    lsv_build build = {.chain = chain,
+                       .options = options,
+                       .allocator = lsv_chain_allocator(chain),
+                       .error = lsv_chain_error_slot(chain)};
+    if (!options)
+        return LSV_FAIL_NULL(build.error, "options");
+    lsv_make_plan(options, &build.plan);
+    const lsv_status status = add_all(&build);
+    lsv_gather_release(&build);
+    return status;
+}
+
+lsv_status lsv_chain_configure(lsv_chain *chain, const lsv_options *options) {
+    LSV_TRY(lsv_chain_begin_stages(chain));
+    lsv_status status = lsv_chain_add_options(chain, options);
+    if (status == LSV_OK)
+        status = lsv_chain_request_seed(chain, lsv_options_seed(options));
+    if (status == LSV_OK)
+        status = lsv_chain_commit_stages(chain);
+    if (status != LSV_OK)
+        lsv_chain_cancel_stages(chain);
+    return status;
+}

@@ -1,0 +1,145 @@
+/* Which layer's value is in force, and reading it back. */
+#include "options/store.h"
+
+int32_t lsv_last_layer(const lsv_options *options, lsv_option option) {
+    for (int32_t layer = LSV_LAYER_REQUEST; layer >= LSV_LAYER_MODEL; layer--) {
+        const lsv_value_state state = options->layers[layer].values[option].state;
+        if (state == VALUE_SET || state == VALUE_ADJUSTED)
+            return layer;
+    }
+    return LSV_FROM_DIALECT;
+}
+
+static double number_at(const lsv_options *options, lsv_option option, int32_t layer) {
+    return layer == LSV_FROM_DIALECT ? lsv_option_rows[option].defaults[options->dialect]
+                                     : options->layers[layer].values[option].number;
+}
+
+static double last_number(const lsv_options *options, lsv_option option) {
+    return number_at(options, option, lsv_last_layer(options, option));
+}
+
+/* A model file's `do_sample: false` must not make a request's temperature void, except under
+ * transformers, where that is the rule. */
+static int32_t do_sample_layer(const lsv_options *options) {
+    const int32_t layer = lsv_last_layer(options, OPT_DO_SAMPLE);
+    const bool overruled = options->dialect != DIALECT_TRANSFORMERS &&
+                           number_at(options, OPT_DO_SAMPLE, layer) == 0 &&
+                           lsv_last_layer(options, OPT_TEMPERATURE) > layer &&
+                           last_number(options, OPT_TEMPERATURE) > 0;
+    return overruled ? LSV_FROM_DIALECT : layer;
+}
+
+static bool server_or_request_asks_for_greedy(const lsv_options *options) {
+    const int32_t layer = do_sample_layer(options);
+    if (layer > LSV_LAYER_MODEL && number_at(options, OPT_DO_SAMPLE, layer) == 0)
+        return true;
+    return lsv_last_layer(options, OPT_TEMPERATURE) > LSV_LAYER_MODEL &&
+           last_number(options, OPT_TEMPERATURE) == 0 &&
+           last_number(options, OPT_DYNATEMP_RANGE) <= 0;
+}
+
+int32_t lsv_layer_in_force(const lsv_options *options, lsv_option option) {
+    if (option == OPT_DO_SAMPLE)
+        return do_sample_layer(options);
+    const int32_t layer = lsv_last_layer(options, option);
+    const bool is_penalty = option == OPT_REPEAT_PENALTY || option == OPT_FREQUENCY_PENALTY ||
+                            option == OPT_PRESENCE_PENALTY;
+    if (is_penalty && layer == LSV_LAYER_MODEL && server_or_request_asks_for_greedy(options))
+        return LSV_FROM_DIALECT;
+    return layer;
+}
+
+double lsv_number(const lsv_options *options, lsv_option option) {
+    const int32_t layer = lsv_layer_in_force(options, option);
+    if (layer == LSV_FROM_DIALECT &&
+        (option == OPT_FREQUENCY_LAST_N || option == OPT_PRESENCE_LAST_N))
+        return last_number(options, OPT_REPEAT_LAST_N);
+    return number_at(options, option, layer);
+}
+
+lsv_list lsv_list_of(const lsv_options *options, lsv_option option) {
+    const int32_t layer = lsv_last_layer(options, option);
+    return layer == LSV_FROM_DIALECT ? lsv_default_list(option, options->dialect)
+                                     : options->layers[layer].values[option].list;
+}
+
+const lsv_item *lsv_sole_item(const lsv_options *options, lsv_option option) {
+    static const lsv_item empty = {.size = sizeof empty, .text = ""};
+    const lsv_list list = lsv_list_of(options, option);
+    return list.n > 0 ? list.items : &empty;
+}
+
+/* ---- The public calls ---- */
+
+/* Finds an option whose type is from `first` to `last`. */
+static lsv_status find(const lsv_options *options, const char *name, const void *out,
+                       lsv_option_type first, lsv_option_type last, lsv_option *option) {
+    if (!options || !name || !out)
+        return LSV_ERROR_NULL;
+    const lsv_key key = lsv_find_option(name);
+    if (!key.row)
+        return LSV_ERROR_NAME;
+    *option = lsv_key_option(key);
+    return key.row->type >= first && key.row->type <= last ? LSV_OK : LSV_ERROR_ARGUMENT;
+}
+
+lsv_status lsv_options_get(const lsv_options *options, const char *name, double *value) {
+    lsv_option option;
+    LSV_TRY(find(options, name, value, LSV_OPTION_NUMBER, LSV_OPTION_SEED, &option));
+    *value = lsv_number(options, option);
+    return LSV_OK;
+}
+
+const uint64_t *lsv_options_seed(const lsv_options *options) {
+    if (!options || last_number(options, OPT_SEED) < 0)
+        return NULL;
+    return &options->layers[lsv_last_layer(options, OPT_SEED)].values[OPT_SEED].seed;
+}
+
+lsv_status lsv_options_get_string(const lsv_options *options, const char *name, const char **text) {
+    lsv_option option;
+    LSV_TRY(find(options, name, (void *)text, LSV_OPTION_STRING, LSV_OPTION_STRING, &option));
+    *text = lsv_sole_item(options, option)->text;
+    return LSV_OK;
+}
+
+lsv_status lsv_options_get_tokens(const lsv_options *options, const char *name,
+                                  const lsv_token **tokens, size_t *n) {
+    lsv_option option;
+    LSV_TRY(find(options, name, n, LSV_OPTION_TOKENS, LSV_OPTION_TOKENS, &option));
+    if (!tokens)
+        return LSV_ERROR_NULL;
+    const lsv_item *item = lsv_sole_item(options, option);
+    *tokens = item->tokens;
+    *n = item->n_tokens;
+    return LSV_OK;
+}
+
+lsv_status lsv_options_count_items(const lsv_options *options, const char *name, size_t *n) {
+    lsv_option option;
+    LSV_TRY(find(options, name, n, LSV_OPTION_STRING, LSV_OPTION_TRIGGERS, &option));
+    *n = lsv_list_of(options, option).n;
+    return LSV_OK;
+}
+
+lsv_status lsv_options_get_item(const lsv_options *options, const char *name, size_t index,
+                                lsv_item *item) {
+    lsv_option option;
+    LSV_TRY(find(options, name, item, LSV_OPTION_STRING, LSV_OPTION_TRIGGERS, &option));
+    LSV_TRY(lsv_check_struct(item, sizeof *item, "item", NULL));
+    const lsv_list list = lsv_list_of(options, option);
+    if (index >= list.n)
+        return LSV_ERROR_ARGUMENT;
+    const size_t size = item->size;
+    *item = list.items[index];
+    item->size = size;
+    return LSV_OK;
+}
+
+lsv_status lsv_options_get_layer(const lsv_options *options, const char *name, int32_t *layer) {
+    lsv_option option;
+    LSV_TRY(find(options, name, layer, LSV_OPTION_NUMBER, LSV_OPTION_TRIGGERS, &option));
+    *layer = lsv_layer_in_force(options, option);
+    return LSV_OK;
+}

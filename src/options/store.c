@@ -1,0 +1,305 @@
+/* Creating options, and moving checked values into their layers. */
+#include "options/store.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+/* ---- Lists ---- */
+
+bool lsv_copy_list(const lsv_allocator *allocator, lsv_list from, lsv_list *to) {
+    *to = (lsv_list){NULL, 0};
+    if (from.n == 0)
+        return true;
+    uint64_t n_tokens = 0;
+    uint64_t n_bytes = 0;
+    for (size_t i = 0; i < from.n; i++) {
+        n_tokens += from.items[i].n_tokens;
+        n_bytes += from.items[i].text ? (uint64_t)from.items[i].length + 1 : 0;
+    }
+    const uint64_t size = from.n * sizeof(lsv_item) + n_tokens * sizeof(lsv_token) + n_bytes;
+    lsv_item *items = size == (size_t)size ? lsv_allocate(allocator, (size_t)size, 1) : NULL;
+    if (!items)
+        return false;
+
+    lsv_token *tokens = (lsv_token *)(items + from.n);
+    char *text = (char *)(tokens + n_tokens);
+    for (size_t i = 0; i < from.n; i++) {
+        const lsv_item *item = &from.items[i];
+        items[i] = (lsv_item){.size = sizeof(lsv_item), .number = item->number};
+        if (item->text) {
+            items[i].text = memcpy(text, item->text, item->length);
+            items[i].length = item->length;
+            text += item->length;
+            *text++ = '\0';
+        } else {
+            items[i].tokens = memcpy(tokens, item->tokens, item->n_tokens * sizeof *tokens);
+            items[i].n_tokens = item->n_tokens;
+            tokens += item->n_tokens;
+        }
+    }
+    *to = (lsv_list){items, from.n};
+    return true;
+}
+
+static bool items_agree(const lsv_item *a, const lsv_item *b) {
+    if (a->number != b->number || a->length != b->length || a->n_tokens != b->n_tokens)
+        return false;
+    return a->text ? memcmp(a->text, b->text, a->length) == 0
+                   : memcmp(a->tokens, b->tokens, a->n_tokens * sizeof *a->tokens) == 0;
+}
+
+/* ---- Values and layers ---- */
+
+static void replace_value(lsv_options *options, lsv_value *slot, lsv_value value) {
+    lsv_release(&options->allocator, (void *)slot->list.items);
+    *slot = value.state == VALUE_UNSET ? (lsv_value){0} : value;
+}
+
+static void clear_settings(lsv_options *options, lsv_settings *settings) {
+    for (lsv_option option = 0; option < N_OPTIONS; option++)
+        if (settings->values[option].state != VALUE_ABSENT)
+            replace_value(options, &settings->values[option], (lsv_value){0});
+    lsv_release(&options->allocator, settings->unknown_keys);
+    settings->unknown_keys = NULL;
+    settings->n_unknown_keys = 0;
+}
+
+static size_t count_named_keys(const lsv_settings *settings) {
+    return settings->n_unknown_keys < MOST_UNKNOWN_KEYS ? settings->n_unknown_keys
+                                                        : MOST_UNKNOWN_KEYS;
+}
+
+static bool make_room_for_keys(lsv_options *options, lsv_settings *settings) {
+    if (!settings->unknown_keys)
+        settings->unknown_keys =
+            lsv_allocate(&options->allocator, MOST_UNKNOWN_KEYS, sizeof(lsv_shown));
+    return settings->unknown_keys != NULL;
+}
+
+static void add_unknown_key(lsv_settings *settings, const lsv_shown *key) {
+    for (size_t i = 0; i < count_named_keys(settings); i++)
+        if (strcmp(settings->unknown_keys[i].text, key->text) == 0)
+            return;
+    if (settings->n_unknown_keys < MOST_UNKNOWN_KEYS)
+        settings->unknown_keys[settings->n_unknown_keys] = *key;
+    settings->n_unknown_keys++;
+}
+
+static bool add_unknown_keys(lsv_options *options, lsv_settings *to, const lsv_settings *from) {
+    if (from->n_unknown_keys == 0)
+        return true;
+    if (!make_room_for_keys(options, to))
+        return false;
+    for (size_t i = 0; i < count_named_keys(from); i++)
+        add_unknown_key(to, &from->unknown_keys[i]);
+    to->n_unknown_keys += from->n_unknown_keys - count_named_keys(from);
+    return true;
+}
+
+static bool copy_settings(lsv_options *options, lsv_settings *to, const lsv_settings *from) {
+    for (lsv_option option = 0; option < N_OPTIONS; option++) {
+        const lsv_value *value = &from->values[option];
+        if (value->state == VALUE_ABSENT)
+            continue;
+        to->values[option] = *value;
+        if (!lsv_copy_list(&options->allocator, value->list, &to->values[option].list))
+            return false;
+    }
+    return add_unknown_keys(options, to, from);
+}
+
+/* ---- The handle ---- */
+
+lsv_status lsv_options_new(const char *dialect, lsv_options **out) {
+    return lsv_options_new_with(dialect, NULL, out);
+}
+
+lsv_status lsv_options_new_with(const char *dialect, const lsv_allocator *allocator,
+                                lsv_options **out) {
+    if (!out)
+        return LSV_ERROR_NULL;
+    *out = NULL;
+    if (!dialect)
+        return LSV_ERROR_NULL;
+    lsv_dialect found = 0;
+    while (strcmp(dialect, lsv_dialect_names[found]) != 0)
+        if (++found == N_DIALECTS)
+            return LSV_ERROR_NAME;
+    lsv_allocator kept;
+    LSV_TRY(lsv_allocator_adopt(allocator, &kept));
+    lsv_options *options = lsv_allocate(&kept, 1, sizeof *options);
+    if (!options)
+        return LSV_ERROR_MEMORY;
+    memset(options, 0, sizeof *options);
+    options->allocator = kept;
+    options->dialect = found;
+    *out = options;
+    return LSV_OK;
+}
+
+lsv_status lsv_options_clone(const lsv_options *options, lsv_options **out) {
+    if (!options)
+        return LSV_ERROR_NULL;
+    LSV_TRY(lsv_options_new_with(lsv_dialect_names[options->dialect], &options->allocator, out));
+    lsv_options *clone = *out;
+    clone->strict = options->strict;
+    for (size_t layer = 0; layer < N_LAYERS; layer++) {
+        if (!copy_settings(clone, &clone->layers[layer], &options->layers[layer])) {
+            lsv_options_free(clone);
+            *out = NULL;
+            return LSV_ERROR_MEMORY;
+        }
+    }
+    return LSV_OK;
+}
+
+void lsv_options_free(lsv_options *options) {
+    if (!options)
+        return;
+    lsv_options_cancel(options);
+    for (size_t layer = 0; layer < N_LAYERS; layer++)
+        clear_settings(options, &options->layers[layer]);
+    lsv_release(&options->allocator, options);
+}
+
+const char *lsv_options_error(const lsv_options *options) {
+    return options ? options->error.text : "";
+}
+
+void lsv_options_set_error(lsv_options *options, const char *message) {
+    if (options && message)
+        lsv_error_write(&options->error, "%s", message);
+}
+
+const char *lsv_options_dialect(const lsv_options *options) {
+    return options ? lsv_dialect_names[options->dialect] : "";
+}
+
+lsv_status lsv_options_set_strict(lsv_options *options, bool strict) {
+    if (!options)
+        return LSV_ERROR_NULL;
+    options->strict = strict;
+    return LSV_OK;
+}
+
+lsv_status lsv_check_layer(lsv_options *options, lsv_layer layer) {
+    if (!options)
+        return LSV_ERROR_NULL;
+    if ((unsigned)layer >= N_LAYERS)
+        return LSV_FAIL(&options->error, LSV_ERROR_ARGUMENT, "layer %d is not an lsv_layer",
+                        (int)layer);
+    if (options->in_document && layer != options->document_layer)
+        return LSV_FAIL(&options->error, LSV_ERROR_ORDER,
+                        "a document is open for another layer: commit or cancel it first");
+    return LSV_OK;
+}
+
+static lsv_status check_no_document(lsv_options *options, lsv_layer layer) {
+    LSV_TRY(lsv_check_layer(options, layer));
+    if (options->in_document)
+        return LSV_FAIL(&options->error, LSV_ERROR_ORDER,
+                        "a document is open: commit or cancel it first");
+    return LSV_OK;
+}
+
+lsv_status lsv_options_clear(lsv_options *options, lsv_layer layer) {
+    LSV_TRY(check_no_document(options, layer));
+    clear_settings(options, &options->layers[layer]);
+    return LSV_OK;
+}
+
+/* ---- Documents ---- */
+
+lsv_status lsv_options_begin(lsv_options *options, lsv_layer layer) {
+    LSV_TRY(check_no_document(options, layer));
+    options->in_document = true;
+    options->document_layer = layer;
+    return LSV_OK;
+}
+
+lsv_status lsv_options_commit(lsv_options *options) {
+    if (!options)
+        return LSV_ERROR_NULL;
+    if (!options->in_document)
+        return LSV_FAIL(&options->error, LSV_ERROR_ORDER, "no document is open");
+    lsv_settings *layer = &options->layers[options->document_layer];
+    if (!add_unknown_keys(options, layer, &options->document))
+        return LSV_FAIL_MEMORY(&options->error);
+    for (lsv_option option = 0; option < N_OPTIONS; option++) {
+        lsv_value *value = &options->document.values[option];
+        if (value->state != VALUE_ABSENT) {
+            replace_value(options, &layer->values[option], *value);
+            *value = (lsv_value){0};
+        }
+    }
+    lsv_options_cancel(options);
+    return LSV_OK;
+}
+
+void lsv_options_cancel(lsv_options *options) {
+    if (options && options->in_document) {
+        clear_settings(options, &options->document);
+        options->in_document = false;
+    }
+}
+
+static bool values_agree(const lsv_value *a, const lsv_value *b, lsv_option_type type) {
+    if (type == LSV_OPTION_NUMBER)
+        return (float)a->number == (float)b->number;
+    if (a->number != b->number || a->seed != b->seed || a->list.n != b->list.n)
+        return false;
+    for (size_t i = 0; i < a->list.n; i++)
+        if (!items_agree(&a->list.items[i], &b->list.items[i]))
+            return false;
+    return true;
+}
+
+static lsv_status fail_disagreement(lsv_error *error, const lsv_value *a, const lsv_value *b,
+                                    lsv_option_type type) {
+    if (lsv_is_scalar(type))
+        return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
+                        "%s is %s and %s is %s, but they are one option and must agree",
+                        a->spelling, lsv_show_digits(a->given, 15).text, b->spelling,
+                        lsv_show_digits(b->given, 15).text);
+    return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
+                    "%s and %s differ, but they are one option and must agree", a->spelling,
+                    b->spelling);
+}
+
+lsv_status lsv_store_value(lsv_options *options, lsv_layer layer, lsv_key key, lsv_value value) {
+    value.spelling = key.spelling;
+    if (!options->in_document) {
+        replace_value(options, &options->layers[layer].values[lsv_key_option(key)], value);
+        return LSV_OK;
+    }
+    lsv_value *earlier = &options->document.values[lsv_key_option(key)];
+    if (earlier->state == VALUE_ABSENT || earlier->state == VALUE_UNSET) {
+        *earlier = value;
+        return LSV_OK;
+    }
+    /* A null under one alias says nothing against a value under another. */
+    lsv_status status = LSV_OK;
+    if (value.state != VALUE_UNSET && !values_agree(earlier, &value, key.row->type))
+        status = fail_disagreement(&options->error, earlier, &value, key.row->type);
+    lsv_release(&options->allocator, (void *)value.list.items);
+    return status;
+}
+
+lsv_status lsv_options_skip(lsv_options *options, lsv_layer layer, const char *key) {
+    LSV_TRY(lsv_check_layer(options, layer));
+    if (!key)
+        return LSV_FAIL_NULL(&options->error, "key");
+    if (lsv_is_known_field(key))
+        return LSV_OK;
+    if (lsv_find_option(key).row)
+        return LSV_FAIL(&options->error, LSV_ERROR_ARGUMENT, "%s is an option: set it", key);
+    if (options->strict || lsv_suggest_name(key))
+        return lsv_fail_unknown_name(key, &options->error);
+    lsv_settings *settings = options->in_document ? &options->document : &options->layers[layer];
+    if (!make_room_for_keys(options, settings))
+        return LSV_FAIL_MEMORY(&options->error);
+    const lsv_shown shown = lsv_show_text(key, strlen(key));
+    add_unknown_key(settings, &shown);
+    return LSV_OK;
+}

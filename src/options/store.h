@@ -1,0 +1,84 @@
+/* The options handle: its layers, and the value in force. */
+#ifndef LSV_OPTIONS_STORE_H
+#define LSV_OPTIONS_STORE_H
+
+#include "base/error.h"
+#include "options/names.h"
+
+enum {
+    N_LAYERS = LSV_LAYER_REQUEST + 1,
+    MOST_UNKNOWN_KEYS = 64 /* that a layer names in its notes; it counts the rest */
+};
+
+typedef enum lsv_value_state {
+    VALUE_ABSENT,
+    VALUE_SET,
+    VALUE_ADJUSTED, /* the dialect moved `given` into its range */
+    VALUE_IGNORED,  /* the dialect passes over `given` */
+    VALUE_UNSET     /* a document's null, until the commit */
+} lsv_value_state;
+
+typedef struct lsv_value {
+    lsv_value_state state;
+    const char *spelling;
+    double given;
+    double number; /* of a seed, -1 if it asks for a fresh one */
+    uint64_t seed;
+    lsv_list list; /* one block, which the value owns */
+} lsv_value;
+
+typedef struct lsv_settings {
+    lsv_value values[N_OPTIONS];
+    lsv_shown *unknown_keys; /* null, or room for MOST_UNKNOWN_KEYS */
+    size_t n_unknown_keys;
+} lsv_settings;
+
+struct lsv_options {
+    lsv_allocator allocator;
+    lsv_dialect dialect;
+    bool strict;
+    bool in_document;
+    lsv_layer document_layer;
+    lsv_settings layers[N_LAYERS];
+    lsv_settings document;
+    lsv_error error;
+};
+
+/* ---- Changing ---- */
+
+/* Checks what every call that changes a layer takes. */
+lsv_status lsv_check_layer(lsv_options *options, lsv_layer layer);
+
+/* Takes over the value's list, even on failure. */
+lsv_status lsv_store_value(lsv_options *options, lsv_layer layer, lsv_key key, lsv_value value);
+
+/* Copies the items and what they point to into one block. False if there is no memory. */
+bool lsv_copy_list(const lsv_allocator *allocator, lsv_list from, lsv_list *to);
+
+/* ---- Reading ---- */
+
+/* The last layer that sets the option, or LSV_FROM_DIALECT. */
+int32_t lsv_last_layer(const lsv_options *options, lsv_option option);
+
+/* The same, unless a later layer's choice between greedy and sampling drops that value. */
+int32_t lsv_layer_in_force(const lsv_options *options, lsv_option option);
+
+double lsv_number(const lsv_options *options, lsv_option option);
+lsv_list lsv_list_of(const lsv_options *options, lsv_option option);
+
+/* The one item of a string or a list of tokens, which may be empty. */
+const lsv_item *lsv_sole_item(const lsv_options *options, lsv_option option);
+
+static inline float lsv_float(const lsv_options *options, lsv_option option) {
+    return (float)lsv_number(options, option);
+}
+
+static inline int32_t lsv_integer(const lsv_options *options, lsv_option option) {
+    return (int32_t)lsv_number(options, option);
+}
+
+static inline bool lsv_flag(const lsv_options *options, lsv_option option) {
+    return lsv_number(options, option) != 0;
+}
+
+#endif

@@ -1,0 +1,145 @@
+/* The one table of options, and what each dialect makes of them. */
+#ifndef LSV_OPTIONS_TABLE_H
+#define LSV_OPTIONS_TABLE_H
+
+#include <logitsieve/options.h>
+
+/* In the order of the reference page. */
+typedef enum lsv_option {
+    OPT_SAMPLERS,
+    OPT_DO_SAMPLE,
+    OPT_SEED,
+    OPT_TEMPERATURE,
+    OPT_DYNATEMP_RANGE,
+    OPT_DYNATEMP_EXPONENT,
+
+    OPT_TOP_K,
+    OPT_TOP_K_KEEPS_TIES,
+    OPT_TOP_P,
+    OPT_MIN_P,
+    OPT_TYPICAL_P,
+    OPT_TYPICAL_P_KEEPS_TIES,
+    OPT_TOP_N_SIGMA,
+    OPT_EPSILON_CUTOFF,
+    OPT_ETA_CUTOFF,
+    OPT_XTC_PROBABILITY,
+    OPT_XTC_THRESHOLD,
+    OPT_XTC_PROTECTED_TOKENS,
+    OPT_MIN_KEEP,
+
+    OPT_REPEAT_PENALTY,
+    OPT_REPEAT_LAST_N,
+    OPT_REPEAT_COUNTS_PROMPT,
+    OPT_REPEAT_PER_OCCURRENCE,
+    OPT_FREQUENCY_PENALTY,
+    OPT_FREQUENCY_LAST_N,
+    OPT_FREQUENCY_COUNTS_PROMPT,
+    OPT_PRESENCE_PENALTY,
+    OPT_PRESENCE_LAST_N,
+    OPT_PRESENCE_COUNTS_PROMPT,
+
+    OPT_DRY_MULTIPLIER,
+    OPT_DRY_BASE,
+    OPT_DRY_ALLOWED_LENGTH,
+    OPT_DRY_PENALTY_LAST_N,
+    OPT_DRY_COUNTS_PROMPT,
+    OPT_DRY_SEQUENCE_BREAKERS,
+
+    OPT_MIROSTAT,
+    OPT_MIROSTAT_TAU,
+    OPT_MIROSTAT_ETA,
+    OPT_ADAPTIVE_TARGET,
+    OPT_ADAPTIVE_DECAY,
+
+    OPT_LOGIT_BIAS,
+    OPT_SEQUENCE_BIAS,
+    OPT_SUPPRESS_TOKENS,
+    OPT_BEGIN_SUPPRESS_TOKENS,
+    OPT_BAD_WORDS_IDS,
+    OPT_BAD_WORDS,
+    OPT_NO_REPEAT_NGRAM_SIZE,
+    OPT_ALLOWED_TOKEN_IDS,
+    OPT_IGNORE_EOS,
+    OPT_MIN_TOKENS,
+    OPT_MIN_LENGTH,
+
+    OPT_GRAMMAR,
+    OPT_GRAMMAR_LAZY,
+    OPT_GRAMMAR_TRIGGERS,
+    OPT_REASONING_BUDGET_TOKENS,
+    OPT_REASONING_BUDGET_START_TAG,
+    OPT_REASONING_BUDGET_END_TAGS,
+    OPT_REASONING_BUDGET_MESSAGE,
+    OPT_REASONING_CONTROL,
+
+    OPT_FIRST_FOR_ENGINE,
+    OPT_N = OPT_FIRST_FOR_ENGINE,
+    OPT_N_PROBS,
+    OPT_POST_SAMPLING_PROBS,
+    OPT_BACKEND_SAMPLING,
+    OPT_EOS_TOKEN_ID,
+    OPT_STOP_TOKEN_IDS,
+    OPT_PRESERVED_TOKENS,
+
+    /* Rows from here on are samplers that we lack. They hold no value, and so need no id. */
+    N_OPTIONS
+} lsv_option;
+
+typedef enum lsv_dialect {
+    DIALECT_NEUTRAL,
+    DIALECT_LLAMA,
+    DIALECT_TRANSFORMERS,
+    DIALECT_VLLM,
+    N_DIALECTS
+} lsv_dialect;
+
+typedef enum lsv_range_rule {
+    RANGE_REFUSES,
+    RANGE_REFUSES_LOW, /* `low` itself is refused too */
+    RANGE_CLAMPS,
+    RANGE_IGNORES /* a value outside leaves the layers below in force */
+} lsv_range_rule;
+
+typedef struct lsv_range {
+    double low;
+    double high;
+    lsv_range_rule rule;
+    double least_positive; /* a smaller positive value is raised to this */
+} lsv_range;
+
+typedef struct lsv_list {
+    const lsv_item *items;
+    size_t n;
+} lsv_list;
+
+typedef struct lsv_option_row {
+    const char *names[7]; /* the name, then its aliases, then null */
+    lsv_option_type type;
+    lsv_range range; /* of a number or a bias; for a sampler that we lack, what means off */
+    double defaults[N_DIALECTS];
+    const char *help;
+} lsv_option_row;
+
+extern const lsv_option_row lsv_option_rows[];
+extern const size_t lsv_n_option_rows;
+extern const char *const lsv_dialect_names[N_DIALECTS];
+
+static inline const char *lsv_option_name(lsv_option option) {
+    return lsv_option_rows[option].names[0];
+}
+
+static inline bool lsv_is_scalar(lsv_option_type type) {
+    return type <= LSV_OPTION_SEED;
+}
+
+const lsv_range *lsv_range_of(const lsv_option_row *row, lsv_dialect dialect);
+lsv_list lsv_default_list(lsv_option option, lsv_dialect dialect);
+
+typedef struct lsv_phrase {
+    char text[160];
+} lsv_phrase;
+
+/* What an option takes, in words that can follow "it must be". */
+lsv_phrase lsv_allowed(const lsv_option_row *row, lsv_dialect dialect);
+
+#endif
