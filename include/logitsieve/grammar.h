@@ -19,7 +19,7 @@ typedef struct lsv_grammar lsv_grammar;
 
 #define LSV_MAX_TRIGGERS 256
 #define LSV_MESSAGE_SIZE 320 /* bytes that hold any error message, with its NUL */
-#define LSV_DEFAULT_CACHE_LIMIT ((size_t)32 << 20)
+#define LSV_DEFAULT_CACHE_LIMIT ((size_t)16 << 20)
 
 /* What wakes a lazy grammar, and where the text that it must then match begins. */
 typedef enum lsv_trigger_type {
@@ -65,7 +65,8 @@ LSV_API lsv_status lsv_grammar_new_with(const lsv_vocab *vocab, const char *text
                                         const lsv_allocator *allocator, lsv_grammar **out,
                                         char *message, size_t message_size);
 
-/* Call it at any time: a grammar lives on until its last chain or matcher has let go. */
+/* Call it at any time: a grammar, with its allocator, stays in use until the last chain or matcher
+ * lets go of it. Clones and copies share it too. */
 LSV_API void lsv_grammar_free(lsv_grammar *grammar);
 
 /* ---- Matchers: one sequence's way through a grammar, with no chain ---- */
@@ -116,7 +117,7 @@ LSV_API bool lsv_matcher_is_waiting(const lsv_matcher *matcher);
  * with LSV_ERROR_FORBIDDEN. */
 LSV_API lsv_status lsv_chain_add_grammar(lsv_chain *chain, const lsv_grammar *grammar);
 
-#define LSV_MAX_REASONING_TAG 256 /* tokens in the start or in an end, and the number of ends */
+#define LSV_MAX_REASONING_TAG 64 /* tokens in the start or in an end, and the number of ends */
 
 typedef struct lsv_reasoning_params {
     size_t size;

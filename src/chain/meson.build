@@ -1,0 +1,1 @@
+lsv_sources += files('guide_budget.c', 'reasoning.c')

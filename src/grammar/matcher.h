@@ -1,0 +1,51 @@
+/* A matcher joins the scanner, which runs until a trigger fires, to the parser, which runs after.
+ * These calls are for a chain's guide: they check no arguments, and report to `error`. */
+#ifndef LSV_GRAMMAR_MATCHER_H
+#define LSV_GRAMMAR_MATCHER_H
+
+#include "grammar/grammar.h"
+#include "grammar/scanner.h"
+
+/* A token taken while waiting, and the length of the text after it. */
+typedef struct lsv_waited_token {
+    lsv_token token;
+    uint32_t text_end;
+} lsv_waited_token;
+
+struct lsv_matcher {
+    lsv_allocator allocator;
+    lsv_grammar *grammar;
+    size_t cache_limit;
+    lsv_parser *parser;
+    lsv_scanner *scanner; /* null if no trigger is a word or a pattern */
+
+    bool is_waiting;
+    lsv_waited_token *waited; /* the last fired the trigger, unless the matcher is waiting */
+    size_t n_waited;
+    size_t waited_capacity;
+    size_t n_replayed; /* the parser's steps that came from those tokens */
+
+    lsv_error error;
+};
+
+/* `allocator` is one that lsv_allocator_adopt made. */
+lsv_status lsv_matcher_create(const lsv_grammar *grammar, size_t cache_limit,
+                              const lsv_allocator *allocator, lsv_matcher **out);
+
+/* The tokens accepted and not rewound. */
+size_t lsv_matcher_length(const lsv_matcher *matcher);
+
+/* *mask is null when every token is allowed, and is valid until the matcher's next call. */
+lsv_status lsv_matcher_allowed(lsv_matcher *matcher, const uint32_t **mask, lsv_error *error);
+
+lsv_status lsv_matcher_push(lsv_matcher *matcher, lsv_token token, lsv_error *error);
+
+/* Keeps the first `length` tokens, which are at most all. */
+void lsv_matcher_truncate(lsv_matcher *matcher, size_t length);
+
+lsv_status lsv_matcher_reserve(lsv_matcher *matcher, size_t length, lsv_error *error);
+
+/* Their grammars are equal. `to` keeps its memory and cache, and a failure changes nothing. */
+lsv_status lsv_matcher_copy(lsv_matcher *to, const lsv_matcher *from, lsv_error *error);
+
+#endif
