@@ -17,11 +17,11 @@ subdir('support')
 
 # The benchmark and the demo are for POSIX systems, and read settings as JSON.
 tools_option = get_option('tools').require(
-  host_machine.system() != 'windows',
-  error_message: 'the benchmark and the demo need a POSIX system',
+  host_machine.system() != 'windows' and json_c_dep.found(),
+  error_message: 'the benchmark and the demo need a POSIX system and json-c',
 )
-tools_json_dep = dependency('json-c', required: tools_option)
-if not tools_json_dep.found() or not add_languages('cpp', native: false, required: tools_option)
+with_bench = tools_option.allowed() and add_languages('cpp', native: false, required: tools_option)
+if not with_bench
   subdir_done()
 endif
 
@@ -42,7 +42,7 @@ bench_sources = files(
   'suites/state.c',
   'suites/trace.c',
 )
-bench_needs = [bench_support_dep, get_variable('logitsieve_json_dep', []), tools_json_dep]
+bench_needs = [bench_support_dep, logitsieve_json_dep, json_c_dep]
 
 if llama_dep.found()
   bench_sources += files('peers/ggml.c', 'peers/llama.c')
