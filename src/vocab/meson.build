@@ -1,1 +1,1 @@
-lsv_sources += files('breakers.c', 'pieces.c', 'vocab.c')
+lsv_sources += files('breakers.c', 'pieces.c', 'shapes.c', 'slices.c', 'vocab.c')

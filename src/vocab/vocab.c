@@ -3,13 +3,14 @@
 #include "base/bytes.h"
 #include "base/mask.h"
 #include "base/memory.h"
-#include "vocab/pieces.h"
+#include "vocab/slices.h"
 
 #include <string.h>
 
 struct lsv_vocab {
     lsv_allocator allocator;
     lsv_pieces pieces;
+    lsv_slices slices;
     uint64_t pieces_hash;
     uint32_t *eog_mask;
     lsv_token *eog;
@@ -39,6 +40,7 @@ static uint64_t hash_pieces(const lsv_pieces *pieces) {
 static lsv_status fill(lsv_vocab *vocab, const char *const *pieces, const size_t *lengths,
                        int32_t n) {
     LSV_TRY(lsv_pieces_init(&vocab->pieces, pieces, lengths, n, &vocab->allocator));
+    LSV_TRY(lsv_slices_init(&vocab->slices, &vocab->pieces, &vocab->allocator));
     vocab->pieces_hash = hash_pieces(&vocab->pieces);
     vocab->eog_mask = lsv_allocate(&vocab->allocator, LSV_MASK_WORDS(n), sizeof(uint32_t));
     if (!vocab->eog_mask)
@@ -80,6 +82,7 @@ lsv_status lsv_vocab_new(const char *const *pieces, const size_t *lengths, int32
 void lsv_vocab_free(lsv_vocab *vocab) {
     if (!vocab)
         return;
+    lsv_slices_release(&vocab->slices, &vocab->allocator);
     lsv_pieces_release(&vocab->pieces, &vocab->allocator);
     lsv_release(&vocab->allocator, vocab->eog_mask);
     lsv_release(&vocab->allocator, vocab->eog);
@@ -140,6 +143,10 @@ const char *lsv_vocab_piece(const lsv_vocab *vocab, lsv_token token, size_t *len
 
 const lsv_pieces *lsv_vocab_pieces(const lsv_vocab *vocab) {
     return &vocab->pieces;
+}
+
+const lsv_slices *lsv_vocab_slices(const lsv_vocab *vocab) {
+    return &vocab->slices;
 }
 
 const lsv_token *lsv_vocab_eog(const lsv_vocab *vocab, size_t *n) {
