@@ -26,16 +26,18 @@ static void wait_again(lsv_matcher *matcher, size_t n_waited) {
     matcher->n_replayed = 0;
 }
 
-/* Gives the parser the waited tokens from index `first` on, less that one's first `trim` bytes. */
+/* Gives the parser the waited tokens from index `first` on, less that one's first `trim` bytes.
+ * Those with no text were free to come, and no grammar takes them, so they are left out. */
 static lsv_status replay(lsv_matcher *matcher, size_t first, size_t trim, lsv_error *error) {
     for (size_t i = first; i < matcher->n_waited; i++, trim = 0) {
         const lsv_token token = matcher->waited[i].token;
         size_t length = 0;
         const char *text = text_of(matcher, token, &length);
+        if (length == 0)
+            continue;
         lsv_error cause = {""};
         const lsv_status status = lsv_parser_accept_trimmed(matcher->parser, token, trim, &cause);
-        /* A token with no text matters only to a token terminal. */
-        if (status == LSV_OK || (status == LSV_ERROR_FORBIDDEN && length == 0))
+        if (status == LSV_OK)
             continue;
         if (status != LSV_ERROR_FORBIDDEN)
             return LSV_FAIL(error, status, "%s", cause.text);
