@@ -66,7 +66,7 @@ LSV_API lsv_status lsv_grammar_new_with(const lsv_vocab *vocab, const char *text
                                         char *message, size_t message_size);
 
 /* Call it at any time: a grammar, with its allocator, stays in use until the last chain or matcher
- * lets go of it. Clones and copies share it too. */
+ * lets go of it. Clones share it too. */
 LSV_API void lsv_grammar_free(lsv_grammar *grammar);
 
 /* ---- Matchers: one sequence's way through a grammar, with no chain ---- */

@@ -127,6 +127,28 @@ static lsv_status copy_steps(lsv_trail *to, const lsv_trail *from, lsv_error *er
     return LSV_OK;
 }
 
+static bool same_allocator(const lsv_allocator *a, const lsv_allocator *b) {
+    return a->allocate == b->allocate && a->release == b->release && a->user == b->user;
+}
+
+/* A grammar that a chain loaded or configured lies in that chain's memory, which may end with it.
+ * So a copy with another allocator shares the grammar only if it lies elsewhere, or on the heap. */
+static lsv_status create_like(const lsv_trail *from, const lsv_guide_host *host, lsv_trail **out) {
+    const lsv_matcher *original = from->matcher;
+    const lsv_allocator *home = &original->grammar->allocator;
+    lsv_allocator heap;
+    LSV_TRY(lsv_allocator_adopt(NULL, &heap));
+    if (!same_allocator(home, &from->allocator) || same_allocator(home, host->allocator) ||
+        same_allocator(home, &heap))
+        return create(original->grammar, original->cache_limit, host, out);
+
+    lsv_grammar *rebuilt = NULL;
+    LSV_TRY(lsv_grammar_rebuild(original->grammar, host->allocator, &rebuilt, host->error));
+    const lsv_status status = create(rebuilt, original->cache_limit, host, out);
+    lsv_grammar_free(rebuilt);
+    return status;
+}
+
 lsv_status lsv_trail_copy(lsv_trail **to, const lsv_trail *from, const lsv_guide_host *host) {
     const lsv_matcher *original = from->matcher;
     if (*to && (*to)->matcher->cache_limit == original->cache_limit &&
@@ -134,7 +156,7 @@ lsv_status lsv_trail_copy(lsv_trail **to, const lsv_trail *from, const lsv_guide
         return copy_steps(*to, from, host->error);
 
     lsv_trail *fresh = NULL;
-    LSV_TRY(create(original->grammar, original->cache_limit, host, &fresh));
+    LSV_TRY(create_like(from, host, &fresh));
     const lsv_status status = copy_steps(fresh, from, host->error);
     lsv_trail_free(status == LSV_OK ? *to : fresh);
     if (status == LSV_OK)

@@ -87,6 +87,16 @@ lsv_status lsv_grammar_new(const lsv_vocab *vocab, const char *text, size_t leng
     return lsv_grammar_new_with(vocab, text, length, params, NULL, out, message, message_size);
 }
 
+lsv_status lsv_grammar_rebuild(const lsv_grammar *grammar, const lsv_allocator *allocator,
+                               lsv_grammar **out, lsv_error *error) {
+    const lsv_triggers *triggers = &grammar->triggers;
+    recipe from = {
+        grammar->source, grammar->source_length, {{0}}, triggers->n, grammar->cache_limit};
+    for (size_t i = 0; i < triggers->n; i++)
+        from.triggers[i] = triggers->items[i];
+    return build(&from, grammar->vocab, allocator, out, error);
+}
+
 lsv_grammar *lsv_grammar_retain(const lsv_grammar *grammar) {
     lsv_grammar *shared = (lsv_grammar *)grammar;
     atomic_fetch_add(&shared->n_owners, 1);

@@ -21,6 +21,10 @@ struct lsv_grammar {
 /* Adds an owner, who lets go with lsv_grammar_free. */
 lsv_grammar *lsv_grammar_retain(const lsv_grammar *grammar);
 
+/* Compiles the same grammar again, into other memory. */
+lsv_status lsv_grammar_rebuild(const lsv_grammar *grammar, const lsv_allocator *allocator,
+                               lsv_grammar **out, lsv_error *error);
+
 static inline bool lsv_grammar_is_lazy(const lsv_grammar *grammar) {
     return grammar->triggers.n > 0;
 }
