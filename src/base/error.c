@@ -73,6 +73,13 @@ lsv_status lsv_check_struct(const void *given, size_t known_size, const char *na
     return LSV_OK;
 }
 
+lsv_status lsv_check_token(lsv_token token, int32_t n_vocab, lsv_error *error) {
+    if (token < 0 || token >= n_vocab)
+        return LSV_FAIL(error, LSV_ERROR_TOKEN, "token %d is outside the vocabulary of %d", token,
+                        n_vocab);
+    return LSV_OK;
+}
+
 lsv_status lsv_check_tokens(const lsv_token *tokens, size_t n, int32_t n_vocab, const char *name,
                             lsv_error *error) {
     if (n > 0 && !tokens)
@@ -80,7 +87,11 @@ lsv_status lsv_check_tokens(const lsv_token *tokens, size_t n, int32_t n_vocab, 
     if (n > LSV_MAX_HISTORY)
         return LSV_FAIL(error, LSV_ERROR_LIMIT, "%s has %zu tokens; the limit is %d", name, n,
                         LSV_MAX_HISTORY);
+    /* First without a branch, which compilers turn into vector code: histories are long. */
+    int any_outside = 0;
     for (size_t i = 0; i < n; i++)
+        any_outside |= (uint32_t)tokens[i] >= (uint32_t)n_vocab;
+    for (size_t i = 0; any_outside && i < n; i++)
         if (tokens[i] < 0 || tokens[i] >= n_vocab)
             return LSV_FAIL(error, LSV_ERROR_TOKEN,
                             "%s: token %d at index %zu is outside the vocabulary of %d", name,

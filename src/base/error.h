@@ -48,6 +48,7 @@ lsv_shown lsv_show_text(const char *text, size_t length);
 lsv_status lsv_check_struct(const void *given, size_t known_size, const char *name,
                             lsv_error *error);
 
+lsv_status lsv_check_token(lsv_token token, int32_t n_vocab, lsv_error *error);
 lsv_status lsv_check_tokens(const lsv_token *tokens, size_t n, int32_t n_vocab, const char *name,
                             lsv_error *error);
 

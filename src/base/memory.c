@@ -44,7 +44,7 @@ bool lsv_grow(const lsv_allocator *allocator, void *array, size_t *capacity, siz
               size_t needed, size_t item_size) {
     if (needed <= *capacity)
         return true;
-    const size_t grown = needed / 2 < *capacity ? *capacity * 2 : needed;
+    const size_t grown = lsv_grown_capacity(*capacity, needed);
     void *fresh = lsv_allocate(allocator, grown, item_size);
     if (!fresh)
         return false;

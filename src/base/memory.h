@@ -13,6 +13,13 @@ void *lsv_allocate(const lsv_allocator *allocator, size_t count, size_t item_siz
 /* Accepts null, and an allocator that lives inside `memory`. */
 void lsv_release(const lsv_allocator *allocator, void *memory);
 
+/* The capacity that an array has after lsv_grow. */
+static inline size_t lsv_grown_capacity(size_t capacity, size_t needed) {
+    if (needed <= capacity)
+        return capacity;
+    return needed / 2 < capacity ? capacity * 2 : needed;
+}
+
 /* Makes room for `needed` items, at least doubling, and keeps the first `used`. `array` is the
  * address of the array's pointer. On failure it returns false and changes nothing. */
 bool lsv_grow(const lsv_allocator *allocator, void *array, size_t *capacity, size_t used,

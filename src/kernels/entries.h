@@ -1,0 +1,22 @@
+/* The body of an lsv_kernels table. Every set gives its functions these names. */
+/* clang-format off */
+.scan = scan,
+.load = load,
+.max = max_of,
+.fold = fold,
+.find = find,
+.tally = tally,
+.keep = keep,
+.partition = partition,
+.rank = rank,
+.remove_below = remove_below,
+.weigh = weigh,
+.spread = spread,
+.divide = divide,
+.subtract = subtract,
+.nearness = nearness,
+.multiply = multiply,
+.bound_blocks = bound_blocks,
+.bound_tokens = bound_tokens,
+.find_pairs = find_pairs,
+              /* clang-format on */

@@ -1,0 +1,118 @@
+/* Comparing, selecting and packing. */
+#ifndef LSV_KERNELS_SIMD_SEARCH_H
+#define LSV_KERNELS_SIMD_SEARCH_H
+
+LSV_INLINE vf max_of_block(const float *z) {
+    vf max = vf_max(vf_load(z), vf_load(z + WIDTH));
+    LSV_UNROLL
+    for (size_t v = 2; v < PER_BLOCK; v += 2)
+        max = vf_max(max, vf_max(vf_load(z + v * WIDTH), vf_load(z + (v + 1) * WIDTH)));
+    return max;
+}
+
+static float max_of(const float *z, int32_t n) {
+    vf max = vf_absent();
+    int32_t i = 0;
+    for (; i + LSV_BLOCK <= n; i += LSV_BLOCK)
+        max = vf_max(max, max_of_block(z + i));
+    for (; i < n; i += WIDTH)
+        max = vf_max(max, load_up_to(z + i, n - i));
+    return vf_max_lane(max) + 0.0f; /* -0 becomes +0 */
+}
+
+static void fold(const float *z, int32_t n, int32_t width, float *out) {
+    for (int32_t i = 0; i < width; i += WIDTH)
+        vf_store(out + i, vf_absent());
+    for (int32_t first = 0; first < n; first += width) {
+        const int32_t count = lsv_smaller(width, n - first);
+        for (int32_t i = 0; i < count; i += WIDTH)
+            vf_store(out + i, vf_max(vf_load(out + i), load_up_to(z + first + i, count - i)));
+    }
+}
+
+static int32_t find(const float *z, int32_t n, float floor) {
+    const vf least = vf_all(floor);
+    int32_t i = 0;
+    while (i + LSV_BLOCK <= n && !vm_bits(vf_ge(max_of_block(z + i), least)))
+        i += LSV_BLOCK;
+    for (; i < n; i += WIDTH) {
+        const uint32_t found = vm_bits(vf_ge(load_up_to(z + i, n - i), least));
+        if (found)
+            return i + __builtin_ctz(found);
+    }
+    return n;
+}
+
+/* Storing whole vectors is safe in place: they end no later than the one just read. */
+static int32_t keep(const float *keys, const void *payloads, int32_t first, int32_t n, float low,
+                    float high, lsv_pairs out) {
+    int32_t count = 0;
+    for (int32_t i = 0; i < n; i += WIDTH) {
+        const vf key = load_up_to(keys + i, n - i);
+        const vf payload = payloads ? load_up_to((const float *)payloads + i, n - i)
+                                    : vf_of_bits(vi_from(first + i));
+        const vm kept = vm_and(vf_ge(key, vf_all(low)), vf_ge(vf_all(high), key));
+        vf_store(out.keys + count, vf_pack(kept, key));
+        vf_store((float *)out.payloads + count, vf_pack(kept, payload));
+        count += vm_count(kept);
+    }
+    return count;
+}
+
+static int32_t partition(lsv_pairs pairs, int32_t n, float floor, lsv_pairs rest) {
+    int32_t count = 0;
+    for (int32_t i = 0; i < n; i += WIDTH) {
+        const vf key = load_up_to(pairs.keys + i, n - i);
+        const vf payload = load_up_to((const float *)pairs.payloads + i, n - i);
+        const vm high = vf_ge(key, vf_all(floor));
+        vf_store(rest.keys + (i - count), vf_pack(vm_not(high), key));
+        vf_store((float *)rest.payloads + (i - count), vf_pack(vm_not(high), payload));
+        store_up_to(pairs.keys + count, n - count, vf_pack(high, key));
+        store_up_to((float *)pairs.payloads + count, n - count, vf_pack(high, payload));
+        count += vm_count(high);
+    }
+    return count;
+}
+
+static void rank(const float *keys, int32_t n, int32_t *places) {
+    for (int32_t first = 0; first < n; first += WIDTH) {
+        const vf mine = load_up_to(keys + first, n - first);
+        vi ahead = vi_all(0);
+        int32_t j = 0;
+        for (; j < first; j++)
+            ahead = vi_count(ahead, vf_ge(vf_all(keys[j]), mine));
+        /* Within this vector, a tie is ahead only of the lanes after its own. */
+        for (uint32_t later = ~UINT32_C(1); j < lsv_smaller(first + WIDTH, n); j++, later <<= 1) {
+            const vf other = vf_all(keys[j]);
+            const vm tie = vm_and(vf_ge(other, mine), vm_from_bits(later));
+            ahead = vi_count(ahead, vm_or(vf_gt(other, mine), tie));
+        }
+        for (; j < n; j++)
+            ahead = vi_count(ahead, vf_gt(vf_all(keys[j]), mine));
+        store_up_to(places + first, n - first, vf_of_bits(ahead));
+    }
+}
+
+static void remove_below(const float *keys, int32_t n, float floor, float *z) {
+    for (int32_t i = 0; i < n; i += WIDTH) {
+        const vm kept = vf_ge(load_up_to(keys + i, n - i), vf_all(floor));
+        store_up_to(z + i, n - i, vf_select(kept, load_up_to(z + i, n - i), vf_absent()));
+    }
+}
+
+/* Padding has the bits of -infinity, which are no token's. */
+static int32_t find_pairs(const lsv_token *tokens, int32_t n, lsv_token a, lsv_token b,
+                          int32_t *out) {
+    int32_t count = 0;
+    for (int32_t i = 0; i < n - 1; i += WIDTH) {
+        const vi first = vi_bits_of(load_up_to(tokens + i, n - 1 - i));
+        const vi second = vi_bits_of(load_up_to(tokens + i + 1, n - 1 - i));
+        const vm found =
+            vm_and(vi_eq(first, vi_all((uint32_t)a)), vi_eq(second, vi_all((uint32_t)b)));
+        vf_store(out + count, vf_pack(found, vf_of_bits(vi_from(i))));
+        count += vm_count(found);
+    }
+    return count;
+}
+
+#endif
