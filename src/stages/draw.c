@@ -1,0 +1,123 @@
+/* The draw is a race: each token gets an Exp(1) variate E, and the greatest (z - max) - ln E wins.
+ *
+ * Exact scores cost three logarithms, so they are worked out only for tokens whose cheap upper
+ * bound reaches the best score so far. Anything skipped would have lost outright, so the order in
+ * which tokens are tried cannot change the winner. */
+#include "stages/draw.h"
+
+#include "kernels/noise.h"
+#include "stages/plain.h"
+
+/* E never exceeds 23.3, so the greatest logit scores more than this. */
+#define LOSING_SCORE (-3.2)
+
+typedef struct standings {
+    const lsv_kernels *kernels;
+    uint64_t noise;
+    float max;
+    double best;
+    int32_t winner; /* an index, which orders tokens as their ids do */
+} standings;
+
+static double variate_of(uint64_t noise, uint32_t token) {
+    const uint32_t block = token / LSV_BLOCK;
+    const double shared = lsv_exponential(lsv_noise_word(noise, LSV_FOR_BLOCK, block)) / LSV_BLOCK;
+    const uint32_t leader = lsv_noise_word(noise, LSV_FOR_LEADER, block) >> LSV_LEADER_SHIFT;
+    if (token % LSV_BLOCK == leader)
+        return shared;
+    return shared + lsv_exponential(lsv_noise_word(noise, LSV_FOR_TOKEN, token));
+}
+
+static void challenge(standings *race, int32_t index, lsv_token token, float z) {
+    const double score =
+        ((double)z - race->max) - lsv_log(variate_of(race->noise, (uint32_t)token));
+    if (score > race->best || (score == race->best && index < race->winner)) {
+        race->best = score;
+        race->winner = index;
+    }
+}
+
+/* Strikes entry i off, and returns the next whose bound reaches the best score, or n. *resume is
+ * where the search goes on. */
+static int32_t next_contender(const standings *race, float *bounds, int32_t n, int32_t i,
+                              int32_t *resume) {
+    bounds[i] = -INFINITY;
+    *resume += race->kernels->find(bounds + *resume, n - *resume, (float)race->best);
+    return *resume;
+}
+
+/* Up to a block of tokens, the first of which has the index `first`. The highest bound goes first,
+ * here and among blocks, because its score usually rules out all the rest. */
+static void run_heat(standings *race, const float *z, const lsv_token *ids, int32_t first,
+                     int32_t n) {
+    _Alignas(64) float bounds[LSV_BLOCK];
+    const float top = race->kernels->bound_tokens(z, ids, first, n, race->max, race->noise, bounds);
+    if (top < race->best)
+        return;
+    for (int32_t i = race->kernels->find(bounds, n, top), resume = 0; i < n;
+         i = next_contender(race, bounds, n, i, &resume))
+        challenge(race, first + i, ids ? ids[i] : first + i, z[i]);
+}
+
+int32_t lsv_draw_candidate(lsv_candidates *candidates, uint64_t noise) {
+    if (candidates->n == 1)
+        return 0;
+    const float max = lsv_summarise(candidates, LSV_KNOW_MAX)->max;
+    standings race = {candidates->work->kernels, noise, max, LOSING_SCORE, 0};
+    for (int32_t first = 0; first < candidates->n; first += LSV_BLOCK)
+        run_heat(&race, candidates->z + first, candidates->ids ? candidates->ids + first : NULL,
+                 first, lsv_smaller(LSV_BLOCK, candidates->n - first));
+    return race.winner;
+}
+
+/* Every E in a block is at least its A / 64, so one hash and the block's maximum bound them all. */
+lsv_token lsv_draw_from_row(const lsv_row *row, uint64_t noise) {
+    standings race = {row->kernels, noise, row->max, LOSING_SCORE, 0};
+    float *bounds = row->memory->block_values;
+    const int32_t n = row->n_blocks;
+    const float top = row->kernels->bound_blocks(row->maxima, n, row->max, noise, bounds);
+    for (int32_t block = row->kernels->find(bounds, n, top), resume = 0; block < n;
+         block = next_contender(&race, bounds, n, block, &resume)) {
+        _Alignas(64) float buffer[LSV_BLOCK];
+        run_heat(&race, lsv_row_open(row, block, buffer), NULL, block * LSV_BLOCK, LSV_BLOCK);
+    }
+    return race.winner;
+}
+
+/* SplitMix64's step: add its increment, then apply its finaliser. */
+static uint64_t scramble(uint64_t x) {
+    x += UINT64_C(0x9e3779b97f4a7c15);
+    x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
+    return x ^ x >> 31;
+}
+
+uint64_t lsv_noise(uint64_t seed, uint64_t stream, uint64_t position) {
+    return scramble(scramble(scramble(seed) ^ stream) ^ position);
+}
+
+double lsv_coin(uint64_t noise, uint32_t nth) {
+    return lsv_uniform(lsv_noise_word(noise, LSV_FOR_COIN, nth));
+}
+
+static bool shapes_nothing(const lsv_stage *stage) {
+    (void)stage;
+    return true;
+}
+
+/* Every chain ends in the draw, so as a stage it only closes the chain. */
+const lsv_stage_kind lsv_draw_kind = {
+    .name = "draw",
+    .is_off = shapes_nothing,
+    .selects = true,
+};
+
+lsv_status lsv_draw(lsv_workspace *work, const float *logits, int32_t n, uint64_t noise,
+                    lsv_token *out) {
+    lsv_row row;
+    LSV_TRY(lsv_plain_read(work, logits, n, &row));
+    if (!out)
+        return LSV_FAIL_NULL(&work->error, "out");
+    *out = lsv_draw_from_row(&row, noise);
+    return LSV_OK;
+}

@@ -1,0 +1,119 @@
+/* DRY ("don't repeat yourself"): penalises the token that would extend a repeat, by its length. */
+#include "stages/plain.h"
+#include "stages/repeats.h"
+
+enum {
+    MULTIPLIER,
+    BASE
+};
+enum {
+    WINDOW,
+    ALLOWED_LENGTH,
+    SKIP_PROMPT
+};
+
+static bool has_no_effect(const lsv_stage *stage) {
+    return stage->reals[MULTIPLIER] == 0.0f || stage->ints[WINDOW] == 0;
+}
+
+static int32_t window_size(const lsv_stage *stage) {
+    return stage->ints[WINDOW];
+}
+
+/* The length of the longest breaker that starts these n tokens and fits in them, or 0. */
+static size_t breaker_at(const lsv_stage *stage, const lsv_token *tokens, size_t n) {
+    size_t longest = lsv_mask_has(stage->singles, tokens[0]);
+    if (!stage->heads || !lsv_mask_has(stage->heads, tokens[0]))
+        return longest;
+    const lsv_token *breaker = stage->list.tokens;
+    for (size_t i = 0; i < stage->list.count; breaker += stage->list.lengths[i++]) {
+        const size_t length = stage->list.lengths[i];
+        if (breaker[0] == tokens[0] && length > longest && length <= n &&
+            memcmp(breaker, tokens, length * sizeof *tokens) == 0)
+            longest = length;
+    }
+    return longest;
+}
+
+/* How many tokens follow the breaker that starts last, up to the longest repeat. A breaker that
+ * starts further back than is searched ends before that repeat, and so caps nothing. */
+static int32_t length_cap(const lsv_stage *stage, lsv_window window, int32_t longest_repeat) {
+    if (!stage->singles)
+        return longest_repeat;
+    const int32_t searched = lsv_smaller(window.n, longest_repeat + (int32_t)stage->longest);
+    for (int32_t back = 1; back <= searched; back++) {
+        const size_t length = breaker_at(stage, window.tokens + (window.n - back), (size_t)back);
+        if (length > 0)
+            return back - (int32_t)length;
+    }
+    return longest_repeat;
+}
+
+/* As in llama.cpp, the exponent stops where the power would no longer fit a float. */
+static int32_t exponent_cap(double base) {
+    const double log_of_largest_float = 88.7228391;
+    return base > 1.000001 ? (int32_t)(log_of_largest_float / lsv_log(base)) : INT32_MAX;
+}
+
+static double whole_power(double base, int32_t exponent) {
+    double power = 1.0;
+    for (; exponent > 0; exponent /= 2) {
+        if (exponent % 2)
+            power *= base;
+        base *= base;
+    }
+    return power;
+}
+
+static void penalise_repeats(const lsv_stage *stage, const lsv_step *step, lsv_editor editor) {
+    const int32_t allowed = stage->ints[ALLOWED_LENGTH];
+    const lsv_window window = lsv_window_of(step, stage->ints[WINDOW], stage->ints[SKIP_PROMPT]);
+    const lsv_repeats repeats = lsv_find_repeats(step->work, window, allowed);
+    if (repeats.count == 0)
+        return;
+    const int32_t most_excess = lsv_smaller(length_cap(stage, window, repeats.longest) - allowed,
+                                            exponent_cap(stage->reals[BASE]));
+    for (int32_t i = 0; most_excess >= 0 && i < repeats.count; i++) {
+        const lsv_token token = repeats.tokens[i];
+        if (stage->singles && lsv_mask_has(stage->singles, token))
+            continue;
+        const int32_t excess = lsv_smaller(repeats.lengths[token] - allowed, most_excess);
+        const double penalty = stage->reals[MULTIPLIER] * whole_power(stage->reals[BASE], excess);
+        lsv_send_edit(editor, token, LSV_EDIT_ADD, lsv_saturate(-penalty));
+    }
+}
+
+const lsv_stage_kind lsv_dry_kind = {
+    .name = "dry",
+    .reals = {[MULTIPLIER] = {"multiplier", -FLT_MAX, FLT_MAX}, [BASE] = {"base", 1.0f, FLT_MAX}},
+    .ints = {[WINDOW] = {"window", -1},
+             [ALLOWED_LENGTH] = {"allowed_length", 0},
+             [SKIP_PROMPT] = {"skip_prompt", 0}},
+    .list_name = "breakers",
+    .has_lengths = true,
+    .has_sets = true,
+    .is_off = has_no_effect,
+    .repeat_window = window_size,
+    .edit = penalise_repeats,
+};
+
+lsv_status lsv_dry_stage(const lsv_dry_params *params, lsv_stage *out, lsv_error *error) {
+    LSV_TRY(lsv_check_struct(params, offsetof(lsv_dry_params, reserved), "lsv_dry_params", error));
+    *out = (lsv_stage){
+        .kind = &lsv_dry_kind,
+        .reals = {params->multiplier, params->base},
+        .ints = {params->window, params->allowed_length, params->skip_prompt != 0},
+        .list = {params->breakers, params->breaker_lengths, NULL, params->n_breakers},
+    };
+    return LSV_OK;
+}
+
+lsv_status lsv_dry(lsv_workspace *work, float *logits, int32_t n, const lsv_dry_params *params,
+                   const lsv_token *history, size_t n_history, size_t n_prompt) {
+    if (!work)
+        return LSV_ERROR_NULL;
+    lsv_stage stage;
+    LSV_TRY(lsv_dry_stage(params, &stage, &work->error));
+    const lsv_step step = {.history = history, .n_history = n_history, .n_prompt = n_prompt};
+    return lsv_plain_run_at(work, logits, n, stage, step);
+}

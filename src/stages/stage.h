@@ -1,0 +1,148 @@
+/* What a stage is. docs/contributing.md shows how to add one. */
+#ifndef LSV_STAGES_STAGE_H
+#define LSV_STAGES_STAGE_H
+
+#include "base/mask.h"
+#include "stages/candidates.h"
+
+/* A stage has up to this many float parameters, and as many integer ones. */
+#define LSV_STAGE_PARAMS 3
+
+/* Sequences of tokens, as stages.h describes them, each with an optional value. */
+typedef struct lsv_list {
+    const lsv_token *tokens;
+    const size_t *lengths;
+    const float *values;
+    size_t count;
+} lsv_list;
+
+typedef struct lsv_stage_kind lsv_stage_kind;
+
+/* Every kind keeps its parameters in this one shape, so that checking, comparing, copying and
+ * saving are written once. A stage never changes after it is checked. */
+typedef struct lsv_stage {
+    const lsv_stage_kind *kind;
+    float reals[LSV_STAGE_PARAMS];
+    int32_t ints[LSV_STAGE_PARAMS];
+    lsv_list list;
+    lsv_stage_callback callback;
+    void *user;
+
+    /* Filled in by lsv_stage_check and lsv_stage_fill_sets. */
+    bool is_on;
+    size_t n_tokens;         /* in the whole list */
+    size_t longest;          /* of its sequences */
+    const uint32_t *singles; /* a mask of the sequences of one token; null for an empty list */
+    const uint32_t *heads;   /* a mask of the first tokens of the others */
+
+    /* Filled in by a chain. */
+    uint32_t ordinal; /* how many earlier stages of this kind are on */
+    void *storage;    /* holds the list and the masks */
+} lsv_stage;
+
+/* What a selecting stage remembers from step to step. */
+typedef struct lsv_stage_state {
+    double values[2];
+} lsv_stage_state;
+
+/* Everything about one step but its logits. */
+typedef struct lsv_step {
+    lsv_workspace *work;
+    const lsv_token *history;
+    size_t n_history;
+    size_t n_prompt;      /* of the history */
+    uint64_t n_generated; /* these two include tokens that the history has dropped */
+    uint64_t n_total;
+    uint64_t noise;
+    const double *coin; /* null, or a caller's coin in place of the noise's */
+    lsv_stage_state state;
+} lsv_step;
+
+/* Where a sparse stage sends its edits: to candidates, to the sieve's row, or to a device. */
+typedef struct lsv_editor {
+    void (*edit)(void *target, lsv_token token, lsv_edit_op op, float value);
+    void *target;
+} lsv_editor;
+
+typedef struct lsv_real_param {
+    const char *name;
+    float least;
+    float most;
+} lsv_real_param;
+
+typedef struct lsv_int_param {
+    const char *name;
+    int32_t least;
+} lsv_int_param;
+
+/* A kind sets only the fields that it needs. Saved state holds the name, and the parameters in
+ * this order, so neither may change. */
+struct lsv_stage_kind {
+    const char *name;
+    lsv_real_param reals[LSV_STAGE_PARAMS];
+    lsv_int_param ints[LSV_STAGE_PARAMS];
+
+    const char *list_name; /* null if it takes no list */
+    bool has_lengths;
+    bool has_values;
+    bool has_sets; /* it uses `singles` or `heads` */
+    bool needs_tokens;
+    bool needs_callback;
+
+    /* Whether it does nothing at all, and whether it does nothing at this step. */
+    bool (*is_off)(const lsv_stage *stage);
+    bool (*rests)(const lsv_stage *stage, const lsv_step *step);
+    /* The window that it gives to lsv_find_repeats; -1 is all history. */
+    int32_t (*repeat_window)(const lsv_stage *stage);
+
+    /* A stage that changes few tokens has `edit` alone. */
+    void (*edit)(const lsv_stage *stage, const lsv_step *step, lsv_editor editor);
+    bool may_ban;
+    bool yields; /* it does nothing when only its listed tokens are left */
+
+    /* `reach` lets the sieve gather little. Without `apply`, the stage keeps just its reach. */
+    unsigned needs; /* the LSV_KNOW_* values that `reach` reads */
+    lsv_reach (*reach)(const lsv_stage *stage, const lsv_step *step, const lsv_summary *summary);
+    lsv_status (*apply)(const lsv_stage *stage, const lsv_step *step, lsv_candidates *candidates);
+
+    /* A selecting stage shapes the candidates like any other, and the draw follows at once.
+     * `learn` gives the state that accepting the drawn candidate leads to. */
+    bool selects;
+    lsv_stage_state (*start)(const lsv_stage *stage);
+    lsv_stage_state (*learn)(const lsv_stage *stage, const lsv_step *step,
+                             lsv_candidates *candidates, int32_t drawn);
+};
+
+/* Refuses bad parameters, and fills in what follows from good ones. */
+lsv_status lsv_stage_check(lsv_stage *stage, int32_t n_vocab, lsv_error *error);
+
+/* How many mask words the stage's sets take, and building them there. */
+size_t lsv_stage_set_words(const lsv_stage *stage, int32_t n_vocab);
+void lsv_stage_fill_sets(lsv_stage *stage, int32_t n_vocab, uint32_t *words);
+
+/* The longest window that it searches for repeats, in a history of that length. */
+size_t lsv_stage_repeat_window(const lsv_stage *stage, size_t n_history);
+
+static inline bool lsv_stage_acts(const lsv_stage *stage, const lsv_step *step) {
+    return stage->is_on && !(stage->kind->rests && stage->kind->rests(stage, step));
+}
+
+/* Applies a stage that acts to candidates of which at least one is present. */
+lsv_status lsv_stage_apply(const lsv_stage *stage, const lsv_step *step,
+                           lsv_candidates *candidates);
+
+static inline size_t lsv_list_length(const lsv_list *list, size_t i) {
+    return list->lengths ? list->lengths[i] : 1;
+}
+
+static inline int32_t lsv_at_least_one(int32_t min_keep) {
+    return min_keep > 1 ? min_keep : 1;
+}
+
+/* For kinds whose first float turns them off at 0 or at 1, and for those that only have a list. */
+bool lsv_first_real_is_zero(const lsv_stage *stage);
+bool lsv_first_real_is_one(const lsv_stage *stage);
+bool lsv_first_int_is_zero(const lsv_stage *stage);
+bool lsv_list_is_empty(const lsv_stage *stage);
+
+#endif

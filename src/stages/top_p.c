@@ -1,0 +1,51 @@
+/* Top-p: keeps the fewest likeliest tokens whose mass is at least p. */
+#include "stages/plain.h"
+
+enum {
+    P
+};
+enum {
+    MIN_KEEP
+};
+
+uint64_t lsv_top_p_mass(const lsv_stage *stage, uint64_t total) {
+    return (uint64_t)ceil(stage->reals[P] * (double)total);
+}
+
+static lsv_reach around_nucleus(const lsv_stage *stage, const lsv_step *step,
+                                const lsv_summary *summary) {
+    (void)step;
+    const double offset = lsv_offset_holding(summary, lsv_top_p_mass(stage, summary->sums.mass));
+    return (lsv_reach){lsv_floor_at(summary, offset), lsv_at_least_one(stage->ints[MIN_KEEP]),
+                       false};
+}
+
+static lsv_status keep_nucleus(const lsv_stage *stage, const lsv_step *step,
+                               lsv_candidates *candidates) {
+    const lsv_workspace *work = step->work;
+    const float *weights = lsv_weights(candidates);
+    const lsv_tally wanted = {lsv_at_least_one(stage->ints[MIN_KEEP]),
+                              lsv_top_p_mass(stage, candidates->summary.sums.mass)};
+    const lsv_edge edge =
+        lsv_select_edge(work->kernels, candidates->z, weights, candidates->n, wanted, work->spare);
+    lsv_keep_prefix(candidates, candidates->z, weights, edge, false);
+    return LSV_OK;
+}
+
+const lsv_stage_kind lsv_top_p_kind = {
+    .name = "top_p",
+    .reals = {[P] = {"p", 0.0f, 1.0f}},
+    .ints = {[MIN_KEEP] = {"min_keep", 0}},
+    .is_off = lsv_first_real_is_one,
+    .needs = LSV_KNOW_MASS,
+    .reach = around_nucleus,
+    .apply = keep_nucleus,
+};
+
+lsv_stage lsv_top_p_stage(float p, int32_t min_keep) {
+    return (lsv_stage){.kind = &lsv_top_p_kind, .reals = {p}, .ints = {min_keep}};
+}
+
+lsv_status lsv_top_p(lsv_workspace *work, float *logits, int32_t n, float p, int32_t min_keep) {
+    return lsv_plain_run(work, logits, n, lsv_top_p_stage(p, min_keep));
+}
