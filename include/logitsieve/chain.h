@@ -203,7 +203,7 @@ typedef struct lsv_input {
     int32_t reserved;      /* 0 */
 } lsv_input;
 
-/* omitted_max starts as a bound that proves nothing. */
+/* omitted_max starts so high that a shortlist is refused until you set it. */
 #define LSV_INPUT_INIT                                                                             \
     { sizeof(lsv_input), NULL, NULL, 0, NULL, 0, 3.402823466e38f, LSV_F32, 0, 0 }
 

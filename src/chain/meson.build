@@ -1,2 +1,26 @@
-lsv_sources += files('guide_budget.c', 'reasoning.c')
-lsv_sources += files('guide.c', 'guide_grammar.c')
+lsv_sources += files(
+  'add.c',
+  'chain.c',
+  'copy.c',
+  'device.c',
+  'explain.c',
+  'guide.c',
+  'guide_budget.c',
+  'guide_calls.c',
+  'guide_grammar.c',
+  'history.c',
+  'input.c',
+  'load.c',
+  'logprobs.c',
+  'plan.c',
+  'reasoning.c',
+  'replace.c',
+  'rough_spread.c',
+  'sample.c',
+  'save.c',
+  'seed.c',
+  'sieve.c',
+  'stage_list.c',
+  'top_p_proof.c',
+  'verify.c',
+)

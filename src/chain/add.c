@@ -1,0 +1,171 @@
+/* Adding stages to a chain. */
+#include "base/memory.h"
+#include "chain/chain.h"
+#include "vocab/vocab.h"
+
+static lsv_status add(lsv_chain *chain, lsv_stage stage) {
+    if (!chain)
+        return LSV_ERROR_NULL;
+    lsv_workspace *work = &chain->work;
+    if (chain->replacement.is_open)
+        return lsv_stage_list_append(&chain->replacement.stages, stage, work);
+
+    lsv_sequence *sequence = &chain->sequence;
+    LSV_TRY(lsv_stage_list_append(&sequence->stages, stage, work));
+    const lsv_status status = lsv_sequence_fit(sequence, &sequence->stages, 0, work);
+    if (status == LSV_OK)
+        lsv_chain_clear_note(chain);
+    else
+        lsv_stage_list_pop(&sequence->stages, &work->allocator);
+    return status;
+}
+
+/* clang-format off */
+#define UNPACK(...) __VA_ARGS__
+#define DEFINE_ADD(name, parameters, arguments)                                                    \
+    lsv_status lsv_chain_add_##name(lsv_chain *chain, UNPACK parameters) {                         \
+        return add(chain, lsv_##name##_stage arguments);                                           \
+    }
+#define WRITTEN_BELOW(name)
+
+LSV_STAGE_TABLE(DEFINE_ADD, WRITTEN_BELOW)
+
+lsv_status lsv_chain_add_draw(lsv_chain *chain) {
+    return add(chain, (lsv_stage){.kind = &lsv_draw_kind});
+}
+/* clang-format on */
+
+lsv_status lsv_chain_add_greedy(lsv_chain *chain) {
+    return add(chain, (lsv_stage){.kind = &lsv_greedy_kind});
+}
+
+lsv_status lsv_chain_add_penalties(lsv_chain *chain, const lsv_penalties_params *params) {
+    if (!chain)
+        return LSV_ERROR_NULL;
+    lsv_stage stage;
+    LSV_TRY(lsv_penalties_stage(params, &stage, &chain->work.error));
+    return add(chain, stage);
+}
+
+lsv_status lsv_chain_add_xtc(lsv_chain *chain, const lsv_xtc_params *params) {
+    if (!chain)
+        return LSV_ERROR_NULL;
+    lsv_stage stage;
+    LSV_TRY(lsv_xtc_stage(params, &stage, &chain->work.error));
+    return add(chain, stage);
+}
+
+lsv_status lsv_chain_add_dry(lsv_chain *chain, const lsv_dry_params *params) {
+    return lsv_chain_add_dry_with_strings(chain, params, NULL, 0);
+}
+
+/* ---- Stages whose lists the vocabulary adds to ---- */
+
+typedef struct list_builder {
+    lsv_workspace *work;
+    lsv_token *tokens;
+    size_t n_tokens;
+    size_t tokens_capacity;
+    size_t *lengths;
+    size_t count;
+    size_t lengths_capacity;
+} list_builder;
+
+/* An lsv_sequence_visitor. */
+static lsv_status append_sequence(void *user, const lsv_token *tokens, size_t n) {
+    list_builder *list = user;
+    const lsv_allocator *allocator = &list->work->allocator;
+    if (!LSV_GROW(allocator, list->tokens, list->tokens_capacity, list->n_tokens,
+                  list->n_tokens + n) ||
+        !LSV_GROW(allocator, list->lengths, list->lengths_capacity, list->count, list->count + 1))
+        return LSV_FAIL_MEMORY(&list->work->error);
+    memcpy(list->tokens + list->n_tokens, tokens, n * sizeof *tokens);
+    list->n_tokens += n;
+    list->lengths[list->count++] = n;
+    return LSV_OK;
+}
+
+static lsv_status append_list(list_builder *builder, lsv_list list) {
+    for (size_t i = 0; i < list.count; list.tokens += lsv_list_length(&list, i++))
+        LSV_TRY(append_sequence(builder, list.tokens, lsv_list_length(&list, i)));
+    return LSV_OK;
+}
+
+/* Adds the stage with the built list, if building it succeeded, and frees that. */
+static lsv_status add_built(lsv_chain *chain, lsv_stage stage, list_builder *built,
+                            lsv_status status) {
+    stage.list = (lsv_list){built->tokens, built->lengths, NULL, built->count};
+    if (status == LSV_OK)
+        status = add(chain, stage);
+    lsv_release(&chain->work.allocator, built->tokens);
+    lsv_release(&chain->work.allocator, built->lengths);
+    return status;
+}
+
+static lsv_status append_breakers(list_builder *builder, const lsv_vocab *vocab,
+                                  const char *const *breakers, size_t n_breakers) {
+    lsv_error *error = &builder->work->error;
+    for (size_t i = 0; i < n_breakers; i++) {
+        if (!breakers || !breakers[i])
+            return LSV_FAIL_NULL(error, "dry: a breaker string");
+        if (!vocab && breakers[i][0])
+            return LSV_FAIL(error, LSV_ERROR_VOCAB,
+                            "dry: breaker strings need a vocabulary: call lsv_chain_set_vocab");
+        if (vocab)
+            LSV_TRY(lsv_vocab_visit_breakers(vocab, breakers[i], strlen(breakers[i]),
+                                             append_sequence, builder, error));
+    }
+    return LSV_OK;
+}
+
+lsv_status lsv_chain_add_dry_with_strings(lsv_chain *chain, const lsv_dry_params *params,
+                                          const char *const *breakers, size_t n_breakers) {
+    if (!chain)
+        return LSV_ERROR_NULL;
+    lsv_stage stage;
+    LSV_TRY(lsv_dry_stage(params, &stage, &chain->work.error));
+    if (n_breakers == 0)
+        return add(chain, stage);
+    LSV_TRY(lsv_stage_check(&stage, chain->work.n_vocab, &chain->work.error));
+    list_builder all = {.work = &chain->work};
+    lsv_status status = append_list(&all, stage.list);
+    if (status == LSV_OK)
+        status = append_breakers(&all, chain->vocab, breakers, n_breakers);
+    return add_built(chain, stage, &all, status);
+}
+
+static lsv_status add_hold(lsv_chain *chain, lsv_stage stage) {
+    if (!chain)
+        return LSV_ERROR_NULL;
+    lsv_error *error = &chain->work.error;
+    lsv_list known = {0};
+    if (chain->vocab)
+        known.tokens = lsv_vocab_eog(chain->vocab, &known.count);
+    if (known.count == 0 && stage.list.count == 0)
+        return LSV_FAIL(error, LSV_ERROR_VOCAB,
+                        "%s needs end-of-generation tokens: list them, or set a vocabulary that "
+                        "has some",
+                        stage.kind->name);
+    if (stage.list.count > 0)
+        LSV_TRY(lsv_stage_check(&stage, chain->work.n_vocab, error));
+    list_builder all = {.work = &chain->work};
+    lsv_status status = append_list(&all, known);
+    if (status == LSV_OK)
+        status = append_list(&all, stage.list);
+    return add_built(chain, stage, &all, status);
+}
+
+lsv_status lsv_chain_add_ignore_eos(lsv_chain *chain, const lsv_token *end_tokens,
+                                    size_t n_end_tokens) {
+    return add_hold(chain, lsv_hold_stage(&lsv_ignore_eos_kind, 0, end_tokens, n_end_tokens));
+}
+
+lsv_status lsv_chain_add_min_tokens(lsv_chain *chain, int32_t minimum, const lsv_token *end_tokens,
+                                    size_t n_end_tokens) {
+    return add_hold(chain, lsv_hold_stage(&lsv_min_tokens_kind, minimum, end_tokens, n_end_tokens));
+}
+
+lsv_status lsv_chain_add_min_length(lsv_chain *chain, int32_t minimum, const lsv_token *end_tokens,
+                                    size_t n_end_tokens) {
+    return add_hold(chain, lsv_hold_stage(&lsv_min_length_kind, minimum, end_tokens, n_end_tokens));
+}

@@ -1,0 +1,100 @@
+/* Copying one chain's state into another. */
+#include "chain/chain.h"
+
+static void copy_array(void *to, const void *from, size_t size) {
+    if (size > 0)
+        memcpy(to, from, size);
+}
+
+/* All that can fail. Until the guide is copied, which comes last, `to` only gains room. */
+static lsv_status prepare(lsv_chain *to, const lsv_chain *from, lsv_stage_list *new_stages) {
+    const lsv_sequence *source = &from->sequence;
+    lsv_sequence *target = &to->sequence;
+    if (new_stages)
+        LSV_TRY(lsv_stage_list_copy(new_stages, &source->stages, &to->work));
+    /* The old stages need the longer history's room too, in case the copy fails. */
+    LSV_TRY(lsv_sequence_fit(target, &target->stages, source->history.length, &to->work));
+    LSV_TRY(lsv_sequence_fit(target, &source->stages, 0, &to->work));
+    if (!source->guide)
+        return LSV_OK;
+
+    lsv_history coming = source->history;
+    coming.capacity = target->history.capacity;
+    lsv_guide_host host = lsv_host_of(to, &coming);
+    host.vocab = from->vocab;
+    LSV_TRY(lsv_guide_copy(&target->guide, source->guide, &host));
+    /* Without that room the copy is still whole, and only allocates later. */
+    if (to->reserved > 0)
+        (void)lsv_guide_reserve(target->guide, &host, to->reserved);
+    return LSV_OK;
+}
+
+static void finish(lsv_chain *to, const lsv_chain *from) {
+    const lsv_sequence *source = &from->sequence;
+    lsv_sequence *target = &to->sequence;
+    if (!source->guide) {
+        lsv_guide_free(target->guide);
+        target->guide = NULL;
+    }
+    copy_array(target->history.tokens, source->history.tokens,
+               source->history.length * sizeof *source->history.tokens);
+    target->history.length = source->history.length;
+    target->history.dropped = source->history.dropped;
+    target->history.prompt_end = source->history.prompt_end;
+    copy_array(target->lessons.items, source->lessons.items,
+               source->lessons.count * sizeof *source->lessons.items);
+    target->lessons.count = source->lessons.count;
+    target->note = source->note;
+    target->seeding = source->seeding;
+    to->vocab = from->vocab;
+    to->work.kernels = from->work.kernels;
+}
+
+lsv_status lsv_chain_copy(lsv_chain *to, const lsv_chain *from) {
+    LSV_TRY(lsv_chain_check_ready(to));
+    lsv_error *error = &to->work.error;
+    if (!from)
+        return LSV_FAIL_NULL(error, "the chain to copy");
+    if (from->replacement.is_open)
+        return LSV_FAIL(error, LSV_ERROR_ORDER, "the stages to copy are being replaced");
+    if (from->work.n_vocab != to->work.n_vocab)
+        return LSV_FAIL(error, LSV_ERROR_VOCAB,
+                        "cannot copy a chain for a vocabulary of %d tokens into one for %d",
+                        from->work.n_vocab, to->work.n_vocab);
+    if (to == from)
+        return LSV_OK;
+
+    const bool same_stages = lsv_stage_list_equal(&to->sequence.stages, &from->sequence.stages);
+    lsv_stage_list stages = {0};
+    const lsv_status status = prepare(to, from, same_stages ? NULL : &stages);
+    if (status == LSV_OK) {
+        finish(to, from);
+        if (!same_stages) {
+            const lsv_stage_list old = to->sequence.stages;
+            to->sequence.stages = stages;
+            stages = old;
+        }
+    }
+    lsv_stage_list_free(&stages, &to->work.allocator);
+    return status;
+}
+
+lsv_status lsv_chain_clone(const lsv_chain *chain, lsv_chain **out) {
+    if (!chain || !out)
+        return LSV_ERROR_NULL;
+    lsv_chain *clone;
+    LSV_TRY(lsv_chain_new_with(chain->work.n_vocab, &chain->work.allocator, &clone));
+    /* With the same room, the clone allocates no sooner than the original would. */
+    lsv_status status = lsv_sequence_fit(&clone->sequence, &clone->sequence.stages,
+                                         chain->sequence.history.capacity, &clone->work);
+    if (status == LSV_OK)
+        status = lsv_chain_copy(clone, chain);
+    clone->reserved = chain->reserved;
+    if (status == LSV_OK)
+        status = lsv_chain_reserve_guide(clone, clone->sequence.guide, &clone->sequence.history);
+    if (status == LSV_OK)
+        *out = clone;
+    else
+        lsv_chain_free(clone);
+    return status;
+}

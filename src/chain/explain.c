@@ -1,0 +1,46 @@
+/* The account of one step: every stage on all that the one before it left, with no shortcut. */
+#include "chain/input.h"
+#include "chain/sample.h"
+
+lsv_status lsv_chain_explain(lsv_chain *chain, const float *logits, int32_t *left, size_t n_left,
+                             lsv_token token, int32_t *removed_by) {
+    LSV_TRY(lsv_chain_check_ready(chain));
+    lsv_workspace *work = &chain->work;
+    const lsv_stage_list *stages = &chain->sequence.stages;
+    const lsv_input input = lsv_input_of(logits);
+    LSV_TRY(lsv_input_check(&input, work));
+    if (left && n_left < stages->count)
+        return LSV_FAIL(&work->error, LSV_ERROR_BUFFER,
+                        "left has room for %zu counts, but the chain has %zu stages", n_left,
+                        stages->count);
+    if (removed_by)
+        LSV_TRY(lsv_check_token(token, work->n_vocab, &work->error));
+    else
+        token = 0;
+
+    lsv_guidance guidance;
+    lsv_row row;
+    LSV_TRY(lsv_chain_guidance(chain, &guidance));
+    LSV_TRY(lsv_input_read(&input, guidance.mask, work, &row, NULL));
+    lsv_candidates all = lsv_gather(work, &row, LSV_REACH_ALL, lsv_row_summary(&row, 0));
+    if (guidance.forced >= 0) {
+        all.n = 1;
+        all.ids[0] = guidance.forced;
+    }
+
+    const lsv_step step = lsv_chain_step(chain);
+    int32_t counts[LSV_MAX_STAGES];
+    int32_t remover = lsv_index_of(&all, token) < 0 ? LSV_REMOVED_AT_INPUT : LSV_NOT_REMOVED;
+    for (size_t i = 0; i < stages->count; i++) {
+        if (all.n > 0 && guidance.forced < 0 && lsv_stage_acts(&stages->items[i], &step))
+            LSV_TRY(lsv_stage_apply(&stages->items[i], &step, &all));
+        counts[i] = all.n;
+        if (remover == LSV_NOT_REMOVED && lsv_index_of(&all, token) < 0)
+            remover = (int32_t)i;
+    }
+    if (left)
+        memcpy(left, counts, stages->count * sizeof *left);
+    if (removed_by)
+        *removed_by = remover;
+    return LSV_OK;
+}

@@ -1,0 +1,20 @@
+/* The constants of saved state. docs/saved-state.md describes the layout. */
+#ifndef LSV_CHAIN_FORMAT_H
+#define LSV_CHAIN_FORMAT_H
+
+#define LSV_FORMAT_MAGIC "LSVCHAIN"
+#define LSV_FORMAT_MAGIC_SIZE 8
+#define LSV_FORMAT_VERSION 1
+#define LSV_FORMAT_CHECKSUM_SIZE 8
+
+/* Records come in this order. The first three are required, and only stages repeat. */
+typedef enum lsv_record_tag {
+    LSV_RECORD_VOCAB = 1,
+    LSV_RECORD_SEEDING = 2,
+    LSV_RECORD_HISTORY = 3,
+    LSV_RECORD_STAGE = 4,
+    LSV_RECORD_LEARNT = 5,
+    LSV_RECORD_GUIDE = 6
+} lsv_record_tag;
+
+#endif

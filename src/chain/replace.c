@@ -1,0 +1,50 @@
+/* Replacing a chain's stages: the new ones are gathered aside, and swapped in at once. */
+#include "chain/chain.h"
+
+lsv_status lsv_chain_begin_stages(lsv_chain *chain) {
+    LSV_TRY(lsv_chain_check_ready(chain));
+    chain->replacement.is_open = true;
+    return LSV_OK;
+}
+
+void lsv_chain_cancel_stages(lsv_chain *chain) {
+    if (!chain)
+        return;
+    lsv_stage_list_free(&chain->replacement.stages, &chain->work.allocator);
+    lsv_guide_free(chain->replacement.guide);
+    chain->replacement = (lsv_replacement){0};
+}
+
+static bool learner_stays(const lsv_stage_list *before, const lsv_stage_list *after) {
+    const lsv_stage *old = lsv_stage_list_learner(before);
+    const lsv_stage *fresh = lsv_stage_list_learner(after);
+    return old && fresh && lsv_stage_equal(old, fresh);
+}
+
+lsv_status lsv_chain_commit_stages(lsv_chain *chain) {
+    if (!chain)
+        return LSV_ERROR_NULL;
+    lsv_sequence *sequence = &chain->sequence;
+    lsv_replacement *fresh = &chain->replacement;
+    if (!fresh->is_open)
+        return LSV_FAIL(&chain->work.error, LSV_ERROR_ORDER,
+                        "there is nothing to commit: call lsv_chain_begin_stages first");
+    LSV_TRY(lsv_sequence_fit(sequence, &fresh->stages, 0, &chain->work));
+    LSV_TRY(lsv_chain_reserve_guide(chain, fresh->guide, &sequence->history));
+
+    if (!learner_stays(&sequence->stages, &fresh->stages))
+        sequence->lessons.count = 0;
+    if (fresh->guide && sequence->guide)
+        lsv_guide_inherit(fresh->guide, sequence->guide);
+    if (fresh->has_seed)
+        sequence->seeding.seed = fresh->seed;
+    lsv_chain_clear_note(chain);
+
+    /* The old stages take the new ones' place, where cancelling frees them. */
+    const lsv_replacement old = {.stages = sequence->stages, .guide = sequence->guide};
+    sequence->stages = fresh->stages;
+    sequence->guide = fresh->guide;
+    *fresh = old;
+    lsv_chain_cancel_stages(chain);
+    return LSV_OK;
+}

@@ -1,0 +1,155 @@
+/* Sampling one step. */
+#include "chain/sample.h"
+
+#include "chain/input.h"
+#include "chain/logprobs.h"
+#include "chain/sieve.h"
+
+/* One step on its way through the sieve. */
+typedef struct evaluation {
+    lsv_step step;
+    lsv_sieve sieve;
+    bool is_forced;
+    lsv_plan plan; /* its `others` have yet to run */
+} evaluation;
+
+/* A forced token is the only candidate, whatever the row says. The row must still be a valid one.
+ */
+static lsv_status force(evaluation *now, const lsv_input *input, lsv_token token) {
+    lsv_workspace *work = now->step.work;
+    now->sieve = (lsv_sieve){.step = &now->step, .gathered = true};
+    LSV_TRY(lsv_input_read(input, NULL, work, &now->sieve.row, NULL));
+    work->z[0] = 0.0f;
+    work->ids[0] = token;
+    now->sieve.candidates = (lsv_candidates){
+        .work = work, .z = work->z, .ids = work->ids, .n = 1, .n_vocab = work->n_vocab};
+    now->plan.others.count = 0;
+    return LSV_OK;
+}
+
+static lsv_status begin(lsv_chain *chain, const lsv_input *input, evaluation *now) {
+    lsv_guidance guidance;
+    LSV_TRY(lsv_chain_guidance(chain, &guidance));
+    now->step = lsv_chain_step(chain);
+    now->is_forced = guidance.forced >= 0;
+    if (now->is_forced)
+        return force(now, input, guidance.forced);
+    lsv_plan_make(&now->plan, &chain->sequence.stages, &now->step);
+    return lsv_sieve_start(&now->sieve, &now->step, &now->plan, input, guidance.mask);
+}
+
+/* Unless the token is all that is wanted, the sieve ends with the distribution that it came from.
+ */
+static lsv_status finish(evaluation *now, bool token_only, lsv_token *token, int32_t *index) {
+    const lsv_stage_run *stages = &now->plan.others;
+    for (size_t i = 0; i < stages->count; i++) {
+        if (token_only &&
+            lsv_sieve_prove_top_p(&now->sieve, stages->items + i, stages->count - i, token))
+            return LSV_OK;
+        LSV_TRY(lsv_sieve_apply(&now->sieve, stages->items + i, 1));
+    }
+    if (!token_only && now->sieve.has_stand_ins)
+        LSV_TRY(lsv_sieve_gather_all(&now->sieve));
+    return lsv_sieve_draw(&now->sieve, token, index);
+}
+
+static lsv_status check_outputs(lsv_workspace *work, const lsv_input *input,
+                                const lsv_logprobs *raw, const lsv_logprobs *final) {
+    LSV_TRY(lsv_logprobs_check(raw, &work->error));
+    LSV_TRY(lsv_logprobs_check(final, &work->error));
+    if (raw && input->edits_applied)
+        return LSV_FAIL(&work->error, LSV_ERROR_ARGUMENT,
+                        "raw log-probabilities need the logits from before the edits");
+    if (raw && lsv_input_omits(input, work->n_vocab))
+        return LSV_FAIL(&work->error, LSV_ERROR_INEXACT,
+                        "raw log-probabilities need the whole row, not a shortlist");
+    return LSV_OK;
+}
+
+/* Changes nothing in the chain. The note always names the token, set or not. */
+static lsv_status sample(lsv_chain *chain, const lsv_input *input, const lsv_token *out,
+                         lsv_logprobs *raw, lsv_logprobs *final, lsv_note *note) {
+    LSV_TRY(lsv_chain_check_ready(chain));
+    lsv_workspace *work = &chain->work;
+    if (!out)
+        return LSV_FAIL_NULL(&work->error, "out");
+    LSV_TRY(lsv_input_check(input, work));
+    if (raw || final)
+        LSV_TRY(check_outputs(work, input, raw, final));
+
+    evaluation now;
+    lsv_sieve *sieve = &now.sieve;
+    int32_t index = 0;
+    *note = (lsv_note){0};
+    LSV_TRY(begin(chain, input, &now));
+    LSV_TRY(finish(&now, !final, &note->token, &index));
+
+    const lsv_stage *learner = lsv_stage_list_learner(&chain->sequence.stages);
+    note->is_set = learner && !now.is_forced;
+    if (note->is_set)
+        note->state = learner->kind->learn(learner, &now.step, &sieve->candidates, index);
+    if (final && sieve->gathered)
+        lsv_describe_candidates(&sieve->candidates, index, final);
+    else if (final)
+        lsv_describe_row(work, &sieve->row, note->token, final);
+    if (raw) {
+        LSV_TRY(lsv_input_read(input, NULL, work, &sieve->row, NULL));
+        lsv_describe_row(work, &sieve->row, note->token, raw);
+    }
+    return LSV_OK;
+}
+
+lsv_status lsv_chain_sample_ex(lsv_chain *chain, const lsv_input *input, lsv_token *out,
+                               lsv_logprobs *raw, lsv_logprobs *final) {
+    lsv_note note;
+    LSV_TRY(sample(chain, input, out, raw, final, &note));
+    chain->sequence.note = note.is_set ? note : (lsv_note){0};
+    *out = note.token;
+    return LSV_OK;
+}
+
+lsv_status lsv_chain_next_ex(lsv_chain *chain, const lsv_input *input, lsv_token *out,
+                             lsv_logprobs *raw, lsv_logprobs *final) {
+    lsv_note note;
+    LSV_TRY(sample(chain, input, out, raw, final, &note));
+    LSV_TRY(lsv_chain_advance(chain, note.token, &note));
+    *out = note.token;
+    return LSV_OK;
+}
+
+lsv_status lsv_chain_probs_ex(lsv_chain *chain, const lsv_input *input, float *probs) {
+    LSV_TRY(lsv_chain_check_ready(chain));
+    if (!probs)
+        return LSV_FAIL_NULL(&chain->work.error, "probs");
+    LSV_TRY(lsv_input_check(input, &chain->work));
+    evaluation now;
+    LSV_TRY(begin(chain, input, &now));
+    LSV_TRY(lsv_sieve_apply(&now.sieve, now.plan.others.items, now.plan.others.count));
+    LSV_TRY(lsv_sieve_gather_all(&now.sieve));
+
+    lsv_candidates *kept = &now.sieve.candidates;
+    const float *p = lsv_probabilities(kept);
+    if (kept->n == kept->n_vocab) {
+        memcpy(probs, p, (size_t)kept->n * sizeof *probs);
+        return LSV_OK;
+    }
+    memset(probs, 0, (size_t)kept->n_vocab * sizeof *probs);
+    for (int32_t i = 0; i < kept->n; i++)
+        memcpy((char *)probs + (size_t)kept->ids[i] * sizeof *probs, &p[i], sizeof *probs);
+    return LSV_OK;
+}
+
+lsv_status lsv_chain_sample(lsv_chain *chain, const float *logits, lsv_token *out) {
+    const lsv_input input = lsv_input_of(logits);
+    return lsv_chain_sample_ex(chain, &input, out, NULL, NULL);
+}
+
+lsv_status lsv_chain_next(lsv_chain *chain, const float *logits, lsv_token *out) {
+    const lsv_input input = lsv_input_of(logits);
+    return lsv_chain_next_ex(chain, &input, out, NULL, NULL);
+}
+
+lsv_status lsv_chain_probs(lsv_chain *chain, const float *logits, float *probs) {
+    const lsv_input input = lsv_input_of(logits);
+    return lsv_chain_probs_ex(chain, &input, probs);
+}

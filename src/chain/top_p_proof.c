@@ -1,0 +1,66 @@
+/* Top-p without the nucleus: draw as if the stage were not there, then prove that it keeps the
+ * winner. A token's score does not depend on its rivals, only on the maximum, which top-p always
+ * keeps. So the winner among all the tokens also wins among any of them that include it. */
+#include "chain/sieve.h"
+
+/* Whether a stage treats each token the same however many others top-p has removed. */
+static bool goes_by_max_alone(const lsv_stage *stage, const lsv_step *step) {
+    const lsv_stage_kind *kind = stage->kind;
+    const lsv_summary any = {.known = LSV_KNOW_MAX};
+    return kind->reach && !kind->needs && kind->reach(stage, step, &any).count == 1;
+}
+
+/* The mass of the gathered tokens that come before the winner in top-p's order. */
+static uint64_t mass_ahead(const lsv_candidates *head, const float *weights, lsv_token winner) {
+    const lsv_kernels *kernels = head->work->kernels;
+    const int32_t at = lsv_index_of(head, winner);
+    const float z = head->z[at];
+    return kernels->tally(head->z, weights, at, z).mass +
+           kernels->tally(head->z + at, weights + at, head->n - at, lsv_above(z)).mass;
+}
+
+/* The mass of the blocks' maxima that lie below the floor: tokens that were not gathered. */
+static uint64_t mass_of_other_maxima(const lsv_row *row, float floor) {
+    float *weights = row->memory->block_values;
+    return row->kernels->weigh(row->maxima, row->n_blocks, row->max, false, weights).mass -
+           row->kernels->tally(row->maxima, weights, row->n_blocks, floor).mass;
+}
+
+/* Top-p keeps a token when the mass ahead of it is short of what the stage wants. The mass of any
+ * tokens is a lower bound on the total, and so gives a lower bound on what it wants. Each try
+ * gathers deeper. */
+static bool surely_kept(const lsv_sieve *sieve, const lsv_stage *top_p, lsv_token winner) {
+    static const float depths[] = {0.0f, 2.0f};
+    const lsv_row *row = &sieve->row;
+    lsv_workspace *work = sieve->step->work;
+    const float z = lsv_row_at(row, winner);
+    if (z == row->max && winner == lsv_row_argmax(row))
+        return true;
+
+    for (size_t i = 0; i < sizeof depths / sizeof *depths; i++) {
+        const float floor = z - depths[i];
+        const lsv_candidates head =
+            lsv_gather(work, row, (lsv_reach){floor, 1, false}, lsv_row_summary(row, 0));
+        const uint64_t mass =
+            row->kernels->weigh(head.z, head.n, row->max, false, work->weights).mass;
+        const uint64_t ahead = mass_ahead(&head, work->weights, winner);
+        if (ahead < lsv_top_p_mass(top_p, mass) ||
+            ahead < lsv_top_p_mass(top_p, mass + mass_of_other_maxima(row, floor)))
+            return true;
+    }
+    return false;
+}
+
+bool lsv_sieve_prove_top_p(const lsv_sieve *sieve, const lsv_stage *const *stages, size_t n,
+                           lsv_token *token) {
+    if (stages[0]->kind != &lsv_top_p_kind || sieve->gathered || sieve->has_stand_ins)
+        return false;
+    for (size_t i = 1; i < n; i++)
+        if (!goes_by_max_alone(stages[i], sieve->step))
+            return false;
+    /* None of these stages edits the row, so a copy of the sieve leaves the original valid. */
+    lsv_sieve trial = *sieve;
+    int32_t index;
+    return lsv_sieve_apply(&trial, stages + 1, n - 1) == LSV_OK &&
+           lsv_sieve_draw(&trial, token, &index) == LSV_OK && surely_kept(sieve, stages[0], *token);
+}
