@@ -28,11 +28,12 @@ void lsv_guide_free(lsv_guide *guide) {
 static lsv_token forced_token(const lsv_guide *guide, const lsv_guide_host *host) {
     if (!guide->budget)
         return -1;
-    return lsv_reasoning_forced(&guide->budget->rules, lsv_budget_now(guide->budget, host));
+    return lsv_reasoning_forced(&guide->budget->rules,
+                                lsv_budget_now(guide->budget, host->history));
 }
 
 static bool grammar_is_suspended(const lsv_guide *guide, const lsv_guide_host *host) {
-    return guide->budget && lsv_budget_now(guide->budget, host)->inside &&
+    return guide->budget && lsv_budget_now(guide->budget, host->history)->inside &&
            lsv_grammar_is_lazy(guide->trail->matcher->grammar);
 }
 

@@ -20,8 +20,8 @@ static size_t index_of_oldest(const lsv_budget *budget, const lsv_guide_host *ho
     return dropped > budget->base ? (size_t)(dropped - budget->base) : 0;
 }
 
-lsv_reasoning_state *lsv_budget_now(const lsv_budget *budget, const lsv_guide_host *host) {
-    return &budget->states[index_now(budget, host)];
+lsv_reasoning_state *lsv_budget_now(const lsv_budget *budget, const lsv_history *history) {
+    return &budget->states[lsv_history_end(history) - budget->base];
 }
 
 /* A budget with no rules yet, and room for as long a history as the chain has room for. */
@@ -108,7 +108,7 @@ lsv_status lsv_budget_accept(lsv_budget *budget, const lsv_guide_host *host, lsv
         keep_reachable_states(budget, budget, host);
         LSV_TRY(lsv_budget_reserve(budget, host, index_now(budget, host) + 1));
     }
-    lsv_reasoning_state *now = lsv_budget_now(budget, host);
+    lsv_reasoning_state *now = lsv_budget_now(budget, host->history);
     now[1] = now[0];
     *n_end = lsv_reasoning_step(&budget->rules, host->vocab, &now[1], token);
     return LSV_OK;

@@ -19,7 +19,7 @@ lsv_status lsv_budget_new(const lsv_reasoning_params *params, const lsv_guide_ho
 void lsv_budget_free(lsv_budget *budget);
 
 /* The state before the next token. */
-lsv_reasoning_state *lsv_budget_now(const lsv_budget *budget, const lsv_guide_host *host);
+lsv_reasoning_state *lsv_budget_now(const lsv_budget *budget, const lsv_history *history);
 
 /* Notes the state after `token`, which becomes current only once the token joins the history.
  * *n_end is the length of the end that it completes, or 0. */

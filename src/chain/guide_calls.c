@@ -1,4 +1,5 @@
 /* The public calls that give a chain its grammar and its reasoning budget. */
+#include "chain/chain.h"
 #include "chain/guide_parts.h"
 
 /* A chain's guide, or a new one that the chain takes only if a part is added to it. */
@@ -29,8 +30,9 @@ static lsv_status end_addition(lsv_chain *chain, const addition *a, lsv_status s
     return LSV_OK;
 }
 
+/* `reserved` is what lsv_chain_reserve has promised. A new budget has that room already. */
 static lsv_status add_grammar(lsv_guide *guide, const lsv_guide_host *host,
-                              const lsv_grammar *grammar) {
+                              const lsv_grammar *grammar, size_t reserved) {
     if (!grammar)
         return LSV_FAIL_NULL(host->error, "grammar");
     if (guide->trail)
@@ -40,13 +42,20 @@ static lsv_status add_grammar(lsv_guide *guide, const lsv_guide_host *host,
         return LSV_FAIL(host->error, LSV_ERROR_VOCAB,
                         "the chain needs the vocabulary that the grammar was compiled for: "
                         "call lsv_chain_set_vocab first");
-    return lsv_trail_new(grammar, host, &guide->trail);
+    lsv_trail *trail = NULL;
+    LSV_TRY(lsv_trail_new(grammar, host, &trail));
+    const lsv_status status = reserved > 0 ? lsv_trail_reserve(trail, host, reserved) : LSV_OK;
+    if (status == LSV_OK)
+        guide->trail = trail;
+    else
+        lsv_trail_free(trail);
+    return status;
 }
 
 lsv_status lsv_chain_add_grammar(lsv_chain *chain, const lsv_grammar *grammar) {
     addition a;
     LSV_TRY(begin_addition(chain, &a));
-    return end_addition(chain, &a, add_grammar(a.guide, &a.host, grammar));
+    return end_addition(chain, &a, add_grammar(a.guide, &a.host, grammar, chain->reserved));
 }
 
 static lsv_status add_budget(lsv_guide *guide, const lsv_guide_host *host,
@@ -64,32 +73,24 @@ lsv_status lsv_chain_add_reasoning_budget(lsv_chain *chain, const lsv_reasoning_
     return end_addition(chain, &a, add_budget(a.guide, &a.host, params));
 }
 
+/* Null if the chain has no budget. */
+static lsv_reasoning_state *reasoning_state(const lsv_chain *chain) {
+    const lsv_guide *guide = chain->sequence.guide;
+    return guide && guide->budget ? lsv_budget_now(guide->budget, &chain->sequence.history) : NULL;
+}
+
 lsv_status lsv_chain_end_reasoning(lsv_chain *chain) {
-    if (!chain)
-        return LSV_ERROR_NULL;
-    lsv_guide_host host;
-    bool replacing = false;
-    const lsv_guide *guide = *lsv_chain_guide(chain, &host, &replacing);
-    if (replacing)
-        return LSV_FAIL(host.error, LSV_ERROR_ORDER,
-                        "cannot end reasoning while the stages are being replaced");
-    if (!guide || !guide->budget)
-        return LSV_FAIL(host.error, LSV_ERROR_ORDER,
+    LSV_TRY(lsv_chain_check_ready(chain));
+    lsv_reasoning_state *state = reasoning_state(chain);
+    if (!state)
+        return LSV_FAIL(&chain->work.error, LSV_ERROR_ORDER,
                         "the chain has no reasoning budget: add one, of -1 for no limit");
-    if (lsv_reasoning_demand_end(lsv_budget_now(guide->budget, &host)))
+    if (lsv_reasoning_demand_end(state))
         lsv_chain_clear_note(chain);
     return LSV_OK;
 }
 
 bool lsv_chain_is_reasoning(const lsv_chain *chain) {
-    if (!chain)
-        return false;
-    lsv_guide_host host;
-    bool replacing = false;
-    /* Nothing is written through it. */
-    const lsv_guide *guide = *lsv_chain_guide((lsv_chain *)chain, &host, &replacing);
-    if (!guide || !guide->budget)
-        return false;
-    const lsv_reasoning_state *state = lsv_budget_now(guide->budget, &host);
-    return state->inside || state->n_forced > 0;
+    const lsv_reasoning_state *state = chain ? reasoning_state(chain) : NULL;
+    return state && (state->inside || state->n_forced > 0);
 }

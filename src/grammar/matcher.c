@@ -242,10 +242,7 @@ lsv_status lsv_matcher_mask(lsv_matcher *matcher, uint32_t *mask, size_t n_words
 lsv_status lsv_matcher_accept(lsv_matcher *matcher, lsv_token token) {
     if (!matcher)
         return LSV_ERROR_NULL;
-    const int32_t n_vocab = lsv_vocab_size(matcher->grammar->vocab);
-    if (token < 0 || token >= n_vocab)
-        return LSV_FAIL(&matcher->error, LSV_ERROR_TOKEN,
-                        "token %d is outside the vocabulary of %d", token, n_vocab);
+    LSV_TRY(lsv_check_token(token, lsv_vocab_size(matcher->grammar->vocab), &matcher->error));
     return lsv_matcher_push(matcher, token, &matcher->error);
 }
 

@@ -93,9 +93,7 @@ lsv_status lsv_triggers_from_params(const lsv_grammar_params *params, const lsv_
 /* ---- Compiling ---- */
 
 static lsv_status check_token(lsv_token token, const lsv_vocab *vocab, lsv_error *error) {
-    if (token < 0 || token >= lsv_vocab_size(vocab))
-        return LSV_FAIL(error, LSV_ERROR_TOKEN, "token %d is outside the vocabulary of %d", token,
-                        lsv_vocab_size(vocab));
+    LSV_TRY(lsv_check_token(token, lsv_vocab_size(vocab), error));
     if (lsv_vocab_is_eog(vocab, token))
         return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
                         "token %d ends generation, so it cannot start a grammar", token);

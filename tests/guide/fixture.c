@@ -103,3 +103,43 @@ const char *describe_mask(const uint32_t *mask) {
     text[used] = '\0';
     return n_allowed == N_VOCAB ? "any" : text;
 }
+
+lsv_chain *new_chain(void) {
+    lsv_chain *chain = NULL;
+    assert_ok(lsv_chain_new(N_VOCAB, &chain));
+    assert_ok(lsv_chain_set_vocab(chain, toy_vocab));
+    return chain;
+}
+
+void add_grammar(lsv_chain *chain, const char *source, const lsv_trigger *triggers, size_t n) {
+    lsv_grammar *grammar = new_grammar(source, triggers, n);
+    assert_ok(lsv_chain_add_grammar(chain, grammar));
+    lsv_grammar_free(grammar);
+}
+
+void add_budget(lsv_chain *chain, int32_t budget) {
+    const lsv_reasoning_params params = think_params(budget);
+    assert_ok(lsv_chain_add_reasoning_budget(chain, &params));
+}
+
+void accept_text(lsv_chain *chain, const char *text) {
+    for (; *text; text++)
+        assert_ok(lsv_chain_accept(chain, (unsigned char)*text));
+}
+
+const char *allowed_by(lsv_chain *chain) {
+    float row[N_VOCAB] = {0};
+    assert_ok(lsv_chain_probs(chain, row, row));
+    uint32_t mask[LSV_MASK_WORDS(N_VOCAB)] = {0};
+    for (lsv_token token = 0; token < N_VOCAB; token++)
+        if (row[token] > 0)
+            lsv_mask_add(mask, token);
+    return describe_mask(mask);
+}
+
+unsigned char *save_chain(lsv_chain *chain, size_t *size) {
+    (void)lsv_chain_save(chain, NULL, 0, size);
+    unsigned char *saved = NEW_ARRAY(unsigned char, *size);
+    assert_ok(lsv_chain_save(chain, saved, *size, size));
+    return saved;
+}
