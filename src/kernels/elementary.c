@@ -3,8 +3,8 @@
 /* ln x = e ln 2 + 2 atanh(s), where x = 2^e m with m within sqrt(2) of 1, and s = (m-1) / (m+1).
  *
  * Why it is monotone: m - 1 is exact and moves faster than m + 1 can round, so s never decreases;
- * the series has only positive terms, and rounding keeps order. The tests check every seam where e
- * steps. */
+ * the series has only positive terms, and rounding keeps order. e is added in base 2, where it is
+ * exact, so that both sides of a step in e meet at the same half. */
 double lsv_log(double x) {
     if (x < DBL_MIN)
         return -INFINITY;
@@ -26,7 +26,7 @@ double lsv_log(double x) {
     const double low = (2.0 / 3 + 2.0 / 5 * s2) + (2.0 / 7 + 2.0 / 9 * s2) * s4;
     const double high = (2.0 / 11 + 2.0 / 13 * s2) + (2.0 / 15 + 2.0 / 17 * s2) * s4;
     const double series = low + (high + 2.0 / 19 * s8) * s8;
-    return e * LSV_LN2 + s * (2.0 + s2 * series);
+    return (e + s * (2.0 + s2 * series) * (1.0 / LSV_LN2)) * LSV_LN2;
 }
 
 double lsv_exp(double x) {
