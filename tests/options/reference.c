@@ -1,0 +1,166 @@
+/* Prints docs/options.md from the option table. Given that file, it checks that it is current. */
+#include "options/names.h"
+#include "options/order.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static char page[1 << 16];
+static size_t used;
+
+static void put(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const size_t room = sizeof page - used;
+    const size_t length = (size_t)vsnprintf(page + used, room, format, arguments);
+    va_end(arguments);
+    used += length < room ? length : room - 1;
+}
+
+static void put_names(const char *const *names, const char *separator) {
+    for (size_t i = 0; names[i]; i++)
+        put("%s`%s`", i ? separator : "", names[i]);
+}
+
+static void put_default(lsv_option option, lsv_dialect dialect) {
+    const lsv_option_row *row = &lsv_option_rows[option];
+    const lsv_list list = lsv_default_list(option, dialect);
+    if (row->type == LSV_OPTION_FLAG)
+        put("%s", row->defaults[dialect] != 0 ? "true" : "false");
+    else if (lsv_is_scalar(row->type))
+        put("%g", row->defaults[dialect]);
+    else if (option == OPT_SAMPLERS || list.n == 0)
+        put("%s", list.n ? "[see below](#stage-order)" : "none");
+    else
+        for (size_t i = 0; i < list.n; i++)
+            put("%s`%s`", i ? " " : "", *list.items[i].text == '\n' ? "\\n" : list.items[i].text);
+}
+
+static void put_defaults(lsv_option option) {
+    const double *defaults = lsv_option_rows[option].defaults;
+    put_default(option, DIALECT_NEUTRAL);
+    for (lsv_dialect dialect = 0; dialect < N_DIALECTS; dialect++) {
+        if (defaults[dialect] != defaults[DIALECT_NEUTRAL]) {
+            put("<br>%s: ", lsv_dialect_names[dialect]);
+            put_default(option, dialect);
+        }
+    }
+}
+
+static void put_ranges(const lsv_option_row *row) {
+    const lsv_phrase allowed = lsv_allowed(row, DIALECT_NEUTRAL);
+    put("%s", allowed.text);
+    for (lsv_dialect dialect = 0; dialect < N_DIALECTS; dialect++) {
+        const lsv_range *range = lsv_range_of(row, dialect);
+        if (range == &row->range)
+            continue;
+        put("<br>%s: ", lsv_dialect_names[dialect]);
+        if (range->rule == RANGE_CLAMPS && row->type == LSV_OPTION_BIASES)
+            put("clamped to %g to %g", range->low, range->high);
+        else if (range->rule == RANGE_CLAMPS || range->rule == RANGE_IGNORES)
+            put("others are %s", range->rule == RANGE_CLAMPS ? "clamped" : "ignored");
+        else
+            put("%s", lsv_allowed(row, dialect).text);
+        if (range->least_positive > 0)
+            put(", and a positive one is raised to %g", range->least_positive);
+    }
+}
+
+static void put_options(void) {
+    static const char *const headings[N_OPTIONS] = {
+        [OPT_SAMPLERS] = "Order, seed and temperature",
+        [OPT_TOP_K] = "Truncation",
+        [OPT_REPEAT_PENALTY] = "Penalties",
+        [OPT_DRY_MULTIPLIER] = "DRY",
+        [OPT_MIROSTAT] = "Mirostat and adaptive-p",
+        [OPT_LOGIT_BIAS] = "Bias and bans",
+        [OPT_GRAMMAR] = "Grammars and reasoning",
+        [OPT_FIRST_FOR_ENGINE] = "For the engine to read back",
+    };
+    for (lsv_option option = 0; option < N_OPTIONS; option++) {
+        const lsv_option_row *row = &lsv_option_rows[option];
+        if (headings[option])
+            put("\n## %s\n\n| Name and aliases | Meaning | Takes | Default |\n|---|---|---|---|\n",
+                headings[option]);
+        put("| **`%s`**%s", row->names[0], row->names[1] ? "<br>" : "");
+        put_names(row->names + 1, "<br>");
+        put(" | %s | ", row->help);
+        put_ranges(row);
+        put(" | ");
+        put_defaults(option);
+        put(" |\n");
+    }
+}
+
+static void put_orders(void) {
+    put("\n## Stage order\n\n"
+        "1. The reasoning budget and the grammar.\n"
+        "2. `logit_bias`, `sequence_bias`, `suppress_tokens`, `begin_suppress_tokens`, the bad "
+        "words\n   and `no_repeat_ngram_size`.\n"
+        "3. The penalties and DRY that lead `samplers`.\n"
+        "4. `allowed_token_ids`, `min_tokens`, `min_length` and `ignore_eos`.\n"
+        "5. The rest of `samplers`. With `mirostat`, a plain temperature replaces steps 3 and 5.\n"
+        "6. Greedy, Mirostat, adaptive-p (wherever it is listed) or the draw.\n\n"
+        "| Dialect | Default `samplers` |\n|---|---|\n");
+    for (lsv_dialect dialect = 0; dialect < N_DIALECTS; dialect++) {
+        const lsv_list order = lsv_default_list(OPT_SAMPLERS, dialect);
+        put("| `%s` | ", lsv_dialect_names[dialect]);
+        for (size_t i = 0; i < order.n; i++)
+            put("%s%s", i ? ", " : "", order.items[i].text);
+        put(" |\n");
+    }
+    put("\nNames ignore case, and `-` may stand for `_`. A string is read as letters if it has "
+        "only these\nletters, and otherwise as names between semicolons, commas or spaces. At most "
+        "%d stages may be listed.\n\n| Stage | Letter | Aliases |\n|---|---|---|\n",
+        LSV_MAX_ORDER);
+    for (lsv_step step = 0; step < N_STEP_NAMES; step++) {
+        const lsv_step_row *row = &lsv_step_rows[step];
+        const char *lack = step == STEP_INFILL ? " (lacking: an error)" : " (lacking: a note)";
+        if (!row->names[0])
+            continue;
+        put("| `%s`%s | %.1s | ", row->names[0], step < N_STEPS ? "" : lack, &row->letter);
+        put_names(row->names + 1, ", ");
+        put(" |\n");
+    }
+}
+
+static void put_other_keys(void) {
+    put("\n## Samplers that logitsieve lacks\n\nEach is an error unless its value means off.\n\n"
+        "| Names | What it is | Off |\n|---|---|---|\n");
+    for (size_t i = N_OPTIONS; i < lsv_n_option_rows; i++) {
+        const lsv_option_row *row = &lsv_option_rows[i];
+        put("| ");
+        put_names(row->names, ", ");
+        put(" | %s | %s |\n", row->help, lsv_allowed(row, DIALECT_NEUTRAL).text);
+    }
+    put("\n## Fields that pass\n\nThese are not about sampling, so they leave no note.\n\n");
+    put_names(lsv_known_fields, ", ");
+    put("\n");
+}
+
+static bool file_equals_page(const char *path) {
+    static char saved[sizeof page];
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return false;
+    const size_t size = fread(saved, 1, sizeof saved, file);
+    fclose(file);
+    return size == used && memcmp(saved, page, used) == 0;
+}
+
+int main(int argc, char **argv) {
+    put("# Option reference\n\n"
+        "<!-- Generated: build/tests/options/options-reference > docs/options.md -->\n\n"
+        "A range or default holds in every dialect unless one is named. A flag also takes 0 and 1."
+        "\n[Settings](settings.md) explains layers, notes and JSON.\n");
+    put_options();
+    put_orders();
+    put_other_keys();
+    if (argc < 2)
+        return fputs(page, stdout) < 0;
+    if (file_equals_page(argv[1]))
+        return 0;
+    fprintf(stderr, "%s is out of date. Run: %s > %s\n", argv[1], argv[0], argv[1]);
+    return 1;
+}

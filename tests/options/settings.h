@@ -1,0 +1,33 @@
+/* Options and chains from JSON, for tests. In the JSON given here, ' stands for ". */
+#ifndef TESTS_OPTIONS_SETTINGS_H
+#define TESTS_OPTIONS_SETTINGS_H
+
+#include "options/notes.h"
+
+#include <logitsieve/json.h>
+
+lsv_status try_json(lsv_options *options, lsv_layer layer, const char *json);
+void read_json(lsv_options *options, lsv_layer layer, const char *json);
+
+/* With the JSON as the request. */
+lsv_options *options_from(const char *dialect, const char *json);
+
+/* What lsv_options_write_json gives, to be freed. */
+char *written(lsv_options *options);
+
+/* Token 0 ends generation, and the tokenizer takes the longest piece at each place. */
+enum {
+    TOY_SIZE = 24,
+    TOY_THINK = 1,
+    TOY_END_THINK = 2,
+    TOY_NEWLINE = 3,
+    TOY_SPACE = 4,
+    TOY_SPACE_A = 5,
+    TOY_A = 6 /* and on through the alphabet */
+};
+lsv_vocab *new_toy_vocab(void);
+
+/* A null vocabulary leaves the chain without one. */
+lsv_chain *chain_with(const lsv_options *options, int32_t n_vocab, const lsv_vocab *vocab);
+
+#endif
