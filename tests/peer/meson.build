@@ -1,0 +1,26 @@
+if json_c_dep.found() and llama_dep.found()
+  cmocka_tests += {
+    'llama-dialect': {
+      'sources': files('llama_dialect.c'),
+      'dependencies': [settings_test_dep, llama_dep],
+    },
+  }
+endif
+
+# Python loads the shared libraries, which it cannot do if they need a sanitizer's runtime.
+dialect_python = find_program('python3', required: false)
+if (
+  json_c_dep.found()
+  and dialect_python.found()
+  and get_option('default_library') != 'static'
+  and get_option('b_sanitize') == 'none'
+)
+  test(
+    'transformers-dialect',
+    dialect_python,
+    args: [files('test_transformers_dialect.py'), logitsieve.full_path(), logitsieve_json.full_path()],
+    depends: [logitsieve, logitsieve_json],
+    suite: 'slow',
+    timeout: 600,
+  )
+endif
