@@ -76,7 +76,25 @@ static bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
-static lsv_status fail_at(lsv_options *options, lsv_status status, const char *text, size_t length,
+/* json-c calls each of these common slips an unexpected character. */
+static const char *name_the_slip(const char *text, size_t length, lsv_json_fault fault) {
+    if (fault.offset == length)
+        return length == 0 ? "the text is empty" : fault.cause;
+    const char *at = text + fault.offset;
+    const char *before = at;
+    while (before > text && (unsigned char)before[-1] <= ' ')
+        before--;
+    const bool after_comma = before > text && before[-1] == ',';
+    if (after_comma && is_digit(*at) && fault.offset >= 2 && is_digit(at[-2]))
+        return "a number has a comma: write it with a decimal point, and no separators";
+    if (after_comma && (*at == '}' || *at == ']'))
+        return "JSON allows no comma after the last entry";
+    if (*at == '/' || *at == '#')
+        return "JSON allows no comments";
+    return *at == '`' ? "remove the Markdown fence" : fault.cause;
+}
+
+static lsv_status fail_at(lsv_options *options, lsv_status status, const char *text,
                           lsv_json_fault fault) {
     size_t line = 1;
     size_t column = 1;
@@ -85,10 +103,6 @@ static lsv_status fail_at(lsv_options *options, lsv_status status, const char *t
         line += text[i] == '\n';
         column = text[i] == '\n' ? 1 : column + !continues_a_character;
     }
-    const char *at = text + fault.offset;
-    if (fault.offset >= 2 && fault.offset < length && is_digit(at[-2]) && at[-1] == ',' &&
-        is_digit(*at))
-        fault.cause = "a number has a comma: write it with a decimal point, and no separators";
     char message[200];
     snprintf(message, sizeof message, "bad JSON at line %zu, column %zu: %s", line, column,
              fault.cause);
@@ -118,12 +132,14 @@ static lsv_status read_text(lsv_options *options, lsv_layer layer, const char *t
     lsv_status status = lsv_json_parse(text, length, &root, &fault);
     if (status == LSV_ERROR_MEMORY)
         return lsv_json_fail_memory(options);
+    if (status == LSV_ERROR_SYNTAX)
+        fault.cause = name_the_slip(text, length, fault);
     if (status != LSV_OK)
-        return fail_at(options, status, text, length, fault);
+        return fail_at(options, status, text, fault);
     if (json_object_is_type(root, json_type_object))
         status = read_object(options, layer, root);
     else
-        status = fail_at(options, LSV_ERROR_SYNTAX, text, length,
+        status = fail_at(options, LSV_ERROR_SYNTAX, text,
                          (lsv_json_fault){0, "settings must be an object, in braces"});
     json_object_put(root);
     return status;

@@ -34,8 +34,8 @@ const char *const lsv_known_fields[] = {
     "reasoning_effort", "think", "generation_prompt", "add_generation_prompt", "parse_tool_calls",
     "continue_final_message", "grammar_type",
     /* Accounts and files */
-    "user", "metadata", "store", "service_tier", "safety_identifier", "priority", "request_id",
-    "bos_token_id", "pad_token_id", "unk_token_id", "eot_token_id", "eod_token_id",
+    "type", "user", "metadata", "store", "service_tier", "speed", "safety_identifier", "priority",
+    "request_id", "bos_token_id", "pad_token_id", "unk_token_id", "eot_token_id", "eod_token_id",
     "decoder_start_token_id", "transformers_version", "_from_model_config",
     NULL,
 };

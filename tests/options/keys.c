@@ -136,7 +136,7 @@ static void a_near_miss_is_an_error_with_the_name(void **state) {
 
 static void another_key_is_a_note_or_a_strict_error(void **state) {
     (void)state;
-    static const char *const keys[] = {"unknown", "name", "x",    "id",     "type",
+    static const char *const keys[] = {"unknown", "name", "x",    "id",     "seen_by",
                                        "text",    "mode", "time", "format", "response_format"};
     for (size_t i = 0; i < COUNT(keys); i++) {
         lsv_options *options = new_options("neutral");

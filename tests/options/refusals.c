@@ -99,15 +99,16 @@ static void bad_values_are_named(void **state) {
 static void bad_text_has_a_line_and_column(void **state) {
     (void)state;
     static const char *const cases[][2] = {
-        {"", "line 1, column 1: the text ends too soon"},
+        {"", "line 1, column 1: the text is empty"},
+        {"```json\n{}\n```", "line 1, column 1: remove the Markdown fence"},
         {"{'top_k': 1", "line 1, column 12: the text ends too soon"},
         {"{'top_k': 1} x", "line 1, column 14: text follows"},
         {"{'top_k': 1}\n{'top_k': 2}", "line 2, column 1: text follows"},
         {"{\r\n  'top_p': 0,9\r\n}", "line 2, column 14: a number has a comma"},
         {"\xef\xbb\xbf{'\xc3\xa9' 1}", "line 1, column 6"},
-        {"{'top_k': 1,}", "line 1, column 13"},
+        {"{'top_k': 1,\n}", "line 2, column 1: JSON allows no comma after the last"},
         {"{top_k: 1}", "line 1, column 2"},
-        {"{'top_k': 1 /* c */}", "line 1, column 13"},
+        {"{'top_k': 1 /* c */}", "line 1, column 13: JSON allows no comments"},
         {"{'top_k': 1-2}", "line 1"},
         {"{'top_k': 010}", "line 1"},
         {"{'top_p': 1e}", "line 1"},
