@@ -12,6 +12,7 @@ lsv_sources += files(
   'input.c',
   'load.c',
   'logprobs.c',
+  'mark.c',
   'plan.c',
   'reasoning.c',
   'replace.c',

@@ -64,7 +64,7 @@ static lsv_status gather_word_after_space(lsv_build *build, const lsv_item *word
 }
 
 static lsv_status gather_bad_words(lsv_build *build) {
-    const lsv_list words = lsv_list_of(build->options, OPT_BAD_WORDS);
+    const lsv_items words = lsv_items_of(build->options, OPT_BAD_WORDS);
     for (size_t i = 0; i < words.n; i++) {
         const lsv_item *word = &words.items[i];
         LSV_TRY(lsv_gather_text(build, word->text, word->length, false, 0));
@@ -105,9 +105,9 @@ lsv_status lsv_add_allow_list_and_end_guards(lsv_build *build) {
     LSV_TRY(add_token_list(build, OPT_ALLOWED_TOKEN_IDS, lsv_chain_add_allow));
     if (lsv_integer(build->options, OPT_MIN_TOKENS) > 0)
         LSV_TRY(add_minimum(build, OPT_MIN_TOKENS, lsv_chain_add_min_tokens));
-    if (build->plan.min_length)
+    if (build->lineup.min_length)
         LSV_TRY(add_minimum(build, OPT_MIN_LENGTH, lsv_chain_add_min_length));
-    if (!build->plan.ignore_eos)
+    if (!build->lineup.ignore_eos)
         return LSV_OK;
     LSV_TRY(gather_anew(build, OPT_EOS_TOKEN_ID));
     return lsv_blame(

@@ -2,7 +2,7 @@
 #ifndef LSV_OPTIONS_BUILD_H
 #define LSV_OPTIONS_BUILD_H
 
-#include "options/plan.h"
+#include "options/lineup.h"
 
 /* Sequences in the flat form that the chain's calls take, each with a bias. */
 typedef struct lsv_sequences {
@@ -21,7 +21,7 @@ typedef struct lsv_build {
     const lsv_options *options;
     const lsv_allocator *allocator; /* the chain's, as is the error */
     lsv_error *error;
-    lsv_plan plan;
+    lsv_lineup lineup;
     lsv_sequences gathered; /* for the stage that is being added */
 } lsv_build;
 

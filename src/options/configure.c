@@ -1,4 +1,4 @@
-/* Builds a chain from a plan, through the chain's public calls. */
+/* Builds a chain from a lineup, through the chain's public calls. */
 #include "base/memory.h"
 #include "chain/access.h"
 #include "options/build.h"
@@ -40,7 +40,7 @@ static lsv_status add_penalties(lsv_build *build) {
 }
 
 /* `strings` has room for every breaker. */
-static lsv_status add_dry_with(lsv_build *build, lsv_list breakers, const char **strings) {
+static lsv_status add_dry_with(lsv_build *build, lsv_items breakers, const char **strings) {
     const lsv_options *options = build->options;
     size_t n_strings = 0;
     lsv_gather_restart(build);
@@ -69,7 +69,7 @@ static lsv_status add_dry_with(lsv_build *build, lsv_list breakers, const char *
 }
 
 static lsv_status add_dry(lsv_build *build) {
-    const lsv_list breakers = lsv_list_of(build->options, OPT_DRY_SEQUENCE_BREAKERS);
+    const lsv_items breakers = lsv_items_of(build->options, OPT_DRY_SEQUENCE_BREAKERS);
     const char **strings = lsv_allocate(build->allocator, breakers.n, sizeof *strings);
     if (!strings)
         return LSV_FAIL_MEMORY(build->error);
@@ -92,42 +92,42 @@ static lsv_status add_xtc(lsv_build *build) {
 
 static lsv_status add_temperature(lsv_build *build) {
     const float temperature = lsv_float(build->options, OPT_TEMPERATURE);
-    if (!build->plan.dynamic_temperature)
+    if (!build->lineup.dynamic_temperature)
         return lsv_chain_add_temperature(build->chain, temperature);
     return lsv_chain_add_dynamic_temperature(build->chain, temperature,
                                              lsv_float(build->options, OPT_DYNATEMP_RANGE),
                                              lsv_float(build->options, OPT_DYNATEMP_EXPONENT));
 }
 
-static lsv_status add_step(lsv_build *build, lsv_step step) {
+static lsv_status add_sampler(lsv_build *build, lsv_sampler sampler) {
     lsv_chain *chain = build->chain;
     const lsv_options *options = build->options;
     const int32_t min_keep = lsv_integer(options, OPT_MIN_KEEP);
-    switch (step) {
-    case STEP_PENALTIES:
+    switch (sampler) {
+    case SAMPLER_PENALTIES:
         return add_penalties(build);
-    case STEP_DRY:
+    case SAMPLER_DRY:
         return add_dry(build);
-    case STEP_TOP_N_SIGMA:
+    case SAMPLER_TOP_N_SIGMA:
         return lsv_chain_add_top_n_sigma(chain, lsv_float(options, OPT_TOP_N_SIGMA));
-    case STEP_TOP_K:
+    case SAMPLER_TOP_K:
         if (lsv_flag(options, OPT_TOP_K_KEEPS_TIES))
             return lsv_chain_add_top_k_with_ties(chain, lsv_integer(options, OPT_TOP_K));
         return lsv_chain_add_top_k(chain, lsv_integer(options, OPT_TOP_K));
-    case STEP_TYPICAL_P:
+    case SAMPLER_TYPICAL_P:
         if (lsv_flag(options, OPT_TYPICAL_P_KEEPS_TIES))
             return lsv_chain_add_typical_p_with_ties(chain, lsv_float(options, OPT_TYPICAL_P),
                                                      min_keep);
         return lsv_chain_add_typical_p(chain, lsv_float(options, OPT_TYPICAL_P), min_keep);
-    case STEP_TOP_P:
+    case SAMPLER_TOP_P:
         return lsv_chain_add_top_p(chain, lsv_float(options, OPT_TOP_P), min_keep);
-    case STEP_MIN_P:
+    case SAMPLER_MIN_P:
         return lsv_chain_add_min_p(chain, lsv_float(options, OPT_MIN_P), min_keep);
-    case STEP_EPSILON_CUTOFF:
+    case SAMPLER_EPSILON_CUTOFF:
         return lsv_chain_add_epsilon_cutoff(chain, lsv_float(options, OPT_EPSILON_CUTOFF));
-    case STEP_ETA_CUTOFF:
+    case SAMPLER_ETA_CUTOFF:
         return lsv_chain_add_eta_cutoff(chain, lsv_float(options, OPT_ETA_CUTOFF));
-    case STEP_XTC:
+    case SAMPLER_XTC:
         return add_xtc(build);
     default:
         return add_temperature(build);
@@ -138,10 +138,10 @@ static lsv_status add_selector(lsv_build *build) {
     const lsv_options *options = build->options;
     if (!lsv_flag(options, OPT_DO_SAMPLE))
         return lsv_chain_add_greedy(build->chain);
-    if (lsv_runs(&build->plan, STEP_ADAPTIVE_P))
+    if (lsv_runs(&build->lineup, SAMPLER_ADAPTIVE_P))
         return lsv_chain_add_adaptive_p(build->chain, lsv_float(options, OPT_ADAPTIVE_TARGET),
                                         lsv_float(options, OPT_ADAPTIVE_DECAY));
-    if (!lsv_runs(&build->plan, STEP_MIROSTAT))
+    if (!lsv_runs(&build->lineup, SAMPLER_MIROSTAT))
         return LSV_OK;
     const float tau = lsv_float(options, OPT_MIROSTAT_TAU);
     const float eta = lsv_float(options, OPT_MIROSTAT_ETA);
@@ -152,16 +152,17 @@ static lsv_status add_selector(lsv_build *build) {
 
 /* Masks commute with penalties, so leading penalties go with the other sparse edits, where the
  * chain is fastest. The end guards must see every ban, and no truncation. */
-static lsv_status add_all(lsv_build *build) {
-    const lsv_plan *plan = &build->plan;
+static lsv_status add_all(void *user) {
+    lsv_build *build = user;
+    const lsv_lineup *lineup = &build->lineup;
     LSV_TRY(lsv_add_grammar_and_budget(build));
     LSV_TRY(lsv_add_biases_and_bans(build));
     size_t i = 0;
-    for (; i < plan->n_steps && lsv_is_history_step(plan->steps[i]); i++)
-        LSV_TRY(add_step(build, plan->steps[i]));
+    for (; i < lineup->n_samplers && lsv_reads_history(lineup->samplers[i]); i++)
+        LSV_TRY(add_sampler(build, lineup->samplers[i]));
     LSV_TRY(lsv_add_allow_list_and_end_guards(build));
-    for (; i < plan->n_steps; i++)
-        LSV_TRY(add_step(build, plan->steps[i]));
+    for (; i < lineup->n_samplers; i++)
+        LSV_TRY(add_sampler(build, lineup->samplers[i]));
     return add_selector(build);
 }
 
@@ -174,8 +175,8 @@ lsv_status lsv_chain_add_options(lsv_chain *chain, const lsv_options *options) {
                        .error = lsv_chain_error_slot(chain)};
     if (!options)
         return LSV_FAIL_NULL(build.error, "options");
-    lsv_make_plan(options, &build.plan);
-    const lsv_status status = add_all(&build);
+    lsv_make_lineup(options, &build.lineup);
+    const lsv_status status = lsv_chain_add_as_one(chain, add_all, &build);
     lsv_gather_release(&build);
     return status;
 }

@@ -63,8 +63,8 @@ static const lsv_item vllm_order[] = {
     TEXT("epsilon_cutoff"), TEXT("eta_cutoff"), TEXT("xtc"),         TEXT("adaptive_p"),
 };
 
-lsv_list lsv_default_list(lsv_option option, lsv_dialect dialect) {
-    static const lsv_list orders[N_DIALECTS] = {
+lsv_items lsv_default_items(lsv_option option, lsv_dialect dialect) {
+    static const lsv_items orders[N_DIALECTS] = {
         {llama_order, LENGTH(llama_order)},
         {llama_order, LENGTH(llama_order)},
         {transformers_order, LENGTH(transformers_order)},
@@ -73,8 +73,8 @@ lsv_list lsv_default_list(lsv_option option, lsv_dialect dialect) {
     if (option == OPT_SAMPLERS)
         return orders[dialect];
     if (option == OPT_DRY_SEQUENCE_BREAKERS)
-        return (lsv_list){breakers, LENGTH(breakers)};
-    return (lsv_list){NULL, 0};
+        return (lsv_items){breakers, LENGTH(breakers)};
+    return (lsv_items){NULL, 0};
 }
 
 static lsv_phrase word_range(const char *noun, const lsv_range *range) {

@@ -100,7 +100,7 @@ lsv_status lsv_gather_text_if_possible(lsv_build *build, const char *text, size_
 }
 
 lsv_status lsv_gather_option(lsv_build *build, lsv_option option, bool special) {
-    const lsv_list list = lsv_list_of(build->options, option);
+    const lsv_items list = lsv_items_of(build->options, option);
     for (size_t i = 0; i < list.n; i++) {
         const lsv_item *item = &list.items[i];
         const float bias = (float)item->number;

@@ -58,15 +58,15 @@ double lsv_number(const lsv_options *options, lsv_option option) {
     return number_at(options, option, layer);
 }
 
-lsv_list lsv_list_of(const lsv_options *options, lsv_option option) {
+lsv_items lsv_items_of(const lsv_options *options, lsv_option option) {
     const int32_t layer = lsv_last_layer(options, option);
-    return layer == LSV_FROM_DIALECT ? lsv_default_list(option, options->dialect)
+    return layer == LSV_FROM_DIALECT ? lsv_default_items(option, options->dialect)
                                      : options->layers[layer].values[option].list;
 }
 
 const lsv_item *lsv_sole_item(const lsv_options *options, lsv_option option) {
     static const lsv_item empty = {.size = sizeof empty, .text = ""};
-    const lsv_list list = lsv_list_of(options, option);
+    const lsv_items list = lsv_items_of(options, option);
     return list.n > 0 ? list.items : &empty;
 }
 
@@ -119,7 +119,7 @@ lsv_status lsv_options_get_tokens(const lsv_options *options, const char *name,
 lsv_status lsv_options_count_items(const lsv_options *options, const char *name, size_t *n) {
     lsv_option option;
     LSV_TRY(find(options, name, n, LSV_OPTION_STRING, LSV_OPTION_TRIGGERS, &option));
-    *n = lsv_list_of(options, option).n;
+    *n = lsv_items_of(options, option).n;
     return LSV_OK;
 }
 
@@ -128,7 +128,7 @@ lsv_status lsv_options_get_item(const lsv_options *options, const char *name, si
     lsv_option option;
     LSV_TRY(find(options, name, item, LSV_OPTION_STRING, LSV_OPTION_TRIGGERS, &option));
     LSV_TRY(lsv_check_struct(item, sizeof *item, "item", NULL));
-    const lsv_list list = lsv_list_of(options, option);
+    const lsv_items list = lsv_items_of(options, option);
     if (index >= list.n)
         return LSV_ERROR_ARGUMENT;
     const size_t size = item->size;

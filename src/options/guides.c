@@ -6,7 +6,7 @@
 
 /* Only an entry that is a single token can be a trigger. The others are for the engine alone. */
 static lsv_status gather_preserved_tokens(lsv_build *build) {
-    const lsv_list preserved = lsv_list_of(build->options, OPT_PRESERVED_TOKENS);
+    const lsv_items preserved = lsv_items_of(build->options, OPT_PRESERVED_TOKENS);
     lsv_gather_restart(build);
     for (size_t i = 0; i < preserved.n; i++) {
         const lsv_item *item = &preserved.items[i];
@@ -37,10 +37,10 @@ static lsv_status add_grammar(lsv_build *build) {
         return LSV_FAIL(build->error, LSV_ERROR_VOCAB,
                         "it needs a vocabulary: call lsv_chain_set_vocab");
     lsv_grammar_params params = LSV_GRAMMAR_PARAMS_INIT;
-    if (!build->plan.lazy_grammar)
+    if (!build->lineup.lazy_grammar)
         return compile_and_add(build, &params);
 
-    const lsv_list list = lsv_list_of(build->options, OPT_GRAMMAR_TRIGGERS);
+    const lsv_items list = lsv_items_of(build->options, OPT_GRAMMAR_TRIGGERS);
     if (list.n == 0)
         return LSV_FAIL(build->error, LSV_ERROR_ARGUMENT,
                         "grammar_lazy needs at least one trigger in grammar_triggers");
@@ -88,9 +88,9 @@ static lsv_status add_reasoning_budget(lsv_build *build) {
 }
 
 lsv_status lsv_add_grammar_and_budget(lsv_build *build) {
-    if (build->plan.grammar)
+    if (build->lineup.grammar)
         LSV_TRY(lsv_blame(build, OPT_GRAMMAR, add_grammar(build)));
-    if (build->plan.wants_reasoning_blocks && build->plan.has_reasoning_tags)
+    if (build->lineup.wants_reasoning_blocks && build->lineup.has_reasoning_tags)
         return add_reasoning_budget(build);
     return LSV_OK;
 }

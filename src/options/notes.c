@@ -1,12 +1,12 @@
 /* Notes are worked out from the options when asked for, so they are never stale. */
-#include "options/plan.h"
+#include "options/lineup.h"
 
 #include <stdio.h>
 
 /* Counts the notes as they are found, and keeps the one that is wanted. */
 typedef struct notebook {
     const lsv_options *options;
-    lsv_plan plan;
+    lsv_lineup lineup;
     size_t n_found;
     size_t wanted;
     char *text;
@@ -20,7 +20,7 @@ typedef struct notebook {
 /* ---- Why an option has no effect: each of these gives null if it has one, or asks for none ----
  */
 
-static const char *why_not_running(const notebook *book, lsv_step step) {
+static const char *why_not_running(const notebook *book, lsv_sampler sampler) {
     static const char *const reasons[] = {
         [FATE_RUNS] = NULL,
         [FATE_OFF] = "its stage is off",
@@ -30,21 +30,21 @@ static const char *why_not_running(const notebook *book, lsv_step step) {
         [FATE_GREEDY] = "temperature 0 picks the same token without it",
     };
     /* These two stay in a greedy chain, so that their state outlives a greedy stretch. */
-    const bool selects = step == STEP_MIROSTAT || step == STEP_ADAPTIVE_P;
-    if (selects && lsv_runs(&book->plan, step) && book->plan.greedy)
+    const bool selects = sampler == SAMPLER_MIROSTAT || sampler == SAMPLER_ADAPTIVE_P;
+    if (selects && lsv_runs(&book->lineup, sampler) && book->lineup.greedy)
         return reasons[FATE_GREEDY];
-    return reasons[book->plan.fates[step]];
+    return reasons[book->lineup.fates[sampler]];
 }
 
 /* For the option that turns a stage on. */
-static const char *why_not_switched(const notebook *book, lsv_step step) {
-    return book->plan.fates[step] == FATE_OFF ? NULL : why_not_running(book, step);
+static const char *why_not_switched(const notebook *book, lsv_sampler sampler) {
+    return book->lineup.fates[sampler] == FATE_OFF ? NULL : why_not_running(book, sampler);
 }
 
 static bool differs_from_default(const notebook *book, lsv_option option) {
     const lsv_option_row *row = &lsv_option_rows[option];
     if (!lsv_is_scalar(row->type))
-        return lsv_list_of(book->options, option).n > 0;
+        return lsv_items_of(book->options, option).n > 0;
     return lsv_float(book->options, option) != (float)row->defaults[book->options->dialect];
 }
 
@@ -57,7 +57,7 @@ static const char *why_not_penalised(const notebook *book, lsv_option option) {
         const bool concerned = looked_up == p->amount || looked_up == p->window ||
                                looked_up == p->counts_prompt || shares_window;
         if (concerned && lsv_penalty_is_on(options, p))
-            return why_not_running(book, STEP_PENALTIES);
+            return why_not_running(book, SAMPLER_PENALTIES);
         if (option == p->amount)
             return "its window is 0";
         if (option == p->window && lsv_integer(options, option) == 0)
@@ -67,121 +67,124 @@ static const char *why_not_penalised(const notebook *book, lsv_option option) {
 }
 
 static const char *why_nothing_is_kept(const notebook *book) {
-    const lsv_plan *plan = &book->plan;
-    const bool used = lsv_runs(plan, STEP_TOP_P) || lsv_runs(plan, STEP_MIN_P) ||
-                      lsv_runs(plan, STEP_TYPICAL_P) || lsv_runs(plan, STEP_XTC);
+    const lsv_lineup *lineup = &book->lineup;
+    const bool used = lsv_runs(lineup, SAMPLER_TOP_P) || lsv_runs(lineup, SAMPLER_MIN_P) ||
+                      lsv_runs(lineup, SAMPLER_TYPICAL_P) || lsv_runs(lineup, SAMPLER_XTC);
     return used ? NULL : "none of top-p, min-p, typical-p and XTC runs";
 }
 
 static const char *why_not_dynamic(const notebook *book) {
-    if (book->plan.dynamic_temperature)
+    if (book->lineup.dynamic_temperature)
         return NULL;
     if (lsv_float(book->options, OPT_DYNATEMP_RANGE) <= 0)
         return "dynatemp_range is off";
-    if (lsv_runs(&book->plan, STEP_MIROSTAT))
+    if (lsv_runs(&book->lineup, SAMPLER_MIROSTAT))
         return "mirostat uses a plain temperature";
-    return why_not_running(book, STEP_TEMPERATURE);
+    return why_not_running(book, SAMPLER_TEMPERATURE);
 }
 
 static const char *why_not_reasoning(const notebook *book, lsv_option option) {
     const lsv_options *options = book->options;
-    if (!book->plan.has_reasoning_tags)
+    if (!book->lineup.has_reasoning_tags)
         return "it needs both reasoning_budget_start_tag and reasoning_budget_end_tags";
     const bool can_close = lsv_integer(options, OPT_REASONING_BUDGET_TOKENS) >= 0 ||
                            lsv_flag(options, OPT_REASONING_CONTROL);
     const bool used =
-        option == OPT_REASONING_BUDGET_MESSAGE ? can_close : book->plan.wants_reasoning_blocks;
+        option == OPT_REASONING_BUDGET_MESSAGE ? can_close : book->lineup.wants_reasoning_blocks;
     return used ? NULL : "there is no reasoning budget, and reasoning_control is false";
 }
 
 /* For an option that asks for nothing while it has the dialect's default. */
 static const char *why_parameter_is_idle(const notebook *book, lsv_option option) {
     const lsv_options *options = book->options;
-    const lsv_plan *plan = &book->plan;
+    const lsv_lineup *lineup = &book->lineup;
     if (option >= OPT_REPEAT_PENALTY && option <= OPT_PRESENCE_COUNTS_PROMPT)
         return why_not_penalised(book, option);
     if (option >= OPT_REASONING_BUDGET_TOKENS && option <= OPT_REASONING_CONTROL)
         return why_not_reasoning(book, option);
     switch (option) {
     case OPT_SEED:
-        return plan->greedy && !lsv_runs(plan, STEP_XTC) ? "the chain is greedy" : NULL;
+        return lineup->greedy && !lsv_runs(lineup, SAMPLER_XTC) ? "the chain is greedy" : NULL;
     case OPT_DYNATEMP_RANGE:
         return lsv_float(options, option) > 0 ? why_not_dynamic(book) : NULL;
     case OPT_DYNATEMP_EXPONENT:
         return why_not_dynamic(book);
     case OPT_TOP_K_KEEPS_TIES:
-        return why_not_running(book, STEP_TOP_K);
+        return why_not_running(book, SAMPLER_TOP_K);
     case OPT_TYPICAL_P_KEEPS_TIES:
-        return why_not_running(book, STEP_TYPICAL_P);
+        return why_not_running(book, SAMPLER_TYPICAL_P);
     case OPT_XTC_PROBABILITY:
-        return plan->fates[STEP_XTC] == FATE_OFF ? "xtc_threshold is above 0.5"
-                                                 : why_not_running(book, STEP_XTC);
+        return lineup->fates[SAMPLER_XTC] == FATE_OFF ? "xtc_threshold is above 0.5"
+                                                      : why_not_running(book, SAMPLER_XTC);
     case OPT_XTC_THRESHOLD:
-        return lsv_float(options, option) > 0.5f ? NULL : why_not_running(book, STEP_XTC);
+        return lsv_float(options, option) > 0.5f ? NULL : why_not_running(book, SAMPLER_XTC);
     case OPT_XTC_PROTECTED_TOKENS:
-        return why_not_running(book, STEP_XTC);
+        return why_not_running(book, SAMPLER_XTC);
     case OPT_MIN_KEEP:
         return lsv_integer(options, option) > 1 ? why_nothing_is_kept(book) : NULL;
     case OPT_DRY_MULTIPLIER:
-        return plan->fates[STEP_DRY] == FATE_OFF ? "dry_penalty_last_n is 0"
-                                                 : why_not_running(book, STEP_DRY);
+        return lineup->fates[SAMPLER_DRY] == FATE_OFF ? "dry_penalty_last_n is 0"
+                                                      : why_not_running(book, SAMPLER_DRY);
     case OPT_DRY_PENALTY_LAST_N:
-        return lsv_integer(options, option) == 0 ? NULL : why_not_running(book, STEP_DRY);
+        return lsv_integer(options, option) == 0 ? NULL : why_not_running(book, SAMPLER_DRY);
     case OPT_DRY_BASE:
     case OPT_DRY_ALLOWED_LENGTH:
     case OPT_DRY_COUNTS_PROMPT:
     case OPT_DRY_SEQUENCE_BREAKERS:
-        return why_not_running(book, STEP_DRY);
+        return why_not_running(book, SAMPLER_DRY);
     case OPT_MIROSTAT_TAU:
     case OPT_MIROSTAT_ETA:
-        return why_not_running(book, STEP_MIROSTAT);
+        return why_not_running(book, SAMPLER_MIROSTAT);
     case OPT_ADAPTIVE_DECAY:
-        return why_not_running(book, STEP_ADAPTIVE_P);
+        return why_not_running(book, SAMPLER_ADAPTIVE_P);
     case OPT_IGNORE_EOS:
-        return plan->ignore_eos ? NULL : "under vllm it only tells the engine not to stop";
+        return lineup->ignore_eos ? NULL : "under vllm it only tells the engine not to stop";
     case OPT_MIN_LENGTH:
-        return plan->min_length ? NULL : "under transformers min_tokens replaces it";
+        return lineup->min_length ? NULL : "under transformers min_tokens replaces it";
     case OPT_GRAMMAR_LAZY:
-        return plan->grammar ? NULL : "there is no grammar";
+        return lineup->grammar ? NULL : "there is no grammar";
     case OPT_GRAMMAR_TRIGGERS:
-        return plan->lazy_grammar ? NULL : "there is no lazy grammar";
+        return lineup->lazy_grammar ? NULL : "there is no lazy grammar";
     default:
         return NULL;
     }
 }
 
 static const char *why_order_is_idle(const notebook *book) {
-    if (lsv_runs(&book->plan, STEP_MIROSTAT))
+    if (lsv_runs(&book->lineup, SAMPLER_MIROSTAT))
         return "mirostat replaces it";
-    const bool skipped = !lsv_flag(book->options, OPT_DO_SAMPLE) && book->plan.n_steps == 0;
-    return skipped ? "do_sample is false" : NULL;
+    const lsv_fate *fates = book->lineup.fates;
+    const bool nothing_to_order = !lsv_flag(book->options, OPT_DO_SAMPLE) &&
+                                  fates[SAMPLER_PENALTIES] == FATE_OFF &&
+                                  fates[SAMPLER_DRY] == FATE_OFF;
+    return nothing_to_order ? "do_sample is false" : NULL;
 }
 
 static const char *why_idle(const notebook *book, lsv_option option) {
     static const struct {
         lsv_option option;
-        lsv_step step;
+        lsv_sampler sampler;
     } switches[] = {
-        {OPT_TOP_K, STEP_TOP_K},
-        {OPT_TOP_P, STEP_TOP_P},
-        {OPT_MIN_P, STEP_MIN_P},
-        {OPT_TYPICAL_P, STEP_TYPICAL_P},
-        {OPT_TOP_N_SIGMA, STEP_TOP_N_SIGMA},
-        {OPT_EPSILON_CUTOFF, STEP_EPSILON_CUTOFF},
-        {OPT_ETA_CUTOFF, STEP_ETA_CUTOFF},
-        {OPT_MIROSTAT, STEP_MIROSTAT},
-        {OPT_ADAPTIVE_TARGET, STEP_ADAPTIVE_P},
+        {OPT_TOP_K, SAMPLER_TOP_K},
+        {OPT_TOP_P, SAMPLER_TOP_P},
+        {OPT_MIN_P, SAMPLER_MIN_P},
+        {OPT_TYPICAL_P, SAMPLER_TYPICAL_P},
+        {OPT_TOP_N_SIGMA, SAMPLER_TOP_N_SIGMA},
+        {OPT_EPSILON_CUTOFF, SAMPLER_EPSILON_CUTOFF},
+        {OPT_ETA_CUTOFF, SAMPLER_ETA_CUTOFF},
+        {OPT_MIROSTAT, SAMPLER_MIROSTAT},
+        {OPT_ADAPTIVE_TARGET, SAMPLER_ADAPTIVE_P},
     };
     for (size_t i = 0; i < sizeof switches / sizeof *switches; i++)
         if (switches[i].option == option)
-            return why_not_switched(book, switches[i].step);
+            return why_not_switched(book, switches[i].sampler);
     if (option == OPT_SAMPLERS)
         return why_order_is_idle(book);
     if (option == OPT_TEMPERATURE) {
         /* Under a greedy default, even temperature 1 asks for something, and 0 has what it asks. */
         if (!lsv_flag(book->options, OPT_DO_SAMPLE))
             return lsv_float(book->options, option) > 0 ? "do_sample is false" : NULL;
-        return why_not_switched(book, STEP_TEMPERATURE);
+        return why_not_switched(book, SAMPLER_TEMPERATURE);
     }
     return differs_from_default(book, option) ? why_parameter_is_idle(book, option) : NULL;
 }
@@ -215,14 +218,17 @@ static void note_option(notebook *book, lsv_option option) {
         reason = "a later layer sets a temperature";
     else if (value->number != lsv_number(book->options, option))
         reason = "it comes from the model, and a later layer asks for greedy";
-    if (reason)
+    if (reason && option == OPT_MIROSTAT && lsv_runs(&book->lineup, SAMPLER_MIROSTAT))
+        NOTE(book, "%s has no effect on the draw at temperature 0, but still replaces samplers",
+             value->spelling);
+    else if (reason)
         NOTE(book, "%s has no effect: %s", value->spelling, reason);
 }
 
 static void note_lacking_stages(notebook *book) {
-    const lsv_list order = lsv_list_of(book->options, OPT_SAMPLERS);
+    const lsv_items order = lsv_items_of(book->options, OPT_SAMPLERS);
     for (size_t i = 0; i < order.n; i++)
-        if (lsv_find_step(&order.items[i]) >= N_STEPS)
+        if (lsv_find_sampler(&order.items[i]) >= N_SAMPLERS)
             NOTE(book, "%s in samplers has no effect: logitsieve lacks it, and it is off",
                  order.items[i].text);
 }
@@ -239,7 +245,7 @@ bool lsv_options_note(const lsv_options *options, size_t index, char text[LSV_NO
     if (!options || !text)
         return false;
     notebook book = {.options = options, .wanted = index, .text = text};
-    lsv_make_plan(options, &book.plan);
+    lsv_make_lineup(options, &book.lineup);
     text[0] = '\0';
     for (lsv_option option = 0; option < N_OPTIONS; option++)
         note_option(&book, option);

@@ -5,43 +5,43 @@
 #include "base/error.h"
 #include "options/table.h"
 
-typedef enum lsv_step {
-    STEP_PENALTIES,
-    STEP_DRY,
-    STEP_TOP_N_SIGMA,
-    STEP_TOP_K,
-    STEP_TYPICAL_P,
-    STEP_TOP_P,
-    STEP_MIN_P,
-    STEP_EPSILON_CUTOFF,
-    STEP_ETA_CUTOFF,
-    STEP_XTC,
-    STEP_TEMPERATURE,
-    STEP_ADAPTIVE_P,
-    STEP_MIROSTAT, /* set by its option, never listed */
+typedef enum lsv_sampler {
+    SAMPLER_PENALTIES,
+    SAMPLER_DRY,
+    SAMPLER_TOP_N_SIGMA,
+    SAMPLER_TOP_K,
+    SAMPLER_TYPICAL_P,
+    SAMPLER_TOP_P,
+    SAMPLER_MIN_P,
+    SAMPLER_EPSILON_CUTOFF,
+    SAMPLER_ETA_CUTOFF,
+    SAMPLER_XTC,
+    SAMPLER_TEMPERATURE,
+    SAMPLER_ADAPTIVE_P,
+    SAMPLER_MIROSTAT, /* set by its option, never listed */
 
-    N_STEPS,
+    N_SAMPLERS,
     /* We lack these. Their options accept only "off", so listing them is harmless. */
-    STEP_TFS_Z = N_STEPS,
-    STEP_TOP_A,
-    STEP_SMOOTHING,
-    STEP_TOP_H,
+    SAMPLER_TFS_Z = N_SAMPLERS,
+    SAMPLER_TOP_A,
+    SAMPLER_SMOOTHING,
+    SAMPLER_TOP_H,
 
-    STEP_INFILL, /* we lack it, and to list it is to turn it on */
-    N_STEP_NAMES
-} lsv_step;
+    SAMPLER_INFILL, /* we lack it, and to list it is to turn it on */
+    N_SAMPLER_NAMES
+} lsv_sampler;
 
 #define LSV_MAX_ORDER 64
 
-typedef struct lsv_step_row {
+typedef struct lsv_sampler_row {
     char letter;          /* 0 if it has none */
     const char *names[7]; /* the name, then its aliases, then null */
-} lsv_step_row;
+} lsv_sampler_row;
 
-extern const lsv_step_row lsv_step_rows[N_STEP_NAMES];
+extern const lsv_sampler_row lsv_sampler_rows[N_SAMPLER_NAMES];
 
-/* Ignores case, and takes '-' for '_'. N_STEP_NAMES if there is no such stage. */
-lsv_step lsv_find_step(const lsv_item *name);
+/* Ignores case, and takes '-' for '_'. N_SAMPLER_NAMES if there is no such stage. */
+lsv_sampler lsv_find_sampler(const lsv_item *name);
 
 /* An order with each stage under its own name, which is static text. */
 typedef struct lsv_order {

@@ -210,7 +210,7 @@ static bool has_sole_item(lsv_option_type type) {
 }
 
 /* Checks the list, and turns an empty string or list of tokens into no item at all. */
-static lsv_status check_list(const setter *set, lsv_list *list) {
+static lsv_status check_list(const setter *set, lsv_items *list) {
     if (list->n == 1 && list->items->length == 0 && list->items->n_tokens == 0 &&
         (has_sole_item(set->type) || set->type == LSV_OPTION_LACKING))
         list->n = 0;
@@ -242,22 +242,22 @@ static void apply_range_to_biases(const lsv_range *range, lsv_value *value) {
     }
 }
 
-static lsv_status store_list(const setter *set, lsv_list list) {
+static lsv_status store_list(const setter *set, lsv_items list) {
     lsv_value value = {.state = VALUE_SET};
-    if (!lsv_copy_list(&set->options->allocator, list, &value.list))
+    if (!lsv_copy_items(&set->options->allocator, list, &value.list))
         return LSV_FAIL_MEMORY(&set->options->error);
     if (set->type == LSV_OPTION_BIASES)
         apply_range_to_biases(set->range, &value);
     return store(set, value);
 }
 
-static lsv_status set_list(const setter *set, lsv_list list) {
+static lsv_status set_list(const setter *set, lsv_items list) {
     LSV_TRY(check_list(set, &list));
     if (set->type != LSV_OPTION_ORDER)
         return store_list(set, list);
     lsv_order order;
     LSV_TRY(lsv_order_from_names(list.items, list.n, &order, &set->options->error));
-    return store_list(set, (lsv_list){order.items, order.n});
+    return store_list(set, (lsv_items){order.items, order.n});
 }
 
 /* Makes item i from element i of a caller's array. */
@@ -277,7 +277,7 @@ static lsv_status set_array(const setter *set, const void *array, size_t n, item
     for (size_t i = 0; i < n && status == LSV_OK; i++)
         status = make(array, i, &items[i], error);
     if (status == LSV_OK)
-        status = set_list(set, (lsv_list){items, n});
+        status = set_list(set, (lsv_items){items, n});
     lsv_release(&set->options->allocator, items);
     return status;
 }
@@ -313,10 +313,10 @@ lsv_status lsv_options_set_string(lsv_options *options, lsv_layer layer, const c
     if (set.type == LSV_OPTION_BIASES || set.type == LSV_OPTION_TOKENS)
         return refuse_text(&set, item.text, item.length);
     if (set.type != LSV_OPTION_ORDER)
-        return set_list(&set, (lsv_list){&item, 1});
+        return set_list(&set, (lsv_items){&item, 1});
     lsv_order order;
     LSV_TRY(lsv_order_from_text(text, &order, &options->error));
-    return store_list(&set, (lsv_list){order.items, order.n});
+    return store_list(&set, (lsv_items){order.items, order.n});
 }
 
 lsv_status lsv_options_set_strings(lsv_options *options, lsv_layer layer, const char *name,
@@ -337,7 +337,7 @@ lsv_status lsv_options_set_tokens(lsv_options *options, lsv_layer layer, const c
     if (set.type != LSV_OPTION_TOKENS)
         return set_array(&set, tokens, n, item_from_token);
     const lsv_item item = {.tokens = tokens, .n_tokens = n};
-    return set_list(&set, (lsv_list){&item, 1});
+    return set_list(&set, (lsv_items){&item, 1});
 }
 
 lsv_status lsv_options_set_items(lsv_options *options, lsv_layer layer, const char *name,

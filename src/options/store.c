@@ -7,8 +7,8 @@
 
 /* ---- Lists ---- */
 
-bool lsv_copy_list(const lsv_allocator *allocator, lsv_list from, lsv_list *to) {
-    *to = (lsv_list){NULL, 0};
+bool lsv_copy_items(const lsv_allocator *allocator, lsv_items from, lsv_items *to) {
+    *to = (lsv_items){NULL, 0};
     if (from.n == 0)
         return true;
     uint64_t n_tokens = 0;
@@ -38,7 +38,7 @@ bool lsv_copy_list(const lsv_allocator *allocator, lsv_list from, lsv_list *to) 
             tokens += item->n_tokens;
         }
     }
-    *to = (lsv_list){items, from.n};
+    *to = (lsv_items){items, from.n};
     return true;
 }
 
@@ -103,7 +103,7 @@ static bool copy_settings(lsv_options *options, lsv_settings *to, const lsv_sett
         if (value->state == VALUE_ABSENT)
             continue;
         to->values[option] = *value;
-        if (!lsv_copy_list(&options->allocator, value->list, &to->values[option].list))
+        if (!lsv_copy_items(&options->allocator, value->list, &to->values[option].list))
             return false;
     }
     return add_unknown_keys(options, to, from);

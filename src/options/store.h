@@ -24,7 +24,7 @@ typedef struct lsv_value {
     double given;
     double number; /* of a seed, -1 if it asks for a fresh one */
     uint64_t seed;
-    lsv_list list; /* one block, which the value owns */
+    lsv_items list; /* one block, which the value owns */
 } lsv_value;
 
 typedef struct lsv_settings {
@@ -53,7 +53,7 @@ lsv_status lsv_check_layer(lsv_options *options, lsv_layer layer);
 lsv_status lsv_store_value(lsv_options *options, lsv_layer layer, lsv_key key, lsv_value value);
 
 /* Copies the items and what they point to into one block. False if there is no memory. */
-bool lsv_copy_list(const lsv_allocator *allocator, lsv_list from, lsv_list *to);
+bool lsv_copy_items(const lsv_allocator *allocator, lsv_items from, lsv_items *to);
 
 /* ---- Reading ---- */
 
@@ -64,7 +64,7 @@ int32_t lsv_last_layer(const lsv_options *options, lsv_option option);
 int32_t lsv_layer_in_force(const lsv_options *options, lsv_option option);
 
 double lsv_number(const lsv_options *options, lsv_option option);
-lsv_list lsv_list_of(const lsv_options *options, lsv_option option);
+lsv_items lsv_items_of(const lsv_options *options, lsv_option option);
 
 /* The one item of a string or a list of tokens, which may be empty. */
 const lsv_item *lsv_sole_item(const lsv_options *options, lsv_option option);

@@ -107,10 +107,10 @@ typedef struct lsv_range {
     double least_positive; /* a smaller positive value is raised to this */
 } lsv_range;
 
-typedef struct lsv_list {
+typedef struct lsv_items {
     const lsv_item *items;
     size_t n;
-} lsv_list;
+} lsv_items;
 
 typedef struct lsv_option_row {
     const char *names[7]; /* the name, then its aliases, then null */
@@ -133,7 +133,7 @@ static inline bool lsv_is_scalar(lsv_option_type type) {
 }
 
 const lsv_range *lsv_range_of(const lsv_option_row *row, lsv_dialect dialect);
-lsv_list lsv_default_list(lsv_option option, lsv_dialect dialect);
+lsv_items lsv_default_items(lsv_option option, lsv_dialect dialect);
 
 typedef struct lsv_phrase {
     char text[160];

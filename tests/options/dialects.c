@@ -387,18 +387,27 @@ static void a_failure_names_the_option_and_changes_nothing(void **state) {
 
 static void options_can_follow_stages_of_ones_own(void **state) {
     (void)state;
-    lsv_chain *chain;
-    assert_ok(lsv_chain_new(3, &chain));
-    assert_ok(lsv_chain_add_ban(chain, TOKENS_N(0)));
+    lsv_vocab *vocab = new_toy_vocab();
+    lsv_chain *chain =
+        chain_for((scene){.json = "{'suppress_tokens': 0}", .vocab = vocab}, TOY_SIZE);
     lsv_options *options = options_from("neutral", "{'top_k': 1}");
     assert_ok(lsv_chain_add_options(chain, options));
     assert_string_equal(stages_of(chain), "ban top_k");
 
-    read_json(options, REQUEST, "{'xtc_probability': 1, 'xtc_protected_tokens': [3]}");
+    /* The last stage fails, after a grammar, a budget and a stage were added. */
+    read_json(options, REQUEST,
+              "{'grammar': 'root ::= [a]', 'reasoning_control': true, 'xtc_probability': 1, "
+              "'reasoning_budget_start_tag': 'a', 'reasoning_budget_end_tag': 'b', "
+              "'xtc_protected_tokens': [99]}");
     assert_status(lsv_chain_add_options(chain, options), LSV_ERROR_TOKEN);
     assert_string_equal(stages_of(chain), "ban top_k");
+    assert_status(lsv_chain_end_reasoning(chain), LSV_ERROR_ORDER);
+    lsv_token token;
+    assert_ok(lsv_chain_next(chain, (float[TOY_SIZE]){0}, &token));
+    assert_int_equal(token, 1);
     lsv_options_free(options);
     lsv_chain_free(chain);
+    lsv_vocab_free(vocab);
 }
 
 static lsv_status serve(const lsv_allocator *allocator, const lsv_vocab *vocab) {

@@ -17,7 +17,7 @@ typedef struct probe {
 #define PRESENCE "'presence_penalty': 1.5"
 #define DRY "'dry_multiplier': 1.5, 'dry_allowed_length': 1"
 #define ADAPTIVE "'samplers': 'ta'"
-#define GRAMMAR "'grammar': 'root ::= \\'a\\' [a-c]*'"
+#define GRAMMAR "'grammar': 'root ::= [ab] [a-c]*'"
 #define TRIGGER "'grammar_triggers': [{'type': 2, 'value': 'a'}]"
 #define START "'reasoning_budget_start_tag': 'a'"
 #define END "'reasoning_budget_end_tags': ['</think>']"
@@ -36,7 +36,7 @@ static const probe probes[] = {
     {"top_p", "0.5", "", false},
     {"min_p", "0.4", "", false},
     {"typical_p", "0.3", "", false},
-    {"typical_p_keeps_ties", NULL, "'typical_p': 0.3", false},
+    {"typical_p_keeps_ties", NULL, "'typical_p': 0.3, 'samplers': 'yet', " REPEAT, true},
     {"top_n_sigma", "0.5", "", false},
     {"epsilon_cutoff", "0.2", "", false},
     {"eta_cutoff", "0.6", "", false},
@@ -60,8 +60,8 @@ static const probe probes[] = {
     {"dry_penalty_last_n", "3", DRY, true},
     {"dry_counts_prompt", NULL, DRY, true},
     {"dry_sequence_breakers", "['a', 7, [8, 9]]", DRY, true},
-    {"mirostat", "1", "'mirostat_tau': 1", false},
-    {"mirostat_tau", "1", "'mirostat': 2", false},
+    {"mirostat", "2", "", false},
+    {"mirostat_tau", "1", "'mirostat': 1", false},
     {"mirostat_eta", "1", "'mirostat': 2, 'mirostat_tau': 2", false},
     {"adaptive_target", "0.2", ADAPTIVE, false},
     {"adaptive_decay", "0.1", ADAPTIVE ", 'adaptive_target': 0.2", false},
@@ -93,6 +93,7 @@ static void fill_row(rng *r, float *row) {
         const bool likely = token == 0 || (token >= TOY_A && token < TOY_A + 4);
         row[token] = 0.5f * (float)(rng_below(r, 5) + (likely ? 3 : -1));
     }
+    row[TOY_SIZE - 1] = -12; /* rare enough for Mirostat's default to cut */
 }
 
 /* A hash of every probability and token of some short generations. */
@@ -125,10 +126,10 @@ static uint64_t result_of(const lsv_options *options, const lsv_vocab *vocab) {
     return hash;
 }
 
-static bool has_note(const lsv_options *options, const char *name) {
+static bool has_note(const lsv_options *options, const char *name, const char *words) {
     char start[80];
     char note[LSV_NOTE_SIZE];
-    const size_t length = (size_t)snprintf(start, sizeof start, "%s has no effect", name);
+    const size_t length = (size_t)snprintf(start, sizeof start, "%s %s", name, words);
     for (size_t i = 0; lsv_options_note(options, i, note); i++)
         if (strncmp(note, start, length) == 0)
             return true;
@@ -150,7 +151,7 @@ static void set_value(lsv_options *options, const probe *p) {
 
 static lsv_options *sampling_options(const char *dialect, double temperature) {
     lsv_options *options = new_options(dialect);
-    assert_ok(lsv_options_set(options, SERVER, "do_sample", 1));
+    read_json(options, SERVER, "{'do_sample': true, 'top_k': 0, 'top_p': 1, 'min_p': 0}");
     assert_ok(lsv_options_set(options, SERVER, "temperature", temperature));
     return options;
 }
@@ -163,7 +164,7 @@ static void check_probe(const probe *p, const char *dialect, double temperature,
     const uint64_t without = result_of(options, vocab);
     set_value(options, p);
     const bool changes = result_of(options, vocab) != without;
-    const bool noted = has_note(options, p->name);
+    const bool noted = has_note(options, p->name, "has no effect");
     const bool vllm_eos = strcmp(dialect, "vllm") == 0 && strcmp(p->name, "ignore_eos") == 0;
     const bool must_change = in_context && !vllm_eos && (temperature > 0 || p->when_greedy);
     /* At temperature 0, `do_sample: false` asks for what is so already. */
@@ -217,7 +218,7 @@ static void an_option_with_a_note_can_be_removed(void **state) {
         const uint64_t with = result_of(options, vocab);
         for (size_t i = 0; i < COUNT(probes); i++) {
             const char *name = probes[i].name;
-            if (layer_of(options, name) != REQUEST || !has_note(options, name))
+            if (layer_of(options, name) != REQUEST || !has_note(options, name, "has no effect:"))
                 continue;
             lsv_options *without;
             assert_ok(lsv_options_clone(options, &without));

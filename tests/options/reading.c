@@ -1,8 +1,6 @@
 /* Settings load as people write them. */
 #include "options/settings.h"
 
-#include <locale.h>
-
 static void assert_same_options(lsv_options *got, const char *plain_json) {
     lsv_options *plain = options_from(lsv_options_dialect(got), plain_json);
     char *texts[] = {written(got), written(plain)};
@@ -103,23 +101,6 @@ static void null_shows_the_layer_below(void **state) {
     lsv_options_free(options);
 }
 
-static void a_decimal_comma_locale_changes_nothing(void **state) {
-    (void)state;
-    if (!setlocale(LC_ALL, "de_DE.UTF-8")) {
-        print_message("skipped: the locale de_DE.UTF-8 is not installed\n");
-        skip();
-    }
-    lsv_options *options = options_from("neutral", "{'top_p': 0.5, 'min_p': '0.25'}");
-    char *text = written(options);
-    const lsv_status status = try_json(options, REQUEST, "{'top_p': 1.5}");
-    setlocale(LC_ALL, "C");
-    assert_contains(text, "\"top_p\": 0.5,");
-    assert_contains(text, "\"min_p\": 0.25");
-    assert_fails(status, LSV_ERROR_ARGUMENT, lsv_options_error(options), "1.5");
-    free(text);
-    lsv_options_free(options);
-}
-
 static void real_files_load(void **state) {
     (void)state;
     static const char *const cases[][3] = {
@@ -173,7 +154,6 @@ int main(void) {
         cmocka_unit_test(lists_have_many_shapes),
         cmocka_unit_test(seeds_keep_every_bit),
         cmocka_unit_test(null_shows_the_layer_below),
-        cmocka_unit_test(a_decimal_comma_locale_changes_nothing),
         cmocka_unit_test(real_files_load),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

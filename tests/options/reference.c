@@ -25,7 +25,7 @@ static void put_names(const char *const *names, const char *separator) {
 
 static void put_default(lsv_option option, lsv_dialect dialect) {
     const lsv_option_row *row = &lsv_option_rows[option];
-    const lsv_list list = lsv_default_list(option, dialect);
+    const lsv_items list = lsv_default_items(option, dialect);
     if (row->type == LSV_OPTION_FLAG)
         put("%s", row->defaults[dialect] != 0 ? "true" : "false");
     else if (lsv_is_scalar(row->type))
@@ -104,7 +104,7 @@ static void put_orders(void) {
         "6. Greedy, Mirostat, adaptive-p (wherever it is listed) or the draw.\n\n"
         "| Dialect | Default `samplers` |\n|---|---|\n");
     for (lsv_dialect dialect = 0; dialect < N_DIALECTS; dialect++) {
-        const lsv_list order = lsv_default_list(OPT_SAMPLERS, dialect);
+        const lsv_items order = lsv_default_items(OPT_SAMPLERS, dialect);
         put("| `%s` | ", lsv_dialect_names[dialect]);
         for (size_t i = 0; i < order.n; i++)
             put("%s%s", i ? ", " : "", order.items[i].text);
@@ -114,12 +114,12 @@ static void put_orders(void) {
         "only these\nletters, and otherwise as names between semicolons, commas or spaces. At most "
         "%d stages may be listed.\n\n| Stage | Letter | Aliases |\n|---|---|---|\n",
         LSV_MAX_ORDER);
-    for (lsv_step step = 0; step < N_STEP_NAMES; step++) {
-        const lsv_step_row *row = &lsv_step_rows[step];
-        const char *lack = step == STEP_INFILL ? " (lacking: an error)" : " (lacking: a note)";
+    for (lsv_sampler step = 0; step < N_SAMPLER_NAMES; step++) {
+        const lsv_sampler_row *row = &lsv_sampler_rows[step];
+        const char *lack = step == SAMPLER_INFILL ? " (lacking: an error)" : " (lacking: a note)";
         if (!row->names[0])
             continue;
-        put("| `%s`%s | %.1s | ", row->names[0], step < N_STEPS ? "" : lack, &row->letter);
+        put("| `%s`%s | %.1s | ", row->names[0], step < N_SAMPLERS ? "" : lack, &row->letter);
         put_names(row->names + 1, ", ");
         put(" |\n");
     }

@@ -1,7 +1,7 @@
-/* Which stages a set of options runs, and why the others do not. The chain is built from the plan
+/* Which stages a set of options runs, and why the others do not. The chain is built from the lineup
  * and the notes are read from it, so that the two cannot disagree. */
-#ifndef LSV_OPTIONS_PLAN_H
-#define LSV_OPTIONS_PLAN_H
+#ifndef LSV_OPTIONS_LINEUP_H
+#define LSV_OPTIONS_LINEUP_H
 
 #include "options/order.h"
 #include "options/store.h"
@@ -33,10 +33,10 @@ extern const lsv_penalty lsv_penalty_options[N_PENALTIES];
 
 bool lsv_penalty_is_on(const lsv_options *options, const lsv_penalty *penalty);
 
-typedef struct lsv_plan {
-    lsv_step steps[LSV_MAX_ORDER]; /* a selecting stage is not among them */
-    size_t n_steps;
-    lsv_fate fates[N_STEPS];
+typedef struct lsv_lineup {
+    lsv_sampler samplers[LSV_MAX_ORDER]; /* a selecting stage is not among them */
+    size_t n_samplers;
+    lsv_fate fates[N_SAMPLERS];
     bool dynamic_temperature;
     bool greedy; /* one token reaches the draw */
 
@@ -46,16 +46,16 @@ typedef struct lsv_plan {
     bool lazy_grammar;
     bool wants_reasoning_blocks;
     bool has_reasoning_tags;
-} lsv_plan;
+} lsv_lineup;
 
-void lsv_make_plan(const lsv_options *options, lsv_plan *plan);
+void lsv_make_lineup(const lsv_options *options, lsv_lineup *lineup);
 
-static inline bool lsv_runs(const lsv_plan *plan, lsv_step step) {
-    return plan->fates[step] == FATE_RUNS;
+static inline bool lsv_runs(const lsv_lineup *lineup, lsv_sampler sampler) {
+    return lineup->fates[sampler] == FATE_RUNS;
 }
 
-static inline bool lsv_is_history_step(lsv_step step) {
-    return step == STEP_PENALTIES || step == STEP_DRY;
+static inline bool lsv_reads_history(lsv_sampler sampler) {
+    return sampler == SAMPLER_PENALTIES || sampler == SAMPLER_DRY;
 }
 
 #endif
