@@ -57,10 +57,4 @@ if highway_dep.found()
   )
 endif
 
-bench = executable(
-  'bench',
-  bench_sources,
-  dependencies: bench_needs,
-  link_args: '-Wl,--unresolved-symbols=ignore-in-object-files,-z,lazy',
-  override_options: ['b_lundef=false'],
-)
+bench = executable('bench', bench_sources, dependencies: bench_needs)
