@@ -3,6 +3,7 @@ test_support_dep = declare_dependency(
   link_with: static_library(
     'test-support',
     files('allocator.c', 'check.c', 'random.c', 'shared.c'),
+    files('as_chain.c', 'as_functions.c', 'parameters.c', 'plain.c', 'random_stages.c', 'rows.c'),
     include_directories: test_include,
     dependencies: test_support_needs,
     build_by_default: false,
