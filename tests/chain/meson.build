@@ -1,0 +1,14 @@
+foreach name : [
+  'bad_calls',
+  'calls',
+  'cases',
+  'equivalence',
+  'inputs',
+  'life',
+  'memory',
+  'outputs',
+  'shortlists',
+  'speculation',
+]
+  cmocka_tests += {'chain-' + name: {'sources': files(name + '.c')}}
+endforeach
