@@ -1,3 +1,5 @@
+subdir('golden')
+
 cmocka_dep = dependency('cmocka', required: get_option('tests'))
 if not cmocka_dep.found()
   subdir_done()
