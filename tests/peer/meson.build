@@ -24,3 +24,12 @@ if (
     timeout: 600,
   )
 endif
+
+if llama_dep.found()
+  cmocka_tests += {
+    'llama-stages': {'sources': files('llama_stages.c'), 'dependencies': llama_dep},
+    'llama-breakers': {'sources': files('llama_breakers.c'), 'dependencies': llama_dep},
+  }
+else
+  test('llama-stages', executable('no-llama', files('no_llama.c')))
+endif
