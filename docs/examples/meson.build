@@ -5,3 +5,15 @@ if tools_option.allowed()
     dependencies: [bench_support_dep, logitsieve_json_dep],
   )
 endif
+
+# The guide's programs. Each fails unless it gives the tokens of a plain loop.
+if get_option('tools').allowed()
+  guide_needs = [logitsieve_dep, lsv_libm, dependency('threads')]
+  foreach name : ['plain_loop', 'speculation', 'gpu_shortlist', 'threads']
+    test('example-' + name, executable(name, files(name + '.c'), dependencies: guide_needs))
+  endforeach
+  handoff = executable('handoff', files('handoff.c'), dependencies: guide_needs)
+  if not meson.is_cross_build()
+    test('example-handoff', find_program('handoff.sh'), args: handoff)
+  endif
+endif
