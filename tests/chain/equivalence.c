@@ -207,6 +207,21 @@ static void long_lists_of_edits(void **state) {
     }
 }
 
+/* Rounding errors grow with the row, and the bounds on them must keep up. */
+static void the_largest_vocabulary(void **state) {
+    (void)state;
+    static const stage_kind kinds[] = {TOP_N_SIGMA, TOP_P, TOP_K, TYPICAL_P, MIROSTAT_V2};
+    float *row = NEW_ARRAY(float, LSV_MAX_VOCAB);
+    for (int round = 0, rounds = test_rounds(2); round < rounds; round++) {
+        rng r = {5000000000 + (uint64_t)round};
+        const int32_t n = LSV_MAX_VOCAB - round % 2;
+        random_row(&r, (row_shape)(round / 2 % N_ROW_SHAPES), row, n);
+        const recipe plan = {1, {random_stage(&r, kinds[(size_t)round % COUNT(kinds)], n, false)}};
+        run_steps(&plan, row, n, &r, round, 1);
+    }
+    free(row);
+}
+
 static void run_on_real_row(const float *row, int32_t n, void *user) {
     int *round = user;
     for (int left = test_rounds(1); left > 0; left--, ++*round) {
@@ -224,10 +239,11 @@ static void random_chains_on_real_rows(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_stage_leads_on_each_shape_of_row),
         cmocka_unit_test(random_chains_on_every_shape_of_row),
+        cmocka_unit_test(each_stage_leads_on_each_shape_of_row),
         cmocka_unit_test(thresholds_that_pass_through_the_winner),
         cmocka_unit_test(long_lists_of_edits),
+        cmocka_unit_test(the_largest_vocabulary),
         cmocka_unit_test(random_chains_on_real_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -91,8 +91,8 @@ static bool same_values(lsv_logprobs a, lsv_logprobs b) {
 }
 
 /* Names the part of `claim` that the whole row contradicts, if any. */
-static const char *contradiction(lsv_chain *chain, const answer *claim, const float *row) {
-    const answer truth = ask(chain, &(lsv_input){sizeof(lsv_input), .logits = row});
+static const char *contradiction(lsv_chain *chain, const answer *claim, lsv_input whole) {
+    const answer truth = ask(chain, &whole);
     const size_t bytes = (size_t)lsv_chain_n_vocab(chain) * sizeof(float);
     const char *part = NULL;
     if (is_wrong(claim->of_token, truth.of_token, claim->token == truth.token))
@@ -127,13 +127,20 @@ static void a_success_holds_whatever_was_omitted(void **state) {
         lsv_chain *chain = chain_in_mid_run(&r, &plan, n);
         float *row = NEW_ARRAY(float, (size_t)n);
         random_row(&r, round % 3 ? (row_shape)rng_below(&r, N_ROW_SHAPES) : ROW_REAL_LIKE, row, n);
-        const shortlist list = random_shortlist(&r, row, n);
+        shortlist list = random_shortlist(&r, row, n);
+        uint32_t mask[LSV_MASK_WORDS(1201)];
+        for (size_t i = 0; i < COUNT(mask); i++)
+            mask[i] = (uint32_t)rng_next(&r);
+        const lsv_input whole = {sizeof whole, row, .mask = round % 5 ? NULL : mask,
+                                 .n_mask_words = round % 5 ? 0 : COUNT(mask)};
+        list.input.mask = whole.mask;
+        list.input.n_mask_words = whole.n_mask_words;
         const answer claim = ask(chain, &list.input);
         n_proven += claim.of_token == LSV_OK && list.input.n_ids < (size_t)n;
         for (int variant = -1; variant < 4; variant++) {
             if (variant >= 0)
                 imagine_omitted(&r, variant, &list, row, n);
-            const char *part = contradiction(chain, &claim, row);
+            const char *part = contradiction(chain, &claim, whole);
             if (part) {
                 print_recipe(&plan);
                 fail_with("round %d, %d of %d tokens, bound %.9g, variant %d: wrong %s", round,
@@ -148,20 +155,19 @@ static void a_success_holds_whatever_was_omitted(void **state) {
     assert_true(n_proven >= rounds / 10);
 }
 
-/* Ties in the tail are beside the point: only the likeliest tokens need to be distinct. */
 static void try_a_shortlist_of_256(const float *row, int32_t n, void *user) {
+    (void)user;
     const shortlist list = shortlist_of(ranked_ids(row, n), 256, row);
     lsv_chain *chains[] = {CHAIN(n, STAGE(TEMPERATURE, .temperature = 0)), CHAIN(n, DEFAULT_STAGES),
                            CHAIN(n, USUAL_PENALTIES, DEFAULT_STAGES)};
     for (size_t i = 0; i < COUNT(chains); i++) {
         /* The hardest history: it penalises the 64 likeliest tokens. */
         assert_ok(lsv_chain_prompt(chains[i], list.ids, 64));
-        for (int position = 0; position < 4 && list.logits[104] > list.logits[255]; position++) {
+        for (int position = 0; position < 4; position++) {
             const lsv_token expected = sample_token(chains[i], row);
             lsv_token token = -1;
             assert_ok(lsv_chain_next_ex(chains[i], &list.input, &token, NULL, NULL));
             assert_int_equal(token, expected);
-            ++*(int *)user;
         }
         lsv_chain_free(chains[i]);
     }
@@ -170,9 +176,7 @@ static void try_a_shortlist_of_256(const float *row, int32_t n, void *user) {
 
 static void a_shortlist_of_256_is_enough_for_real_rows(void **state) {
     (void)state;
-    int n_steps = 0;
-    for_each_shared_row(try_a_shortlist_of_256, &n_steps);
-    assert_true(n_steps >= 70 * 12);
+    for_each_shared_row(try_a_shortlist_of_256, NULL);
 }
 
 static lsv_status sample_top_two(lsv_chain *chain, float omitted_max) {
@@ -200,6 +204,18 @@ static void omitted_tokens_may_tie_or_be_raised(void **state) {
     assert_ok(sample_top_two(CHAIN(6, STAGE(TOP_N_SIGMA, .sigmas = 1)), ABSENT));
     assert_status(sample_top_two(CHAIN(6, STAGE(TOP_N_SIGMA, .sigmas = 1)), -50),
                   LSV_ERROR_INEXACT);
+}
+
+static void a_half_precision_shortlist(void **state) {
+    (void)state;
+    const uint16_t halves[] = {0x4000, 0x4200, 0x3c00}; /* 2, 3, 1 */
+    const lsv_input input = {sizeof input, halves,           .ids = TOKENS(4, 0, 2),
+                             .n_ids = 3,   .omitted_max = 1, .type = LSV_F16};
+    float probs[5];
+    lsv_chain *chain = CHAIN(5, STAGE(TOP_K, .k = 2));
+    assert_ok(lsv_chain_probs_ex(chain, &input, probs));
+    assert_floats(probs, 0.731059f, 0, 0, 0, 0.268941f);
+    lsv_chain_free(chain);
 }
 
 /* ---- Needs and edits ---- */
@@ -340,6 +356,7 @@ int main(void) {
         cmocka_unit_test(a_success_holds_whatever_was_omitted),
         cmocka_unit_test(a_shortlist_of_256_is_enough_for_real_rows),
         cmocka_unit_test(omitted_tokens_may_tie_or_be_raised),
+        cmocka_unit_test(a_half_precision_shortlist),
         cmocka_unit_test(chains_ask_for_little),
         cmocka_unit_test(what_a_chain_says_it_needs_is_enough),
         cmocka_unit_test(edits_on_the_device_change_no_bit),

@@ -179,6 +179,16 @@ static void verify_stops_at_the_end_of_generation(void **state) {
     lsv_vocab_free(vocab);
 }
 
+static void the_output_may_overwrite_the_draft(void **state) {
+    (void)state;
+    lsv_chain *chain = CHAIN(2, STAGE(GREEDY));
+    lsv_token tokens[3] = {1, 1};
+    size_t n_out = 0;
+    assert_ok(lsv_chain_verify(chain, FLOATS(1, 0, 1, 0, 1, 0), 2, tokens, 2, tokens, &n_out));
+    assert_int_equal(n_out, 1);
+    lsv_chain_free(chain);
+}
+
 static void each_row_has_its_own_form_mask_and_logprobs(void **state) {
     (void)state;
     const uint16_t bf16[] = {0x4000, 0x3f80, 0}; /* 2, 1, 0 */
@@ -205,6 +215,7 @@ int main(void) {
         cmocka_unit_test(tree_drafts_give_the_plain_run),
         cmocka_unit_test(a_drafter_that_shares_the_seed_agrees_more),
         cmocka_unit_test(verify_stops_at_the_end_of_generation),
+        cmocka_unit_test(the_output_may_overwrite_the_draft),
         cmocka_unit_test(each_row_has_its_own_form_mask_and_logprobs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

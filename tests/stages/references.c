@@ -137,7 +137,8 @@ static ordering order_for(const stage *s, const trial *t) {
     for (int32_t i = 0; i < t->n; i++)
         if (t->row[i] != ABSENT)
             o.places[o.n++] =
-                (place){typical ? fabs(logprobs[i] + o.entropy) : -t->row[i], exp(logprobs[i]), i};
+                (place){typical ? fmin(fabs(logprobs[i] + o.entropy), FLT_MAX) : -t->row[i],
+                        exp(logprobs[i]), i};
     qsort(o.places, (size_t)o.n, sizeof *o.places, by_key);
     free(logprobs);
     return o;
