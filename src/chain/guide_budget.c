@@ -49,8 +49,10 @@ lsv_status lsv_budget_new(const lsv_reasoning_params *params, const lsv_guide_ho
     if (status == LSV_OK)
         status =
             lsv_reasoning_init(&budget->rules, params, host->n_vocab, host->allocator, host->error);
-    if (status == LSV_OK)
+    if (status == LSV_OK) {
+        budget->rules.uses_vocab = host->vocab != NULL;
         lsv_budget_restart(budget, host);
+    }
     return keep_if_ok(status, budget, out);
 }
 
@@ -79,7 +81,7 @@ static size_t first_token_in_view(const lsv_budget *budget, const lsv_guide_host
     size_t first = n_prompt < history->length ? (size_t)n_prompt : history->length;
     size_t reach = lsv_reasoning_length(&budget->rules, 0) + (size_t)PROMPT_TOKENS_AFTER_START;
     for (; first > 0 && reach > 0; first--, reach--)
-        if (host->vocab && lsv_vocab_is_eog(host->vocab, history->tokens[first - 1]))
+        if (budget->rules.uses_vocab && lsv_vocab_is_eog(host->vocab, history->tokens[first - 1]))
             break;
     return first;
 }
@@ -187,6 +189,9 @@ lsv_status lsv_budget_load(lsv_reader *reader, const lsv_guide_host *host, lsv_b
     lsv_budget *budget = *out;
     LSV_TRY(
         lsv_reasoning_load(&budget->rules, reader, host->n_vocab, host->allocator, host->error));
+    if (budget->rules.uses_vocab && !host->vocab)
+        return LSV_FAIL(host->error, LSV_ERROR_VOCAB,
+                        "the saved reasoning budget needs a vocabulary");
     if (!load_states(budget, reader, host))
         return LSV_FAIL(host->error, LSV_ERROR_CORRUPT,
                         "the saved reasoning budget does not fit the history");

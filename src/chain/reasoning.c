@@ -86,7 +86,7 @@ lsv_status lsv_reasoning_clone(lsv_reasoning *rules, const lsv_reasoning *from,
 }
 
 bool lsv_reasoning_equal(const lsv_reasoning *a, const lsv_reasoning *b) {
-    return a->budget == b->budget && a->n_ends == b->n_ends &&
+    return a->budget == b->budget && a->uses_vocab == b->uses_vocab && a->n_ends == b->n_ends &&
            memcmp(a->bounds, b->bounds, sizeof a->bounds) == 0 &&
            memcmp(a->tokens, b->tokens, count_tokens(a) * sizeof(lsv_token)) == 0;
 }
@@ -128,7 +128,7 @@ static size_t follow_tags(const lsv_reasoning *rules, uint32_t first, uint32_t l
 
 static uint8_t bytes_owed_after(uint8_t owed, const lsv_vocab *vocab, lsv_token token) {
     size_t length = 0;
-    const char *piece = vocab ? lsv_vocab_piece(vocab, token, &length) : NULL;
+    const char *piece = lsv_vocab_piece(vocab, token, &length);
     for (size_t i = 0; i < length; i++) {
         const unsigned char byte = (unsigned char)piece[i];
         if (byte >= 0x80 && byte < 0xc0)
@@ -149,7 +149,8 @@ size_t lsv_reasoning_step(const lsv_reasoning *rules, const lsv_vocab *vocab,
     size_t n_end = 0;
     if (state->inside) {
         state->left -= state->left > 0;
-        state->owed = bytes_owed_after(state->owed, vocab, token);
+        if (rules->uses_vocab)
+            state->owed = bytes_owed_after(state->owed, vocab, token);
         n_end = follow_tags(rules, 1, rules->n_ends, state, token);
         if (n_end > 0)
             *state = (lsv_reasoning_state){.n_forced = state->n_forced};
@@ -174,6 +175,7 @@ bool lsv_reasoning_demand_end(lsv_reasoning_state *state) {
 
 void lsv_reasoning_save(const lsv_reasoning *rules, lsv_writer *writer) {
     lsv_write_u32(writer, (uint32_t)rules->budget);
+    lsv_write_u32(writer, rules->uses_vocab);
     lsv_write_u32(writer, rules->n_ends);
     for (uint32_t i = 0; i <= closing_of(rules); i++)
         lsv_write_u32(writer, lsv_reasoning_length(rules, i));
@@ -184,8 +186,11 @@ lsv_status lsv_reasoning_load(lsv_reasoning *rules, lsv_reader *reader, int32_t 
                               const lsv_allocator *allocator, lsv_error *error) {
     *rules = (lsv_reasoning){0};
     lsv_read_words(reader, &rules->budget, 1);
+    const uint32_t uses_vocab = lsv_read_u32(reader);
+    rules->uses_vocab = uses_vocab;
     rules->n_ends = lsv_read_u32(reader);
-    bool valid = rules->budget >= -1 && check_count(rules->n_ends, "", NULL) == LSV_OK;
+    bool valid =
+        rules->budget >= -1 && uses_vocab <= 1 && check_count(rules->n_ends, "", NULL) == LSV_OK;
     for (uint32_t i = 0; valid && i <= closing_of(rules); i++) {
         const size_t length = lsv_read_count(reader, sizeof(lsv_token));
         const size_t limit = i == closing_of(rules) ? LSV_MAX_HISTORY : LSV_MAX_REASONING_TAG;
@@ -231,6 +236,6 @@ bool lsv_reasoning_load_state(const lsv_reasoning *rules, lsv_reader *reader,
     const bool has_budget =
         state->n_forced == 0 &&
         (state->left == rules->budget || (state->left > 0 && state->left < rules->budget));
-    return (has_budget || state->left == 0) && state->owed <= 3 &&
+    return (has_budget || state->left == 0) && state->owed <= (rules->uses_vocab ? 3 : 0) &&
            (state->tag == 0) == (state->n_matched == 0);
 }

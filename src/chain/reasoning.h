@@ -13,6 +13,7 @@ typedef struct lsv_reasoning {
     uint32_t bounds[LSV_MAX_REASONING_TAG + 3]; /* sequence i is from bounds[i] to bounds[i + 1] */
     uint32_t n_ends;
     int32_t budget;
+    bool uses_vocab; /* fixed at first, since saved state may load into a chain that has one */
 } lsv_reasoning;
 
 /* All zeros is the state outside a block. */
@@ -45,7 +46,7 @@ static inline uint32_t lsv_reasoning_length(const lsv_reasoning *rules, uint32_t
 lsv_token lsv_reasoning_forced(const lsv_reasoning *rules, const lsv_reasoning_state *state);
 
 /* Moves over any token, and returns the length of the end that it completes, or 0.
- * `vocab` may be null. */
+ * `vocab` may be null if the rules do not use it. */
 size_t lsv_reasoning_step(const lsv_reasoning *rules, const lsv_vocab *vocab,
                           lsv_reasoning_state *state, lsv_token token);
 

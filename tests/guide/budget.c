@@ -208,7 +208,7 @@ static void the_forced_token_overrides_the_grammar_the_stages_and_the_row(void *
     accept_text(chain, "a");
 
     float row[N_VOCAB] = {0};
-    row[END_THINK] = -1e30f;
+    row[END_THINK] = -INFINITY;
     lsv_token token = -1;
     assert_ok(lsv_chain_next(chain, row, &token));
     assert_int_equal(token, END_THINK);

@@ -13,13 +13,14 @@ static const char source[] = "root ::= \"ab\"+";
 /* clang-format off */
 static const unsigned char record[] = {
     U32(3),                                             /* a budget and a grammar */
-    U32(5), U32(1), U32(1), U32(1), U32(1),             /* the budget, one end, three lengths */
+    U32(5), U32(1),                                     /* the budget, which has a vocabulary */
+    U32(1), U32(1), U32(1), U32(1),                     /* one end, and three lengths */
     U32(THINK), U32(END_THINK), U32(END_THINK),
     U64(3), U32(5), U32(0), 1, 0, 0, 0,                 /* just inside a block at place 3 */
     U32(1), U64(4),                                     /* ended on demand at place 4 */
     U32(14), 'r', 'o', 'o', 't', ' ', ':', ':', '=', ' ', '"', 'a', 'b', '"', '+',
     U32(2), U32(0), U32(TOOL), U32(1), U32(2), 'a', 'b', /* a token and a word */
-    U64(16 << 20),
+    0, 0, 0, 1, 0, 0, 0, 0,                             /* a cache of 16 MiB */
     U64(1), U32('x'), U32(THINK),                       /* its start, and two dropped tokens */
     U32(2), U32(1), U32(1), U32(0), U32(4), U32(1),     /* shown, kept back, shown */
 };
@@ -117,6 +118,23 @@ static void a_changed_record_is_refused_or_works(void **state) {
         lsv_chain_free(chain);
     }
     assert_true(n_refused > sizeof record * COUNT(flips) / 2);
+}
+
+static void a_budget_saved_without_a_vocabulary_goes_on_without_one(void **state) {
+    (void)state;
+    lsv_chain *from = NULL;
+    assert_ok(lsv_chain_new(N_VOCAB, &from));
+    add_budget(from, 1);
+    assert_ok(lsv_chain_accept(from, THINK));
+    accept_text(from, "\xe2");
+    size_t size = 0;
+    unsigned char *saved = save_chain(from, &size);
+    lsv_chain *to = new_chain();
+    assert_ok(lsv_chain_load(to, saved, size));
+    assert_allows(to, "</think>");
+    free(saved);
+    lsv_chain_free(from);
+    lsv_chain_free(to);
 }
 
 /* ---- Running out of memory ---- */
@@ -217,6 +235,7 @@ int main(void) {
         cmocka_unit_test(the_record_has_the_documented_layout),
         cmocka_unit_test(a_record_cut_short_is_refused),
         cmocka_unit_test(a_changed_record_is_refused_or_works),
+        cmocka_unit_test(a_budget_saved_without_a_vocabulary_goes_on_without_one),
         cmocka_unit_test(a_copy_or_load_that_runs_out_of_memory_changes_nothing),
         cmocka_unit_test(a_second_copy_reuses_the_memory_of_the_first),
         cmocka_unit_test(a_copy_keeps_nothing_in_the_memory_of_its_source),
