@@ -36,7 +36,8 @@ const char *const lsv_known_fields[] = {
     /* Accounts and files */
     "type", "user", "metadata", "store", "service_tier", "speed", "safety_identifier", "priority",
     "request_id", "bos_token_id", "pad_token_id", "unk_token_id", "eot_token_id", "eod_token_id",
-    "decoder_start_token_id", "transformers_version", "_from_model_config",
+    "boi_token_id", "eoi_token_id", "boa_token_id", "eoa_token_id", "decoder_start_token_id",
+    "transformers_version", "_from_model_config",
     NULL,
 };
 /* clang-format on */

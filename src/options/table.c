@@ -121,7 +121,7 @@ const lsv_option_row lsv_option_rows[] = {
         "Adds to the logits of tokens. Each token of a string or a list gets the bias."},
     [OPT_SEQUENCE_BIAS] = {{"sequence_bias"}, LIST(BIASES),
         "Adds to the last token of a sequence when the history ends with the rest of it."},
-    [OPT_SUPPRESS_TOKENS] = {{"suppress_tokens", "banned_token_ids"}, LIST(TOKENS),
+    [OPT_SUPPRESS_TOKENS] = {{"suppress_tokens"}, LIST(TOKENS),
         "Bans these tokens."},
     [OPT_BEGIN_SUPPRESS_TOKENS] = {{"begin_suppress_tokens"}, LIST(TOKENS),
         "Bans these as the first generated token."},

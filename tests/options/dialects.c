@@ -356,7 +356,7 @@ static void a_failure_names_the_option_and_changes_nothing(void **state) {
     } cases[] = {
         {"{'logit_bias': {'3': 1}, 'seed': 4}", LSV_ERROR_TOKEN, "logit_bias: token 3 is outside"},
         {"{'logit_bias': {'word': 1}}", LSV_ERROR_VOCAB, "logit_bias: the text \"word\" needs"},
-        {"{'banned_token_ids': [9]}", LSV_ERROR_TOKEN, "banned_token_ids: "},
+        {"{'suppress_tokens': [9]}", LSV_ERROR_TOKEN, "suppress_tokens: "},
         {"{'xtc_probability': 1, 'xtc_protected_tokens': [3], 'top_k': 1}", LSV_ERROR_TOKEN,
          "xtc_protected_tokens: token 3"},
         {"{'dry_multiplier': 1}", LSV_ERROR_VOCAB, "dry_sequence_breakers: strings"},
