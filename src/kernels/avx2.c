@@ -1,4 +1,5 @@
 /* The vector vocabulary in AVX2, with F16C, FMA and POPCNT: see simd/vector.h. */
+#include "kernels/simd/halves_x86.h"
 #include "kernels/simd/inline.h"
 #include "kernels/simd/pack_order.h"
 
@@ -21,7 +22,7 @@ typedef __m256 vm;
 #define vf_div _mm256_div_ps
 #define vf_max _mm256_max_ps
 #define vf_min _mm256_min_ps
-#define vf_rough_madd _mm256_fmadd_ps
+#define vf_madd _mm256_fmadd_ps
 #define vf_ge(a, b) _mm256_cmp_ps(a, b, _CMP_GE_OQ)
 #define vf_gt(a, b) _mm256_cmp_ps(a, b, _CMP_GT_OQ)
 #define vf_select(m, yes, no) _mm256_blendv_ps(no, yes, m)

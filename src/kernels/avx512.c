@@ -1,4 +1,5 @@
 /* The vector vocabulary in AVX-512F: see simd/vector.h. */
+#include "kernels/simd/halves_x86.h"
 #include "kernels/simd/inline.h"
 
 #include <immintrin.h>
@@ -24,7 +25,7 @@ typedef __mmask16 vm;
 #define vf_div _mm512_div_ps
 #define vf_max _mm512_max_ps
 #define vf_min _mm512_min_ps
-#define vf_rough_madd _mm512_fmadd_ps
+#define vf_madd _mm512_fmadd_ps
 #define vf_ge(a, b) _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ)
 #define vf_gt(a, b) _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ)
 #define vf_select(m, yes, no) _mm512_mask_mov_ps(no, m, yes)

@@ -22,7 +22,7 @@ typedef uint32x4_t vm;
 #define vf_div vdivq_f32
 #define vf_max vmaxq_f32
 #define vf_min vminq_f32
-#define vf_rough_madd(a, b, c) vfmaq_f32(c, a, b)
+#define vf_madd(a, b, c) vfmaq_f32(c, a, b)
 #define vf_ge vcgeq_f32
 #define vf_gt vcgtq_f32
 #define vf_select vbslq_f32
@@ -52,6 +52,17 @@ typedef uint32x4_t vm;
 #define vm_from_bits(bits) vtstq_u32(vi_all(bits), vld1q_u32(own_bit))
 #define vm_bits(m) vaddvq_u32(vandq_u32(m, vld1q_u32(own_bit)))
 #define vm_count(m) ((int32_t)vaddvq_u32(vshrq_n_u32(m, 31)))
+
+#define HALVES 8
+typedef uint16x8_t vh;
+
+#define vh_zero() vdupq_n_u16(0)
+#define vh_load(from) vreinterpretq_u16_u8(vld1q_u8((const uint8_t *)(from)))
+#define vh_store vst1q_u16
+#define vh_max_signed(a, b)                                                                        \
+    vreinterpretq_u16_s16(vmaxq_s16(vreinterpretq_s16_u16(a), vreinterpretq_s16_u16(b)))
+#define vh_max_unsigned vmaxq_u16
+#define vh_min_unsigned vminq_u16
 
 static const uint32_t own_bit[WIDTH] = {1, 2, 4, 8};
 

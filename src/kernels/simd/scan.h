@@ -12,6 +12,8 @@ typedef struct scan_kind {
 typedef struct running_sums {
     vf sum;
     vf squares;
+    vh top_signed; /* the greatest 16-bit logits, read as integers */
+    vh top_unsigned;
 } running_sums;
 
 LSV_INLINE vf read_vector(const void *logits, int32_t type, size_t i) {
@@ -26,34 +28,63 @@ LSV_INLINE vf apply_mask(vf z, const uint32_t *mask, size_t i) {
     return vf_select(vm_from_bits(mask[i / 32] >> i % 32), z, vf_absent());
 }
 
-/* Two neighbouring vectors' worth of logits, in any order if there is no mask. */
-LSV_INLINE void read_two(const void *logits, scan_kind kind, size_t i, vf *a, vf *b) {
-    if (kind.type == LSV_BF16 && !kind.masked) {
-        /* A bf16 is a float's top half, so one load holds both vectors. */
-        const vi both = vi_bits_of(vf_load((const char *)logits + 2 * i));
-        *a = vf_of_bits(vi_shl(both, 16));
-        *b = vf_of_bits(vi_and(both, vi_all(0xffff0000)));
-    } else {
-        *a = read_vector(logits, kind.type, i);
-        *b = read_vector(logits, kind.type, i + WIDTH);
+/* A 16-bit float is a sign and a magnitude, so integer instructions can compare them before any is
+ * widened. The greatest is the signed maximum or, if that is negative, the unsigned minimum. */
+LSV_INLINE vf scan_halves(const char *logits, int32_t type, running_sums *sums) {
+    vh highest = vh_load(logits + 2 * (LSV_BLOCK - HALVES));
+    vh lowest = highest;
+    vh top_unsigned = highest;
+    LSV_UNROLL
+    for (int i = LSV_BLOCK - 2 * HALVES; i >= 0; i -= HALVES) {
+        vh halves = vh_load(logits + 2 * i);
+        vf_pin(halves);
+        highest = vh_max_signed(highest, halves);
+        lowest = vh_min_unsigned(lowest, halves);
+        top_unsigned = vh_max_unsigned(top_unsigned, halves);
     }
+    highest = vh_max_signed(highest, vh_zero());
+    sums->top_signed = vh_max_signed(sums->top_signed, highest);
+    sums->top_unsigned = vh_max_unsigned(sums->top_unsigned, top_unsigned);
+    vf_pin(sums->top_signed);
+    vf_pin(sums->top_unsigned);
+
+    uint16_t greatest[HALVES];
+    vh_store(greatest, vh_max_unsigned(highest, lowest));
+    const vf first = read_vector(greatest, type, 0);
+    return HALVES == WIDTH ? first : vf_max(first, read_vector(greatest, type, HALVES - WIDTH));
+}
+
+/* NaN and +infinity have greater magnitudes than any valid logit of their sign. */
+LSV_INLINE bool has_bad_half(const running_sums *sums, int32_t type) {
+    const unsigned infinity = type == LSV_F16 ? 0x7c00 : 0x7f80;
+    uint16_t positive[HALVES];
+    uint16_t negative[HALVES];
+    vh_store(positive, sums->top_signed);
+    vh_store(negative, sums->top_unsigned);
+    bool bad = false;
+    for (int i = 0; i < HALVES; i++)
+        bad |= positive[i] >= infinity || negative[i] > (0x8000 | infinity);
+    return bad;
 }
 
 /* A vector that holds the block's maximum in some lane. Summing is also the cheapest check for
  * NaN and +infinity, since either one survives every addition. */
 LSV_INLINE vf scan_block(lsv_source source, scan_kind kind, size_t block, running_sums *sums) {
+    if (kind.type != LSV_F32 && !kind.masked && !kind.squares)
+        return scan_halves((const char *)source.logits + 2 * block * LSV_BLOCK, kind.type, sums);
     vf max = vf_absent();
     vf sum = vf_all(0.0f);
     vf squares = vf_all(0.0f);
     LSV_UNROLL
     for (size_t v = 0; v < PER_BLOCK; v += 2) {
-        const size_t i = block * LSV_BLOCK + v * WIDTH;
-        vf a;
-        vf b;
-        read_two(source.logits, kind, i, &a, &b);
+        const size_t i = (block + 1) * LSV_BLOCK - (v + 2) * WIDTH;
+        vf b = read_vector(source.logits, kind.type, i + WIDTH);
+        vf a = read_vector(source.logits, kind.type, i);
+        vf_pin(a);
+        vf_pin(b);
         sum = v ? vf_add(sum, vf_add(a, b)) : vf_add(a, b);
         if (kind.squares)
-            squares = vf_rough_madd(a, a, vf_rough_madd(b, b, squares));
+            squares = vf_madd(a, a, vf_madd(b, b, squares));
         if (kind.masked) {
             a = apply_mask(a, source.mask, i);
             b = apply_mask(b, source.mask, i + WIDTH);
@@ -63,21 +94,25 @@ LSV_INLINE vf scan_block(lsv_source source, scan_kind kind, size_t block, runnin
     sums->sum = vf_add(sums->sum, sum);
     if (kind.squares)
         sums->squares = vf_add(sums->squares, squares);
+    vf_pin(sums->sum);
+    if (kind.squares)
+        vf_pin(sums->squares);
+    vf_pin(max);
     return max;
 }
 
 LSV_INLINE void flush_sums(running_sums *sums, lsv_scan *result) {
     result->sum += vf_sum_lanes(sums->sum);
     result->squares += vf_sum_lanes(sums->squares);
-    *sums = (running_sums){vf_all(0.0f), vf_all(0.0f)};
+    sums->sum = sums->squares = vf_all(0.0f);
 }
 
 /* The row from `block` on, as a source of its own. */
-static lsv_source source_from(const lsv_source *source, int32_t block) {
+LSV_INLINE lsv_source source_from(lsv_source source, int32_t type, int32_t block) {
     const size_t first = (size_t)block * LSV_BLOCK;
-    return (lsv_source){(const char *)source->logits + first * (source->type == LSV_F32 ? 4 : 2),
-                        source->mask ? source->mask + first / 32 : NULL, source->n - (int32_t)first,
-                        source->type};
+    return (lsv_source){(const char *)source.logits + first * (type == LSV_F32 ? 4 : 2),
+                        source.mask ? source.mask + first / 32 : NULL, source.n - (int32_t)first,
+                        type};
 }
 
 LSV_INLINE lsv_scan scan_as(const lsv_source *given, scan_kind kind, float *maxima) {
@@ -85,31 +120,37 @@ LSV_INLINE lsv_scan scan_as(const lsv_source *given, scan_kind kind, float *maxi
     const int32_t n_whole = source.n / LSV_BLOCK;
     lsv_scan result = {-INFINITY, 0.0, 0.0};
     if (source.n % LSV_BLOCK) {
-        const lsv_source tail = source_from(given, n_whole);
+        const lsv_source tail = source_from(source, kind.type, n_whole);
         result = lsv_kernels_scalar.scan(&tail, kind.squares, maxima + n_whole);
     }
 
-    running_sums sums = {vf_all(0.0f), vf_all(0.0f)};
+    running_sums sums = {vf_all(0.0f), vf_all(0.0f), vh_zero(), vh_zero()};
     vf max = vf_all(result.max);
-    int32_t block = 0;
+    /* Backwards: the row's end was written last, so it is likeliest to be in a near cache, and the
+     * low ids, where the likely tokens are, stay there for the gather. */
+    int32_t block = n_whole;
+    while (block % WIDTH) {
+        const vf some = scan_block(source, kind, (size_t)--block, &sums);
+        maxima[block] = vf_max_lane(some);
+        max = vf_max(max, some);
+    }
+    flush_sums(&sums, &result);
     /* WIDTH blocks at a time, so that reducing each to one value is shared between them. */
-    for (; block + WIDTH <= n_whole; block += WIDTH) {
+    for (block -= WIDTH; block >= 0; block -= WIDTH) {
+        const lsv_source group = source_from(source, kind.type, block);
         vf each[WIDTH];
         LSV_UNROLL
-        for (size_t i = 0; i < WIDTH; i++)
-            each[i] = scan_block(source, kind, (size_t)block + i, &sums);
+        for (int i = WIDTH - 1; i >= 0; i--)
+            each[i] = scan_block(group, kind, (size_t)i, &sums);
         const vf reduced = vf_max_of_each(each);
         vf_store(maxima + block, reduced);
         max = vf_max(max, reduced);
         if (kind.squares) /* only then does the sums' accuracy matter */
             flush_sums(&sums, &result);
     }
-    for (; block < n_whole; block++) {
-        const vf some = scan_block(source, kind, (size_t)block, &sums);
-        maxima[block] = vf_max_lane(some);
-        max = vf_max(max, some);
-    }
     flush_sums(&sums, &result);
+    if (kind.type != LSV_F32 && has_bad_half(&sums, kind.type))
+        result.sum = INFINITY;
     result.max = vf_max_lane(max) + 0.0f;
     return result;
 }

@@ -3,8 +3,10 @@
  *
  *   WIDTH            lanes in a vector: 4, 8 or 16
  *   vf, vi, vm       vectors of floats, of 32-bit integers, and of true or false
- *   vf_*, vi_*, vm_* lane by lane, as named; loads and stores need no alignment
+ *   vh, HALVES       a vector of 16-bit integers, and its lanes: WIDTH or twice that
+ *   vf_add, ...      lane by lane, as named; loads and stores need no alignment
  *   vf_load_some     the first n < WIDTH lanes, with -infinity in the others
+ *   vf_madd          a * b + c, fused or not: only for rough sums and exact products
  *   vf_pack          the chosen lanes moved to the front, in order
  *   vf_max_of_each   lane i is the greatest lane of vector i, for WIDTH vectors
  *   vm_from_bits     lane i is bit i
@@ -15,6 +17,15 @@
 
 /* Vectors in a block. */
 #define PER_BLOCK (LSV_BLOCK / WIDTH)
+
+/* Holds a vector in a register at this point. Left alone, gcc moves a loop's sums to its end and
+ * reads every logit a second time for them. */
+#if defined(__GNUC__) && !defined(__clang__) &&                                                    \
+    (WIDTH == 16 && defined(__AVX512F__) || WIDTH == 8 && defined(__AVX2__))
+#define vf_pin(v) __asm__ volatile("" : "+v"(v))
+#else
+#define vf_pin(v) (void)(v)
+#endif
 
 /* `left` is how many values remain in the array, so the last vector is the only partial one. */
 LSV_INLINE vf load_up_to(const void *values, int32_t left) {
