@@ -238,6 +238,9 @@ static void random_chains_on_real_rows(void **state) {
 }
 
 int main(void) {
+    const char *sets[4];
+    for (size_t i = 0, n = kernel_sets(sets); i < n; i++)
+        print_message("comparing %s\n", sets[i]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_chains_on_every_shape_of_row),
         cmocka_unit_test(each_stage_leads_on_each_shape_of_row),

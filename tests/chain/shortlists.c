@@ -158,9 +158,9 @@ static void a_success_holds_whatever_was_omitted(void **state) {
 static void try_a_shortlist_of_256(const float *row, int32_t n, void *user) {
     (void)user;
     const shortlist list = shortlist_of(ranked_ids(row, n), 256, row);
-    lsv_chain *chains[] = {CHAIN(n, STAGE(TEMPERATURE, .temperature = 0)), CHAIN(n, DEFAULT_STAGES),
-                           CHAIN(n, USUAL_PENALTIES, DEFAULT_STAGES)};
-    for (size_t i = 0; i < COUNT(chains); i++) {
+    lsv_chain *chains[3] = {CHAIN(n, STAGE(TEMPERATURE, .temperature = 0)),
+                            CHAIN(n, DEFAULT_STAGES), CHAIN(n, USUAL_PENALTIES, DEFAULT_STAGES)};
+    for (size_t i = 0; i < 3; i++) {
         /* The hardest history: it penalises the 64 likeliest tokens. */
         assert_ok(lsv_chain_prompt(chains[i], list.ids, 64));
         for (int position = 0; position < 4; position++) {
