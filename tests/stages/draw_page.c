@@ -28,7 +28,9 @@ static double ln(double x) {
     const double s8 = s4 * s4;
     const double a = (2.0 / 3 + 2.0 / 5 * s2) + (2.0 / 7 + 2.0 / 9 * s2) * s4;
     const double b = (2.0 / 11 + 2.0 / 13 * s2) + (2.0 / 15 + 2.0 / 17 * s2) * s4;
-    return e * 0x1.62e42fefa39efp-1 + s * (2 + s2 * (a + (b + 2.0 / 19 * s8) * s8));
+    const double t = s * (2 + s2 * (a + (b + 2.0 / 19 * s8) * s8));
+    const double ln_2 = 0x1.62e42fefa39efp-1;
+    return (e + t * (1 / ln_2)) * ln_2;
 }
 
 static double uniform(uint64_t noise, uint32_t c) {
