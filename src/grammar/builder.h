@@ -1,5 +1,5 @@
 /* The compiler: syntax.c and terminals.c read the source, builder.c joins what they find into
- * operations, and link.c checks and finishes the program. */
+ * operations, and link.c and factor.c check and finish the program. */
 #ifndef LSV_GRAMMAR_BUILDER_H
 #define LSV_GRAMMAR_BUILDER_H
 
@@ -65,6 +65,13 @@ lsv_status lsv_read_class(lsv_builder *builder, lsv_fragment *out); /* or a dot 
 lsv_status lsv_read_tokens(lsv_builder *builder, lsv_fragment *out);
 
 lsv_status lsv_read_rules(lsv_builder *builder);
+
+static inline bool lsv_rule_is_defined(const lsv_rule *rule) {
+    return rule->end_op > 0;
+}
+
+/* For a program whose jumps are bypassed. It makes new ones. False if memory runs out. */
+bool lsv_factor(lsv_program *program);
 
 lsv_status lsv_link(lsv_program *program, const lsv_source *source);
 

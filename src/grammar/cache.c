@@ -67,8 +67,14 @@ lsv_status lsv_cache_keep_up(lsv_cache *cache, size_t height) {
     const lsv_store *store = &cache->automaton.store;
     const bool filling = store->used > store->bytes / 2 || cache->overflowed;
     cache->overflowed = false;
-    return lsv_cache_reserve(cache, height,
-                             filling ? 8 * smaller(store->bytes, MOST_BYTES / 8) : FIRST_BYTES);
+    if (filling)
+        return lsv_cache_reserve(cache, height, 8 * smaller(store->bytes, MOST_BYTES / 8));
+    /* A state tends to lead to others of its size: one, and its kernel, for each byte of a token.
+     */
+    const size_t path = 2 * smaller(cache->slices->longest, DEEPEST_PATH) *
+                        smaller(height, MOST_BYTES / DEEPEST_PATH);
+    const bool is_short = path > store->bytes && path > FIRST_BYTES;
+    return lsv_cache_reserve(cache, height, is_short ? path + path / 2 : FIRST_BYTES);
 }
 
 lsv_status lsv_cache_set_budget(lsv_cache *cache, size_t height, size_t budget) {

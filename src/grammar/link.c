@@ -10,17 +10,13 @@ static lsv_shown name_of(const lsv_source *source, const lsv_rule *rule) {
     return lsv_show_text(source->text + rule->name_at, rule->name_length);
 }
 
-static bool is_defined(const lsv_rule *rule) {
-    return rule->end_op > 0;
-}
-
 static lsv_status check_names(const lsv_program *program, const lsv_source *source) {
-    if (!is_defined(&program->rules[LSV_ROOT_RULE]))
+    if (!lsv_rule_is_defined(&program->rules[LSV_ROOT_RULE]))
         return LSV_FAIL_AT(source, 0, LSV_ERROR_SYNTAX,
                            "the grammar has no rule named \"root\", which is where it starts");
     for (const lsv_op *op = program->ops; op < program->ops + program->n_ops; op++) {
         const lsv_rule *rule = op->kind == LSV_OP_CALL ? &program->rules[op->rule] : NULL;
-        if (rule && rule->name_length > 0 && !is_defined(rule))
+        if (rule && rule->name_length > 0 && !lsv_rule_is_defined(rule))
             return LSV_FAIL_AT(source, op->called_at, LSV_ERROR_SYNTAX, "rule %s is undefined",
                                name_of(source, rule).text);
     }
@@ -49,7 +45,7 @@ static void remove_jumps(lsv_program *program) {
     for (uint32_t i = 0; i < program->n_edges; i++)
         skip_jumps(ops, &program->edges[i].to);
     for (uint32_t i = 0; i < program->n_rules; i++)
-        if (is_defined(&program->rules[i]))
+        if (lsv_rule_is_defined(&program->rules[i]))
             skip_jumps(ops, &program->rules[i].start);
 }
 
@@ -174,7 +170,7 @@ static lsv_status search_rule(search *s, uint32_t rule) {
 static lsv_status search_all(search *s) {
     const lsv_program *program = s->program;
     for (uint32_t rule = 0; rule < program->n_rules; rule++)
-        if (is_defined(&program->rules[rule]))
+        if (lsv_rule_is_defined(&program->rules[rule]))
             LSV_TRY(search_rule(s, rule));
     for (const lsv_op *op = program->ops; op < program->ops + program->n_ops; op++)
         if (op->kind == LSV_OP_CALL)
@@ -184,6 +180,9 @@ static lsv_status search_all(search *s) {
 
 lsv_status lsv_link(lsv_program *program, const lsv_source *source) {
     LSV_TRY(check_names(program, source));
+    remove_jumps(program);
+    if (!lsv_factor(program))
+        return LSV_FAIL_MEMORY(source->error);
     remove_jumps(program);
     find_byte_classes(program);
 

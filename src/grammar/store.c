@@ -148,8 +148,8 @@ lsv_status lsv_store_add(lsv_store *store, lsv_key key, size_t n_words, lsv_ref 
         sizeof(lsv_record) + (n_words + n_words % 2) * sizeof(uint32_t) + item_bytes;
     LSV_TRY(make_room(store, size));
     if (store->n_records >= store->n_buckets &&
-        (size_t)4 * store->n_buckets <= max_buckets(store->bytes))
-        rehash(store, 4 * store->n_buckets);
+        (size_t)2 * store->n_buckets <= max_buckets(store->bytes))
+        rehash(store, 2 * store->n_buckets);
 
     *out = store->used;
     lsv_record *record = lsv_record_at(store, *out);

@@ -12,7 +12,10 @@ static const lsv_shape_edge edges[LSV_N_SHAPES][12] = {
     [LSV_SHAPE_SPACE_LETTERS] = {TO(' ', ' ', LETTERS)},
     [LSV_SHAPE_UNDERSCORE_LETTERS] = {TO('_', '_', LETTERS)},
     [LSV_SHAPE_DOT_LETTERS] = {TO('.', '.', LETTERS)},
-    [LSV_SHAPE_MARK_LETTERS] = {TO('(', '-', LETTERS), TO('/', '/', LETTERS)},
+    [LSV_SHAPE_PAREN_LETTERS] = {TO('(', '(', LETTERS)},
+    [LSV_SHAPE_HYPHEN_LETTERS] = {TO('-', '-', LETTERS)},
+    [LSV_SHAPE_SLASH_LETTERS] = {TO('/', '/', LETTERS)},
+    [LSV_SHAPE_COMMA_LETTERS] = {TO(',', ',', LETTERS)},
 
     /* U+4E00 to U+9FFF. */
     [LSV_SHAPE_HAN] = {TO(0xE4, 0xE4, HAN_E4), TO(0xE5, 0xE9, HAN_2)},
