@@ -1,0 +1,7 @@
+cmocka_tests += {
+  'grammar-limits': {'sources': files('fixture.c', 'limits.c')},
+  'grammar-memory': {'sources': files('fixture.c', 'memory.c')},
+  'grammar-property': {'sources': files('fixture.c', 'generate.c', 'property.c', 'recognise.c')},
+  'grammar-syntax': {'sources': files('fixture.c', 'syntax.c')},
+  'grammar-tokens': {'sources': files('fixture.c', 'tokens.c')},
+}

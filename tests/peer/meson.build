@@ -33,3 +33,13 @@ if llama_dep.found()
 else
   test('llama-stages', executable('no-llama', files('no_llama.c')))
 endif
+
+cmocka_tests += {
+  'llama-grammar': {'sources': files('llama_grammar.c'), 'dependencies': llama_dep},
+  'llama-grammar-long': {
+    'sources': files('llama_grammar.c'),
+    'dependencies': [llama_dep, declare_dependency(compile_args: '-DLONG_RUN')],
+    'suite': 'slow',
+    'timeout': 1200,
+  },
+}

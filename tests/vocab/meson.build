@@ -1,0 +1,1 @@
+cmocka_tests += {'vocab': {'sources': files('vocab.c')}}

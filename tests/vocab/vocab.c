@@ -1,0 +1,216 @@
+#include "support/support.h"
+
+#include "vocab/vocab.h"
+
+#define PIECES(...) ((const char *[]){__VA_ARGS__})
+
+static lsv_vocab *vocab_of(const char *const *pieces, const size_t *lengths, int32_t n) {
+    lsv_vocab *vocab;
+    assert_ok(lsv_vocab_new(pieces, lengths, n, &vocab));
+    return vocab;
+}
+
+static void pieces_are_copied_with_any_bytes(void **state) {
+    (void)state;
+    char text[] = "a\0\xFFz";
+    lsv_vocab *vocab = vocab_of(PIECES(text, NULL), (size_t[]){3, 0}, 2);
+    memset(text, '?', sizeof text);
+    size_t length;
+    assert_int_equal(lsv_vocab_size(vocab), 2);
+    assert_memory_equal(lsv_vocab_piece(vocab, 0, &length), "a\0\xFF", 4);
+    assert_int_equal(length, 3);
+    assert_string_equal(lsv_vocab_piece(vocab, 1, NULL), "");
+    assert_null(lsv_vocab_piece(vocab, 2, &length));
+    assert_int_equal(length, 0);
+    assert_null(lsv_vocab_piece(vocab, -1, NULL));
+    lsv_vocab_free(vocab);
+}
+
+static void bad_vocabularies_are_refused(void **state) {
+    (void)state;
+    lsv_vocab *vocab;
+    assert_status(lsv_vocab_new(NULL, NULL, 1, &vocab), LSV_ERROR_NULL);
+    assert_status(lsv_vocab_new(PIECES("a"), NULL, 1, NULL), LSV_ERROR_NULL);
+    assert_status(lsv_vocab_new(PIECES("a", NULL), NULL, 2, &vocab), LSV_ERROR_NULL);
+    assert_status(lsv_vocab_new(PIECES("a"), NULL, 0, &vocab), LSV_ERROR_ARGUMENT);
+    assert_status(lsv_vocab_new(PIECES("a"), NULL, LSV_MAX_VOCAB + 1, &vocab), LSV_ERROR_LIMIT);
+    assert_null(vocab);
+}
+
+static void text_has_limits(void **state) {
+    (void)state;
+    enum {
+        N = LSV_MAX_VOCAB_TEXT / LSV_MAX_PIECE + 1
+    };
+    char *text = NEW_ARRAY(char, LSV_MAX_PIECE + 2);
+    const char **pieces = NEW_ARRAY(const char *, N);
+    memset(text, 'a', LSV_MAX_PIECE + 1);
+    for (int i = 0; i < N; i++)
+        pieces[i] = text + 1;
+    lsv_vocab *vocab;
+    lsv_vocab_free(vocab_of(pieces, NULL, 2));
+    assert_status(lsv_vocab_new(PIECES(text), NULL, 1, &vocab), LSV_ERROR_LIMIT);
+    assert_status(lsv_vocab_new(pieces, NULL, N, &vocab), LSV_ERROR_LIMIT);
+    free(pieces);
+    free(text);
+}
+
+static void each_failed_allocation_is_reported(void **state) {
+    (void)state;
+    for (size_t after = 0, refused = 1; refused > 0; after++) {
+        test_allocator allocator;
+        test_allocator_init(&allocator);
+        test_allocator_fail(&allocator, after, false);
+        lsv_vocab *vocab;
+        lsv_status status = lsv_vocab_new_with(PIECES("a", "\n"), NULL, 2, &allocator.base, &vocab);
+        if (status == LSV_OK)
+            status = lsv_vocab_set_eog(vocab, TOKENS_N(1));
+        refused = allocator.refused;
+        assert_status(status, refused ? LSV_ERROR_MEMORY : LSV_OK);
+        assert_int_equal(lsv_vocab_is_eog(vocab, 1), !refused);
+        lsv_vocab_free(vocab);
+        assert_int_equal(allocator.live_blocks, 0);
+    }
+}
+
+static void end_tokens_are_a_set_that_is_replaced(void **state) {
+    (void)state;
+    lsv_vocab *vocab = vocab_of(PIECES("a", "b", "c"), NULL, 3);
+    assert_ok(lsv_vocab_set_eog(vocab, TOKENS_N(1)));
+    assert_ok(lsv_vocab_set_eog(vocab, TOKENS_N(2, 0, 2)));
+    assert_fails(lsv_vocab_set_eog(vocab, TOKENS_N(1, 3)), LSV_ERROR_TOKEN, lsv_vocab_error(vocab),
+                 "token 3 at index 1");
+    for (lsv_token token = -1; token <= 3; token++)
+        assert_int_equal(lsv_vocab_is_eog(vocab, token), token == 0 || token == 2);
+    size_t n;
+    assert_memory_equal(lsv_vocab_eog(vocab, &n), TOKENS(0, 2), 2 * sizeof(lsv_token));
+    assert_int_equal(n, 2);
+    lsv_vocab_free(vocab);
+}
+
+static uint64_t fingerprint(const char *first, const char *second, lsv_token end) {
+    lsv_vocab *vocab = vocab_of(PIECES(first, second), NULL, 2);
+    assert_ok(lsv_vocab_set_eog(vocab, &end, 1));
+    const uint64_t hash = lsv_vocab_fingerprint(vocab);
+    lsv_vocab_free(vocab);
+    return hash;
+}
+
+/* Saved states hold it. The value is FNV-1a of 2, 2, "ab", 1, "c", 1, with 32-bit numbers. */
+static void the_fingerprint_is_fixed_and_sees_everything(void **state) {
+    (void)state;
+    assert_true(fingerprint("ab", "c", 1) == UINT64_C(0xf63258dff815cc39));
+    assert_true(fingerprint("ab", "c", 1) != fingerprint("a", "bc", 1));
+    assert_true(fingerprint("ab", "c", 1) != fingerprint("ab", "c", 0));
+}
+
+static void with_no_tokenizer_text_must_be_one_piece(void **state) {
+    (void)state;
+    static const char *const pieces[] = {"a long piece!", "a\0c", "a long piece", "a", "a\0b", "a"};
+    static const size_t lengths[] = {13, 3, 12, 1, 3, 1};
+    lsv_vocab *vocab = vocab_of(pieces, lengths, COUNT(pieces));
+    lsv_token found;
+    size_t n;
+    lsv_error error;
+    for (size_t i = 0; i < COUNT(pieces); i++) {
+        assert_ok(lsv_vocab_tokenize(vocab, pieces[i], lengths[i], true, &found, 1, &n, &error));
+        assert_int_equal(n, 1);
+        assert_int_equal(found, i == 5 ? 3 : i);
+    }
+    assert_fails(lsv_vocab_tokenize(vocab, "a long", 6, true, &found, 1, &n, &error),
+                 LSV_ERROR_VOCAB, error.text, "no tokenizer");
+    lsv_vocab_free(vocab);
+}
+
+/* ---- Breakers ---- */
+
+typedef struct listing {
+    char text[400];
+} listing;
+
+static lsv_status list_sequence(void *user, const lsv_token *tokens, size_t n) {
+    listing *list = user;
+    for (size_t i = 0; i < n; i++) {
+        const size_t used = strlen(list->text);
+        (void)snprintf(list->text + used, sizeof list->text - used, "%d%c", tokens[i],
+                       i + 1 < n ? ' ' : ';');
+    }
+    return LSV_OK;
+}
+
+static listing breakers(const lsv_vocab *vocab, const char *text) {
+    listing list = {""};
+    assert_ok(lsv_vocab_breakers(vocab, text, strlen(text), list_sequence, &list));
+    return list;
+}
+
+static void a_token_that_holds_the_breaker_is_one(void **state) {
+    (void)state;
+    const char *pieces[1000];
+    for (size_t i = 0; i < COUNT(pieces); i++)
+        pieces[i] = i % 2 ? "" : "plain";
+    pieces[0] = pieces[64] = pieces[999] = "\n";
+    pieces[65] = pieces[700] = "a\n\n:";
+    lsv_vocab *vocab = vocab_of(pieces, NULL, COUNT(pieces));
+    assert_string_equal(breakers(vocab, "\n").text, "0;64;65;700;999;");
+    assert_string_equal(breakers(vocab, ":").text, "65;700;");
+    assert_string_equal(breakers(vocab, "*").text, "");
+    assert_string_equal(breakers(vocab, "").text, "");
+    lsv_vocab_free(vocab);
+}
+
+static void the_end_of_a_breaker_alone_is_not_one(void **state) {
+    (void)state;
+    lsv_vocab *vocab = vocab_of(PIECES("Ro", "sa", "Li"), NULL, 3);
+    assert_string_equal(breakers(vocab, "Rosa").text, "0 1;");
+    assert_status(lsv_vocab_breakers(vocab, "Rose", 4, list_sequence, &(listing){""}),
+                  LSV_ERROR_VOCAB);
+    lsv_vocab_free(vocab);
+}
+
+/* Gives the token in `user` for each byte, or fails if there is none. */
+static int32_t tokenize_bytes(void *user, const char *text, size_t length, bool special,
+                              lsv_token *tokens, int32_t capacity) {
+    (void)text;
+    assert_false(special);
+    for (int32_t i = 0; user && i < capacity && i < (int32_t)length; i++)
+        tokens[i] = *(const lsv_token *)user;
+    return user ? (int32_t)length : -1;
+}
+
+static void tails_come_from_the_tokenizer(void **state) {
+    (void)state;
+    char *run = memset(NEW_ARRAY(char, 51), 'a', 50);
+    lsv_vocab *vocab = vocab_of(PIECES("a", "baa", "ab", run + 10), NULL, 4);
+    assert_ok(lsv_vocab_set_tokenizer(vocab, tokenize_bytes, TOKENS(0)));
+    assert_string_equal(breakers(vocab, "aaa").text, "0 0 0;1 0 0;1 0;3;");
+    /* Cut to 40 bytes, which token 3 holds. Cut to 20 tokens, token 1's two tails are the same. */
+#define TEN " 0 0 0 0 0 0 0 0 0 0"
+    assert_string_equal(breakers(vocab, run).text, "0" TEN TEN ";1" TEN TEN ";3;");
+
+    assert_ok(lsv_vocab_set_tokenizer(vocab, tokenize_bytes, TOKENS(4)));
+    assert_status(lsv_vocab_breakers(vocab, "aa", 2, list_sequence, &(listing){""}),
+                  LSV_ERROR_TOKEN);
+    assert_ok(lsv_vocab_set_tokenizer(vocab, tokenize_bytes, NULL));
+    lsv_error error;
+    assert_fails(lsv_vocab_visit_breakers(vocab, "aa", 2, list_sequence, &(listing){""}, &error),
+                 LSV_ERROR_CALLBACK, error.text, "DRY breaker \"aa\": the tokenizer failed");
+    lsv_vocab_free(vocab);
+    free(run);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(pieces_are_copied_with_any_bytes),
+        cmocka_unit_test(bad_vocabularies_are_refused),
+        cmocka_unit_test(text_has_limits),
+        cmocka_unit_test(each_failed_allocation_is_reported),
+        cmocka_unit_test(end_tokens_are_a_set_that_is_replaced),
+        cmocka_unit_test(the_fingerprint_is_fixed_and_sees_everything),
+        cmocka_unit_test(with_no_tokenizer_text_must_be_one_piece),
+        cmocka_unit_test(a_token_that_holds_the_breaker_is_one),
+        cmocka_unit_test(the_end_of_a_breaker_alone_is_not_one),
+        cmocka_unit_test(tails_come_from_the_tokenizer),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
