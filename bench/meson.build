@@ -58,3 +58,5 @@ if highway_dep.found()
 endif
 
 bench = executable('bench', bench_sources, dependencies: bench_needs)
+
+subdir('grammar')

@@ -1,0 +1,1 @@
+executable('grammar-bench', files('llama.c', 'main.c'), dependencies: [bench_support_dep, llama_dep])

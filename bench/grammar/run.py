@@ -1,0 +1,234 @@
+"""Times grammar masks for logitsieve, llama.cpp and llguidance, and prints the table of targets.
+
+This script prepares the vocabulary and the texts, and times llguidance. The program named on the
+command line times the two C libraries. Every time is in microseconds.
+"""
+
+import argparse
+import base64
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import gguf
+import llguidance
+import numpy as np
+
+HERE = Path(__file__).resolve().parent
+SHARED = HERE.parents[2] / "shared"
+N_VOCAB = 151_936  # the length of a Qwen row; the ids past the last piece are padding
+END_OF_TEXT = "<|endoftext|>"
+MOST_TOKENS = 100
+N_PASSES = 3
+JSON_GRAMMAR = "llamacpp-json"
+QWEN_SPLIT = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+
+Texts = dict[str, list[list[int]]]
+Times = dict[str, dict[str, list[float]]]  # by grammar, then by what was timed
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def read_pieces() -> list[bytes]:
+    lines = (SHARED / "vocab/qwen.tiktoken").read_bytes().splitlines()
+    ranked = sorted((int(rank), piece) for piece, rank in map(bytes.split, lines))
+    return [base64.b64decode(piece) for _, piece in ranked]
+
+
+def make_tokenizer(pieces: list[bytes]) -> llguidance.LLTokenizer:
+    tokenizer: llguidance.LLTokenizer = llguidance.LLTokenizer.from_tiktoken(
+        encoder={piece: rank for rank, piece in enumerate(pieces)},
+        special_tokens={END_OF_TEXT: len(pieces)},
+        pattern=QWEN_SPLIT,
+        eos_token=len(pieces),
+        n_vocab=N_VOCAB,
+    )
+    return tokenizer
+
+
+def write_pieces(path: Path, pieces: list[bytes]) -> None:
+    """Each piece follows a byte that holds its length. The first empty one ends generation."""
+    padded = pieces + [b""] * (N_VOCAB - len(pieces))
+    path.write_bytes(b"".join(bytes([len(piece)]) + piece for piece in padded))
+
+
+def write_gguf(path: Path, pieces: list[bytes]) -> None:
+    """The vocabulary for llama.cpp, which is given tokens here and so needs no real merges."""
+    letters = gguf.vocab.bytes_to_unicode()
+    names = ["".join(letters[byte] for byte in piece) for piece in pieces] + [END_OF_TEXT]
+    kinds = [gguf.TokenType.NORMAL] * len(pieces) + [gguf.TokenType.CONTROL]
+    padding = range(len(names), N_VOCAB)
+    writer = gguf.GGUFWriter(path, "qwen2")
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("qwen2")
+    writer.add_token_list(names + [f"[PAD{token}]" for token in padding])
+    writer.add_token_types(kinds + [gguf.TokenType.UNUSED] * len(padding))
+    writer.add_token_merges(["i n"])
+    writer.add_eos_token_id(len(pieces))
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.close()
+
+
+def tokenize_texts(tokenizer: llguidance.LLTokenizer, only: str) -> Texts:
+    written = json.loads((HERE / "texts.json").read_text(encoding="utf-8"))["texts"]
+    texts = {
+        name: [tokenizer.tokenize_str(text) for text in group]
+        for name, group in written.items()
+        if only in name
+    }
+    if not texts:
+        sys.exit(f"No grammar's name holds {only!r}. The names are: {', '.join(written)}.")
+    for name, group in texts.items():
+        if max(map(len, group)) > MOST_TOKENS:
+            sys.exit(f"A text for {name} has more than {MOST_TOKENS} tokens.")
+    return texts
+
+
+def time_libraries(command: list[str], pieces: list[bytes], texts: Texts) -> Times:
+    times: Times = {}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_pieces(folder / "pieces", pieces)
+        write_gguf(folder / "vocab.gguf", pieces)
+        for grammar, group in texts.items():
+            lines = (" ".join(map(str, tokens)) + "\n" for tokens in group)
+            (folder / f"{grammar}.tokens").write_text("".join(lines))
+        done = subprocess.run(
+            [*command, str(SHARED), name, *texts], stdout=subprocess.PIPE, text=True, check=False
+        )
+    if done.returncode != 0:
+        sys.exit(done.returncode)
+    for grammar, what, value in map(str.split, done.stdout.splitlines()):
+        times.setdefault(grammar, {}).setdefault(what, []).append(float(value))
+    return times
+
+
+def follow(matcher: llguidance.LLMatcher, tokens: list[int]) -> list[float] | None:
+    """The time of the mask before each token and after the last, or None if the text is refused."""
+    mask = np.zeros(N_VOCAB // 32, dtype=np.uint32)
+    address, size = mask.ctypes.data, mask.nbytes
+    times = []
+    for token in [*tokens, None]:
+        start = time.perf_counter_ns()
+        matcher.unsafe_compute_mask_ptr(address, size)
+        times.append((time.perf_counter_ns() - start) / 1000)
+        if matcher.is_error() or (token is not None and not matcher.consume_token(token)):
+            return None
+    return times
+
+
+def time_llguidance(
+    tokenizer: llguidance.LLTokenizer, name: str, group: list[list[int]]
+) -> list[float]:
+    """It refuses some valid texts, as its lexer is greedy. Those are left out, and counted."""
+    source = (SHARED / f"grammars/{name}.gbnf").read_text(encoding="utf-8")
+    try:
+        grammar = llguidance.grammar_from("gbnf", source)
+    except Exception as error:  # its converter raises the base class
+        say(f"llguidance cannot read {name}: {error}")
+        return []
+    times: list[float] = []
+    n_refused = 0
+    for tokens in group:
+        matchers = (llguidance.LLMatcher(tokenizer, grammar, log_level=0) for _ in range(N_PASSES))
+        passes = [run for matcher in matchers if (run := follow(matcher, tokens))]
+        n_refused += not passes
+        times += map(min, zip(*passes, strict=True))
+    if n_refused:
+        say(f"llguidance refuses {n_refused} of the {len(group)} texts for {name}")
+    return times
+
+
+def percentile(values: list[float], percent: int) -> float | None:
+    return float(np.percentile(values, percent, method="higher")) if values else None
+
+
+def summarise(times: dict[str, list[float]]) -> dict[str, Any]:
+    summary: dict[str, Any] = {"masks": len(times["cold"])}
+    for what in ("cold", "warm", "llguidance", "llama.cpp"):
+        summary[what] = {f"p{p}": percentile(times.get(what, []), p) for p in (50, 99)}
+    return summary
+
+
+def judge(times: Times, pooled: dict[str, list[float]]) -> list[dict[str, Any]]:
+    vocabulary, with_json = times["vocabulary"], times.get(JSON_GRAMMAR, {})
+    rows = [
+        ("Mask, new matchers, p50", pooled["cold"], 50, "µs", 20),
+        ("Mask, new matchers, p99", pooled["cold"], 99, "µs", 1000),
+        ("Compiling the JSON grammar", with_json.get("compile", []), 50, "µs", 2000),
+        ("Preparing the vocabulary", vocabulary["prepare"], 50, "ms", 200),
+        ("Resolving DRY's default breakers", vocabulary["breakers"], 50, "µs", 1000),
+        ("A matcher's memory after ten texts, most", pooled["memory"], 100, "MB", 32),
+        ("Default chain with JSON, new, median step", with_json.get("cold-step", []), 50, "R", 4),
+        ("Default chain with JSON, warm, median step", with_json.get("warm-step", []), 50, "R", 4),
+    ]
+    return [
+        {"name": name, "value": value, "unit": unit, "target": target, "met": value <= target}
+        for name, values, percent, unit, target in rows
+        if (value := percentile(values, percent)) is not None
+    ]
+
+
+def show(value: float | None) -> str:
+    return "-" if value is None else f"{value:,.{1 if value < 100 else 0}f}"
+
+
+def print_tables(grammars: dict[str, Any], targets: list[dict[str, Any]]) -> None:
+    print("\nMask times in µs, as p50 / p99. The peers' matchers are new, and llama.cpp is timed")
+    print("at a sample of the positions.\n")
+    print(f"{'Grammar':21}{'Masks':>6}{'New':>15}{'Warm':>13}{'llguidance':>17}{'llama.cpp':>21}")
+    for name, summary in grammars.items():
+        cold, warm, guidance, llama = (
+            f"{show(summary[what]['p50'])} / {show(summary[what]['p99'])}"
+            for what in ("cold", "warm", "llguidance", "llama.cpp")
+        )
+        print(f"{name:21}{summary['masks']:6}{cold:>15}{warm:>13}{guidance:>17}{llama:>21}")
+    print(f"\n{'Figure':44}{'Measured':>11}{'Target':>11}")
+    for row in targets:
+        measured, target = (f"{show(row['value'])} {row['unit']}", f"{row['target']} {row['unit']}")
+        print(f"{row['name']:44}{measured:>11}{target:>11}  {'met' if row['met'] else 'MISSED'}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run bench-grammar", description=__doc__)
+    parser.add_argument("program", help=argparse.SUPPRESS)  # grammar-bench, which ./run supplies
+    parser.add_argument("--only", default="", metavar="PART", help="grammars with this in the name")
+    parser.add_argument("--no-peers", action="store_true", help="time logitsieve alone")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    flags = parser.parse_args()
+    if not (SHARED / "vocab/qwen.tiktoken").exists():
+        sys.exit(f"This benchmark needs the grammars, logits and Qwen vocabulary in {SHARED}.")
+
+    say("Reading the vocabulary...")
+    pieces = read_pieces()
+    tokenizer = make_tokenizer(pieces)
+    texts = tokenize_texts(tokenizer, flags.only)
+    times = time_libraries([flags.program, "alone" if flags.no_peers else "peers"], pieces, texts)
+    pooled: dict[str, list[float]] = {}
+    for number, (name, group) in enumerate(texts.items(), 1):
+        if not flags.no_peers:
+            say(f"[{number}/{len(texts)}] llguidance: {name}")
+            times[name]["llguidance"] = time_llguidance(tokenizer, name, group)
+        for what, values in times[name].items():
+            pooled.setdefault(what, []).extend(values)
+
+    grammars = {name: summarise(times[name]) for name in texts} | {"all": summarise(pooled)}
+    targets = judge(times, pooled)
+    if flags.json:
+        print(json.dumps({"grammars": grammars, "targets": targets}, indent=1))
+    else:
+        print_tables(grammars, targets)
+
+
+if __name__ == "__main__":
+    main()
