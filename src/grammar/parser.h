@@ -21,8 +21,6 @@ void lsv_program_free(lsv_program *program);
 /* A stack of parse states, one for each accepted token, and a cache that changes no result. */
 typedef struct lsv_parser lsv_parser;
 
-#define LSV_PARSER_DEFAULT_CACHE ((size_t)16 << 20)
-
 /* The cache starts small, and grows in `accept` to at most `cache_bytes`. Any budget is valid,
  * even 0: a parser always keeps the little room that it needs to try one token. */
 lsv_status lsv_parser_new(const lsv_program *program, size_t cache_bytes,
