@@ -24,6 +24,7 @@ subdir('guide')
 subdir('options')
 subdir('peer')
 subdir('tools')
+subdir('hardening')
 
 foreach name, spec : cmocka_tests
   program = executable(
