@@ -25,6 +25,7 @@ subdir('options')
 subdir('peer')
 subdir('tools')
 subdir('hardening')
+subdir('fuzz')
 
 foreach name, spec : cmocka_tests
   program = executable(

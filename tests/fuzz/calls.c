@@ -1,0 +1,279 @@
+/* The input is a sequence of calls on one chain, with any bits as parameters and logits.
+ * A call that fails must leave the saved state as it was, and a token that is drawn must be the
+ * one that the stage functions give. */
+#include "fuzz.h"
+#include "support/model.h"
+
+enum {
+    MOST_CALLS = 40,
+    LARGEST_VOCAB = 2200
+};
+
+typedef struct session {
+    input in;
+    lsv_chain *chain;
+    lsv_workspace *work;
+    int32_t n;
+    float *row;
+    recipe plan;
+    step learnt;     /* what the selecting stage has learnt */
+    bool lost_track; /* of state that the stage functions would need */
+} session;
+
+/* ---- Values from the input ---- */
+
+static rng take_rng(input *in) {
+    uint16_t seed;
+    take_bytes(in, &seed, sizeof seed);
+    return (rng){seed};
+}
+
+/* Now and then just outside the vocabulary. */
+static lsv_token take_token(session *s) {
+    uint16_t bits;
+    take_bytes(&s->in, &bits, sizeof bits);
+    return bits == UINT16_MAX ? -1 : bits % (s->n + 1);
+}
+
+/* A sound stage, with any bits in the fields that the input picks. */
+static stage take_stage(session *s) {
+    const stage_kind kind = (stage_kind)(take_byte(&s->in) % N_STAGE_KINDS);
+    rng r = take_rng(&s->in);
+    stage made = random_stage(&r, kind, s->n, r.state & 1);
+    void *const fields[] = {&made.p,      &made.threshold, &made.exponent,  &made.k,
+                            &made.window, made.biases,     &made.biases[1], made.tokens};
+    const uint8_t picked = take_byte(&s->in);
+    for (size_t i = 0; i < COUNT(fields); i++)
+        if (picked >> i & 1)
+            take_bytes(&s->in, fields[i], sizeof(float));
+    return made;
+}
+
+/* ---- The stage functions ---- */
+
+static bool learns(const recipe *plan) {
+    return plan->n_stages > 0 && plan->stages[plan->n_stages - 1].kind > GREEDY;
+}
+
+/* The functions know nothing of a vocabulary's end tokens, nor of grammars. */
+static bool can_predict(const session *s) {
+    return !s->lost_track && !lsv_chain_vocab(s->chain);
+}
+
+static lsv_status predict(session *s, step *at) {
+    *at = s->learnt;
+    at->history = lsv_chain_history(s->chain, &at->n_history, &at->n_prompt);
+    at->noise = lsv_noise(lsv_chain_current_seed(s->chain), lsv_chain_stream(s->chain),
+                          lsv_chain_position(s->chain));
+    at->n_coins = 0;
+    at->token = -1;
+    float row[LARGEST_VOCAB];
+    memcpy(row, s->row, (size_t)s->n * sizeof *row);
+    /* This checks the row, as a callback would not. */
+    lsv_status status = lsv_greedy(s->work, row, s->n, &(lsv_token){0});
+    for (size_t i = 0; status == LSV_OK && at->token < 0; i++)
+        status = stage_apply(s->work, i < s->plan.n_stages ? &s->plan.stages[i] : &STAGE(DRAW), row,
+                             s->n, at);
+    return status;
+}
+
+/* ---- Calls ---- */
+
+static lsv_status next(session *s) {
+    step expected;
+    const lsv_status predicted = predict(s, &expected);
+    lsv_token token = -1;
+    const lsv_status status = lsv_chain_next(s->chain, s->row, &token);
+    if (can_predict(s))
+        REQUIRE(status == predicted && (status != LSV_OK || token == expected.token));
+    if (status == LSV_OK)
+        s->learnt = expected;
+    return status;
+}
+
+static lsv_status add_stage(session *s) {
+    if (s->plan.n_stages == MOST_STAGES)
+        return LSV_OK;
+    const stage added = take_stage(s);
+    const lsv_status status = stage_add(s->chain, &added);
+    if (status == LSV_OK) {
+        s->plan.stages[s->plan.n_stages++] = added;
+        step_start(&s->learnt, &added);
+    }
+    return status;
+}
+
+static lsv_status fill_row(session *s) {
+    const row_shape shape = (row_shape)(take_byte(&s->in) % N_ROW_SHAPES);
+    rng r = take_rng(&s->in);
+    random_row(&r, shape, s->row, s->n);
+    return LSV_OK;
+}
+
+/* Up to 16 logits become any bits. */
+static lsv_status write_logits(session *s) {
+    const int32_t start = (take_token(s) + s->n) % s->n;
+    for (int32_t i = take_byte(&s->in) % 16; i >= 0; i--)
+        take_bytes(&s->in, &s->row[(start + i) % s->n], sizeof(float));
+    return LSV_OK;
+}
+
+static lsv_status prompt(session *s) {
+    lsv_token tokens[UINT8_MAX];
+    const size_t length = take_byte(&s->in);
+    rng r = take_rng(&s->in);
+    random_history(&r, s->n, tokens, length);
+    tokens[0] = take_token(s);
+    const lsv_status status = lsv_chain_prompt(s->chain, tokens, length);
+    if (status == LSV_OK) {
+        s->lost_track = false;
+        if (learns(&s->plan))
+            step_start(&s->learnt, &s->plan.stages[s->plan.n_stages - 1]);
+    }
+    return status;
+}
+
+static lsv_status accept_token(session *s) {
+    s->lost_track |= learns(&s->plan);
+    return lsv_chain_accept(s->chain, take_token(s));
+}
+
+static lsv_status rewind_tokens(session *s) {
+    s->lost_track |= learns(&s->plan);
+    return lsv_chain_rewind(s->chain, take_byte(&s->in));
+}
+
+static lsv_status drop_oldest(session *s) {
+    s->lost_track = true;
+    return lsv_chain_drop_oldest(s->chain, take_byte(&s->in));
+}
+
+static lsv_status verify(session *s) {
+    float *rows = NEW_ARRAY(float, 2 * (size_t)s->n);
+    for (int32_t t = 0; t < 2 * s->n; t++)
+        rows[t] = s->row[t % s->n];
+    take_bytes(&s->in, &rows[s->n], sizeof *rows);
+    lsv_token draft = take_token(s), out[2];
+    s->lost_track |= learns(&s->plan);
+    const lsv_status status =
+        lsv_chain_verify(s->chain, rows, (size_t)s->n, &draft, 1, out, &(size_t){0});
+    free(rows);
+    return status;
+}
+
+/* Asking for more, or giving only a shortlist, never changes the token. */
+static lsv_status sample_in_other_ways(session *s) {
+    lsv_token token = -1, other = -1, top_tokens[8];
+    const lsv_status status = lsv_chain_sample(s->chain, s->row, &token);
+    if (status != LSV_OK)
+        return status;
+    float values[LARGEST_VOCAB];
+    REQUIRE_OK(lsv_chain_probs(s->chain, s->row, values));
+    for (int32_t t = 0; t < s->n; t++)
+        REQUIRE(values[t] >= 0 && values[t] <= 1.00001f);
+
+    lsv_input given = {sizeof given, .logits = s->row};
+    lsv_logprobs final = {sizeof final, top_tokens, values, .n_top = COUNT(top_tokens)};
+    REQUIRE_OK(lsv_chain_sample_ex(s->chain, &given, &other, NULL, &final));
+    REQUIRE(other == token && final.logprob <= 0 && final.entropy >= 0);
+
+    lsv_token *ids = ranked_ids(s->row, s->n);
+    const size_t n_ids = 1 + (size_t)(take_byte(&s->in) % s->n);
+    for (size_t i = 0; i < n_ids; i++)
+        values[i] = s->row[ids[i]];
+    given = (lsv_input){sizeof given, values, .ids = ids, .n_ids = n_ids,
+                        .omitted_max = values[n_ids - 1]};
+    const lsv_status listed = lsv_chain_sample_ex(s->chain, &given, &other, NULL, NULL);
+    REQUIRE(listed == LSV_ERROR_INEXACT || (listed == LSV_OK && other == token));
+    free(ids);
+    return LSV_OK;
+}
+
+static lsv_status move_noise(session *s) {
+    uint64_t value;
+    take_bytes(&s->in, &value, sizeof value);
+    return value & 1 ? lsv_chain_seed(s->chain, value, value >> 62)
+                     : lsv_chain_set_position(s->chain, value);
+}
+
+static lsv_status set_kernels(session *s) {
+    static const char *const names[] = {"scalar", "avx2", "avx512", "neon"};
+    return lsv_chain_set_kernels(s->chain, names[take_byte(&s->in) % COUNT(names)]);
+}
+
+static lsv_status remove_stages(session *s) {
+    REQUIRE_OK(lsv_chain_begin_stages(s->chain));
+    s->plan.n_stages = 0;
+    return lsv_chain_commit_stages(s->chain);
+}
+
+/* The calls go on with a clone, or with the state as it loads. */
+static lsv_status carry_over(session *s) {
+    const saved state = save(s->chain);
+    lsv_chain *clone;
+    REQUIRE_OK(lsv_chain_clone(s->chain, &clone));
+    lsv_chain_free(s->chain);
+    s->chain = clone;
+    if (take_byte(&s->in) & 1)
+        REQUIRE_OK(lsv_chain_load(clone, state.bytes, state.size));
+    REQUIRE(has_state(clone, state));
+    free(state.bytes);
+    return LSV_OK;
+}
+
+static lsv_status add_grammar(session *s) {
+    static const char source[] = "root ::= (\"a\" | \"(\" root \")\" | [b-z]+ \" \" | </think>)*";
+    lsv_grammar_params params = LSV_GRAMMAR_PARAMS_INIT;
+    params.triggers = &(lsv_trigger){sizeof(lsv_trigger), "a+\\(", 4, LSV_TRIGGER_PATTERN, -1};
+    params.lazy = take_byte(&s->in) & 1;
+    params.n_triggers = (size_t)params.lazy;
+    lsv_grammar *grammar;
+    REQUIRE_OK(lsv_grammar_new(toy_vocab(), source, strlen(source), &params, &grammar, NULL, 0));
+    const lsv_status status = lsv_chain_add_grammar(s->chain, grammar);
+    lsv_grammar_free(grammar);
+    return status;
+}
+
+static lsv_status add_budget(session *s) {
+    const lsv_token tags[] = {take_token(s), take_token(s), take_token(s)};
+    const lsv_reasoning_params params = {
+        sizeof params, tags, 1, tags + 1, &(size_t){2}, 1, .budget = take_byte(&s->in) % 8 - 2};
+    if (!lsv_chain_vocab(s->chain))
+        return LSV_OK;
+    return lsv_chain_add_reasoning_budget(s->chain, &params);
+}
+
+static lsv_status end_reasoning(session *s) {
+    return lsv_chain_end_reasoning(s->chain);
+}
+
+static void make_call(session *s) {
+    static lsv_status (*const calls[])(session *) = {
+        next,         add_stage,     fill_row,    write_logits,  prompt,
+        accept_token, rewind_tokens, drop_oldest, verify,        sample_in_other_ways,
+        move_noise,   set_kernels,   carry_over,  remove_stages, add_grammar,
+        add_budget,   end_reasoning,
+    };
+    const saved before = save(s->chain);
+    if (calls[take_byte(&s->in) % COUNT(calls)](s) != LSV_OK)
+        REQUIRE(lsv_chain_error(s->chain)[0] && has_state(s->chain, before));
+    free(before.bytes);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const int32_t sizes[] = {TOY_SIZE, 1, 2, 5, 17, 64, 65, 200, 513, 1100, LARGEST_VOCAB};
+    session s = {.in = {data, size}};
+    s.n = sizes[take_byte(&s.in) % COUNT(sizes)];
+    s.chain = s.n == TOY_SIZE ? toy_chain() : chain_of(s.n, NULL, 0);
+    s.row = NEW_ARRAY(float, (size_t)s.n);
+    REQUIRE_OK(lsv_workspace_new(s.n, &s.work));
+    for (int i = 0; i < MOST_CALLS && s.in.left > 0; i++)
+        make_call(&s);
+    (void)next(&s);
+    if (s.n == TOY_SIZE)
+        exercise_chain(s.chain);
+    lsv_workspace_free(s.work);
+    lsv_chain_free(s.chain);
+    free(s.row);
+    return 0;
+}

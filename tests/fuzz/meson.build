@@ -1,0 +1,33 @@
+# libFuzzer comes with clang. .ci/fuzz.sh builds these, with the library instrumented.
+if not cc.has_argument('-fsanitize=fuzzer-no-link')
+  subdir_done()
+endif
+
+fuzz_targets = {
+  'calls': test_support_dep,
+  'grammar': [],
+  'npy': bench_files_dep,
+  'state': [],
+  'triggers': [],
+}
+if json_c_dep.found()
+  fuzz_targets += {'options': logitsieve_json_internal_dep}
+endif
+fuzz_support = static_library(
+  'fuzz-support',
+  files('fuzz.c', 'walk.c'),
+  dependencies: logitsieve_internal_dep,
+  build_by_default: false,
+)
+fuzzers = []
+foreach name, needs : fuzz_targets
+  fuzzers += executable(
+    'fuzz-' + name,
+    name + '.c',
+    link_with: fuzz_support,
+    link_args: '-fsanitize=fuzzer',
+    dependencies: [logitsieve_internal_dep, needs],
+    build_by_default: false,
+  )
+endforeach
+alias_target('fuzzers', fuzzers)
