@@ -110,6 +110,18 @@ static void each_stage_leads_on_each_shape_of_row(void **state) {
     }
 }
 
+static void bans_that_leave_little_or_nothing(void **state) {
+    (void)state;
+    for (int round = 0, rounds = test_rounds(1500); round < rounds; round++) {
+        rng r = {6000000000 + (uint64_t)round};
+        float row[5];
+        const int32_t n = rng_between(&r, 2, COUNT(row));
+        const recipe plan = random_bans(&r, n);
+        random_row(&r, round % 2 ? ROW_FLAT : ROW_MOSTLY_ABSENT, row, n);
+        run_steps(&plan, row, n, &r, round, 2);
+    }
+}
+
 /* The parameter at which `winner` is just in or just out. */
 static double edge_of(stage_kind kind, const float *row, int32_t n, lsv_token winner) {
     double *logprobs = plain_logprobs(row, n);
@@ -244,6 +256,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_chains_on_every_shape_of_row),
         cmocka_unit_test(each_stage_leads_on_each_shape_of_row),
+        cmocka_unit_test(bans_that_leave_little_or_nothing),
         cmocka_unit_test(thresholds_that_pass_through_the_winner),
         cmocka_unit_test(long_lists_of_edits),
         cmocka_unit_test(the_largest_vocabulary),

@@ -118,12 +118,13 @@ static lsv_chain *chain_in_mid_run(rng *r, const recipe *plan, int32_t n) {
 
 static void a_success_holds_whatever_was_omitted(void **state) {
     (void)state;
-    const int rounds = test_rounds(1500);
+    const int rounds = test_rounds(2000);
     int n_proven = 0;
     for (int round = 0; round < rounds; round++) {
         rng r = {(uint64_t)round};
-        const int32_t n = random_size(&r, 1200);
-        const recipe plan = random_recipe(&r, n, round % 2);
+        const bool crowded = round % 7 < 2;
+        const int32_t n = crowded ? rng_between(&r, 2, 5) : random_size(&r, 1200);
+        const recipe plan = crowded ? random_bans(&r, n) : random_recipe(&r, n, round % 2);
         lsv_chain *chain = chain_in_mid_run(&r, &plan, n);
         float *row = NEW_ARRAY(float, (size_t)n);
         random_row(&r, round % 3 ? (row_shape)rng_below(&r, N_ROW_SHAPES) : ROW_REAL_LIKE, row, n);
@@ -201,6 +202,11 @@ static void omitted_tokens_may_tie_or_be_raised(void **state) {
                   LSV_ERROR_INEXACT);
     assert_status(sample_top_two(CHAIN(6, STAGE(BAN, LISTING(2, 3)), greedy), 4),
                   LSV_ERROR_INEXACT);
+    /* If the omitted tokens are all absent, ignore_eos yields and token 2 or 3 is drawn. */
+    assert_status(
+        sample_top_two(CHAIN(6, STAGE(IGNORE_EOS, LISTING(2, 3)), STAGE(BAN, LISTING(0, 1, 4, 5))),
+                       0),
+        LSV_ERROR_INEXACT);
     assert_ok(sample_top_two(CHAIN(6, STAGE(TOP_N_SIGMA, .sigmas = 1)), ABSENT));
     assert_status(sample_top_two(CHAIN(6, STAGE(TOP_N_SIGMA, .sigmas = 1)), -50),
                   LSV_ERROR_INEXACT);
@@ -239,6 +245,9 @@ static void chains_ask_for_little(void **state) {
     expect_need(CHAIN(1000, cold), false, LSV_NEED_ARGMAX, 0, 0);
     expect_need(CHAIN(1000, USUAL_PENALTIES, cold), true, LSV_NEED_ARGMAX, 0, 0);
     expect_need(CHAIN(1000, USUAL_PENALTIES, cold), false, LSV_NEED_SHORTLIST, 4, 66);
+    /* Dividing can make the runner-up tie with the greatest, and then win by its id. */
+    expect_need(CHAIN(1000, STAGE(TEMPERATURE, .temperature = 3), cold), false, LSV_NEED_SHORTLIST,
+                2, 8);
     expect_need(CHAIN(1000, DEFAULT_STAGES), false, LSV_NEED_SHORTLIST, 40, 41);
     expect_need(CHAIN(1000, USUAL_PENALTIES, DEFAULT_STAGES), true, LSV_NEED_SHORTLIST, 40, 41);
     expect_need(CHAIN(1000, USUAL_PENALTIES, DEFAULT_STAGES), false, LSV_NEED_SHORTLIST, 43, 105);
@@ -318,9 +327,7 @@ static void edits_on_the_device_change_no_bit(void **state) {
     for (int round = 0, rounds = test_rounds(1000); round < rounds; round++) {
         rng r = {(uint64_t)round};
         const int32_t n = random_size(&r, 1200);
-        recipe plan = {.n_stages = 4};
-        for (size_t i = 0; i < plan.n_stages; i++)
-            plan.stages[i] = random_stage(&r, (stage_kind)rng_between(&r, 0, TOP_K), n, true);
+        const recipe plan = random_bans(&r, n);
         lsv_chain *chain = chain_in_mid_run(&r, &plan, n);
         float *row = NEW_ARRAY(float, (size_t)n);
         float *expected = NEW_ARRAY(float, (size_t)n);

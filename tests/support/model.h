@@ -169,11 +169,16 @@ void random_history(rng *r, int32_t n_vocab, lsv_token *history, size_t n);
 /* `extreme` adds values that overflow, underflow or create ties. */
 stage random_stage(rng *r, stage_kind kind, int32_t n_vocab, bool extreme);
 recipe random_recipe(rng *r, int32_t n_vocab, bool extreme);
+
+/* Mostly bans and stages that yield to them, which on a few tokens often leave one or none. */
+recipe random_bans(rng *r, int32_t n_vocab);
+
 void print_recipe(const recipe *plan);
 
 typedef enum row_shape {
     ROW_REAL_LIKE,
     ROW_FLAT,
+    ROW_ONE_PEAK, /* over a flat floor that holds much of the mass */
     ROW_ALL_EQUAL,
     ROW_ASCENDING,
     ROW_DESCENDING,

@@ -82,7 +82,7 @@ static void fill_numbers(dice d, stage *s, int32_t n_vocab) {
     case TOP_P:
     case TYPICAL_P:
     case TYPICAL_P_WITH_TIES:
-        s->p = NUMBER(0.3, 1, 0, 1e-30f, 0.25f, 0.5f, 0.999f, 0.99999994f, 1);
+        s->p = NUMBER(0.05, 1, 0, 1e-30f, 0.25f, 0.5f, 0.999f, 0.99999994f, 1);
         break;
     case MIN_P:
         s->p = NUMBER(0, 0.3, 0, 1e-38f, 1e-6f, 0.99999994f, 1);
@@ -150,6 +150,15 @@ recipe random_recipe(rng *r, int32_t n_vocab, bool extreme) {
         append(&plan, r, light_tail ? RNG_PICK(r, light) : rng_below(r, DRAW), n_vocab, extreme);
     if (rng_chance(r, 0.35))
         append(&plan, r, rng_between(r, DRAW, N_STAGE_KINDS - 1), n_vocab, extreme);
+    return plan;
+}
+
+recipe random_bans(rng *r, int32_t n_vocab) {
+    static const int32_t yielding[] = {IGNORE_EOS, MIN_TOKENS};
+    recipe plan = {0};
+    while (plan.n_stages < 4)
+        append(&plan, r, rng_chance(r, 0.3) ? RNG_PICK(r, yielding) : rng_between(r, 0, TOP_K),
+               n_vocab, true);
     return plan;
 }
 

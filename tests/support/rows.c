@@ -73,6 +73,10 @@ void random_row(rng *r, row_shape shape, float *row, int32_t n) {
     case ROW_FLAT:
         fill_bell(r, row, n, 0, PICK(0.01f, 0.3f, 1));
         break;
+    case ROW_ONE_PEAK:
+        fill_bell(r, row, n, -log(n * 10 * rng_uniform(r)), 0.1);
+        row[random_token(r, n)] = 0;
+        break;
     case ROW_ALL_EQUAL:
         fill_levels(r, row, n, PICK(0, 0.1f, 17, -1e9f, FLT_MAX, -FLT_MAX), 0, 1);
         break;
