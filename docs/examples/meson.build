@@ -4,6 +4,9 @@ if tools_option.allowed()
     files('demo.c', 'demo_vocab.c'),
     dependencies: [bench_support_dep, logitsieve_json_dep],
   )
+  if llama_dep.found()
+    subdir('generate')
+  endif
 endif
 
 # The guide's programs. Each fails unless it gives the tokens of a plain loop.
