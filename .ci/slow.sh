@@ -3,6 +3,7 @@
 source "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
 
 ./run setup python
+./run setup model
 configure_gcc
 meson test -C build-gcc --suite slow --print-errorlogs
 summarise build-gcc --require .

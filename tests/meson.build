@@ -26,6 +26,7 @@ subdir('peer')
 subdir('tools')
 subdir('hardening')
 subdir('fuzz')
+subdir('engine')
 
 foreach name, spec : cmocka_tests
   program = executable(

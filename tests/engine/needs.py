@@ -1,0 +1,20 @@
+"""What the engine's Python tests need. Each is skipped, with a reason, when that is missing."""
+
+import os
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SKIPPED = 77
+
+
+def need(variable: str, default: str, setup: str) -> Path:
+    path = Path(os.environ.get(variable, ROOT / ".deps" / default)).absolute()
+    if not path.exists():
+        print(f"skipped: there is no {path}; run ./run setup {setup}, or set {variable}")
+        sys.exit(SKIPPED)
+    return path
+
+
+def need_model() -> Path:
+    return need("LSV_MODEL", "model.gguf", "model")

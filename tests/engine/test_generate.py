@@ -1,0 +1,88 @@
+"""The generate program, as a person runs it.
+
+usage: test_generate.py GENERATE
+"""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from needs import ROOT, need_model
+
+GRAMMAR = ROOT / "docs/examples/generate/json.gbnf"
+TIMES = r" +\d+\.\d +\d+\.\d\n"
+
+
+def run(*words):
+    command = [PROGRAM, "--model", MODEL, "--threads", "1", *words]
+    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+
+
+class Generate(unittest.TestCase):
+    def reply(self, *words):
+        result = run(*words)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return result
+
+    def test_text_under_the_json_grammar_parses(self):
+        # The second request asks for no JSON, so the grammar does all the work. The bias makes
+        # strings and objects close, so that each reply ends soon.
+        requests = ["Give the name and age of a cat as JSON.", "Say hello.", "List three colours."]
+        flags = ["--grammar", GRAMMAR, "--logit-bias", '[["\\"", 4], ["}", 6]]', "-n", "160"]
+        for seed, request in enumerate(requests):
+            result = self.reply(request, "--seed", str(seed), *flags)
+            print(result.stdout, end="")
+            self.assertNotIn("cut off", result.stderr)
+            self.assertIsInstance(json.loads(result.stdout), dict)
+            self.assertRegex(result.stderr, "llama.cpp's sampler" + TIMES)
+
+    def test_the_seed_that_it_reports_repeats_a_run(self):
+        words = ["Once upon a time", "--raw", "--temp", "3", "--min-p=0", "--ignore-eos", "-n", "8"]
+        first = self.reply(*words)
+        self.assertRegex(first.stderr, "logitsieve" + TIMES + "  llama.cpp's sampler" + TIMES)
+        seed = re.search(r"8 tokens \(cut off.*seed (\d+)", first.stderr)[1]
+        self.assertEqual(self.reply(*words, "--seed", seed).stdout, first.stdout)
+
+    def test_flags_beat_the_settings_file(self):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "settings.json"
+            path.write_text(json.dumps({"grammar": 'root ::= "file"', "eta_cutoff": 0.1}))
+            self.assertEqual(self.reply("Hi", "--settings", path).stdout, "file\n")
+            result = self.reply("- Hi", "--grammar", 'root ::= "flag"', "--settings", path)
+        self.assertEqual(result.stdout, "flag\n")
+        self.assertIn("not timed: no match for this eta_cutoff", result.stderr)
+
+    def test_mistakes_are_named(self):
+        for words, cause in [
+            ([], "give a prompt"),
+            (["two", "words"], "quotes"),
+            (["Hi", "--temprature", "1"], "temperature"),
+            (["Hi", "--colour"], "no such flag"),
+            (["Hi", "--top-k"], "needs a value"),
+            (["Hi", "--top-k", "many"], "top_k"),
+            (["Hi", "--temp", "0,7"], "0,7"),
+            (["Hi", "--seed", "1.5"], "seed"),
+            (["Hi", "--max-tokens=0"], "whole number"),
+            (["Hi", "--dialect", "latin"], "latin"),
+            (["Hi", "--settings", GRAMMAR], "json.gbnf"),
+            (["Hi", "--grammar", "missing.gbnf"], "missing.gbnf"),
+            (["Hi", "--grammar", "root ::= absent"], "absent"),
+            (["Hi", "--model", "missing.gguf"], "missing.gguf"),
+            (["Hi", "--model", GRAMMAR], "GGUF"),
+            (["Hi", "--raw", "--system", "Be brief."], "--raw"),
+            (["", "--raw"], "empty"),
+            (["7 " * 10000], "context"),
+        ]:
+            with self.subTest(cause):
+                result = run(*words)
+                self.assertEqual((result.returncode, result.stdout), (1, ""))
+                self.assertIn(cause, result.stderr)
+
+
+if __name__ == "__main__":
+    PROGRAM, MODEL = sys.argv.pop(1), need_model()
+    unittest.main()
