@@ -83,8 +83,9 @@ LSV_API lsv_status lsv_chain_add_dynamic_temperature(lsv_chain *chain, float tem
                                                      float range, float exponent);
 
 /* A stage of your own. It edits the whole row as the earlier stages left it, and returns 0, or
- * anything else to fail the call. It cannot revive a token. It must not use the chain, and must
- * give the same result for the same arguments, since a step may be sampled more than once. */
+ * anything else to fail the call. Writing NaN or +INFINITY is LSV_ERROR_LOGIT. It cannot revive a
+ * token. It must not use the chain, and must give the same result for the same arguments, since a
+ * step may be sampled more than once. */
 typedef int (*lsv_stage_callback)(void *user, float *logits, int32_t n_vocab,
                                   const lsv_token *history, size_t n_history);
 LSV_API lsv_status lsv_chain_add_callback(lsv_chain *chain, lsv_stage_callback callback,
@@ -166,7 +167,7 @@ LSV_API lsv_status lsv_chain_probs(lsv_chain *chain, const float *logits, float 
 
 /* Checks a draft against n_draft + 1 rows, `stride` floats apart. It calls next on each row until
  * the token differs from the draft or ends generation, so `out` gets 1 to n_draft + 1 tokens, all
- * accepted, and they are the tokens of a run without speculation. */
+ * accepted, and they are the tokens of a run without speculation. `out` may be `draft`. */
 LSV_API lsv_status lsv_chain_verify(lsv_chain *chain, const float *rows, size_t stride,
                                     const lsv_token *draft, size_t n_draft, lsv_token *out,
                                     size_t *n_out);
@@ -193,7 +194,7 @@ typedef struct lsv_input {
     size_t size;
     const void *logits;   /* n_vocab values, or n_ids for a shortlist */
     const uint32_t *mask; /* null, or your own mask of allowed tokens */
-    size_t n_mask_words;  /* at least LSV_MASK_WORDS(n_vocab) */
+    size_t n_mask_words;  /* with a mask, at least LSV_MASK_WORDS(n_vocab) */
     const lsv_token *ids; /* null, or a shortlist: distinct tokens in any order */
     size_t n_ids;
     float omitted_max;     /* no logit outside the shortlist exceeds this, which is at most the
@@ -222,8 +223,9 @@ typedef struct lsv_logprobs {
     { sizeof(lsv_logprobs), NULL, NULL, 0, 0, 0.0f, 0.0f }
 
 /* `raw` describes the model's own distribution, before any mask or stage, and `final` the one that
- * the token was drawn from. Either may be null, and neither changes the token.
- * With a shortlist, LSV_ERROR_INEXACT means that omitted tokens could change what you asked for. */
+ * the token was drawn from. Either may be null, and neither changes the token. `raw` cannot be had
+ * with edits_applied. With a shortlist, LSV_ERROR_INEXACT means that omitted tokens could change
+ * what you asked for. */
 LSV_API lsv_status lsv_chain_next_ex(lsv_chain *chain, const lsv_input *input, lsv_token *out,
                                      lsv_logprobs *raw, lsv_logprobs *final);
 LSV_API lsv_status lsv_chain_sample_ex(lsv_chain *chain, const lsv_input *input, lsv_token *out,

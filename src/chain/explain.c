@@ -1,6 +1,7 @@
 /* The account of one step: every stage on all that the one before it left, with no shortcut. */
 #include "chain/input.h"
 #include "chain/sample.h"
+#include "stages/gather.h"
 
 lsv_status lsv_chain_explain(lsv_chain *chain, const float *logits, int32_t *left, size_t n_left,
                              lsv_token token, int32_t *removed_by) {
@@ -22,7 +23,8 @@ lsv_status lsv_chain_explain(lsv_chain *chain, const float *logits, int32_t *lef
     lsv_row row;
     LSV_TRY(lsv_chain_guidance(chain, &guidance));
     LSV_TRY(lsv_input_read(&input, guidance.mask, work, &row, NULL));
-    lsv_candidates all = lsv_gather(work, &row, LSV_REACH_ALL, lsv_row_summary(&row, 0));
+    lsv_candidates all =
+        lsv_gather(work, &row, lsv_reach_of_floor(LSV_LOWEST), lsv_row_summary(&row, 0));
     if (guidance.forced >= 0) {
         all.n = 1;
         all.ids[0] = guidance.forced;

@@ -13,8 +13,6 @@ lsv_status lsv_input_check(const lsv_input *input, lsv_workspace *work) {
         return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
                         "the logits' type is %d; it must be LSV_F32, LSV_F16 or LSV_BF16",
                         input->type);
-    if (!input->mask && input->n_mask_words > 0)
-        return LSV_FAIL_NULL(error, "the mask");
     if (input->mask && input->n_mask_words < LSV_MASK_WORDS(work->n_vocab))
         return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
                         "the mask is too short: it has %zu words, and %d tokens need %zu",

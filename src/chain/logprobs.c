@@ -1,5 +1,7 @@
 #include "chain/logprobs.h"
 
+#include "stages/gather.h"
+
 lsv_status lsv_logprobs_check(const lsv_logprobs *wanted, lsv_error *error) {
     if (!wanted)
         return LSV_OK;
@@ -40,7 +42,7 @@ void lsv_describe_row(lsv_workspace *work, const lsv_row *row, lsv_token drawn, 
         return;
     }
     const float drawn_z = lsv_row_at(row, drawn);
-    const lsv_reach top = {INFINITY, out->n_top > 1 ? out->n_top : 1, false};
+    const lsv_reach top = lsv_reach_of_count(out->n_top > 1 ? out->n_top : 1);
     lsv_candidates head = lsv_gather(work, row, top, lsv_row_summary(row, LSV_KNOW_ENTROPY));
     describe(&head, drawn_z, out);
 }

@@ -3,6 +3,7 @@
 #include "chain/input.h"
 #include "stages/draw.h"
 #include "stages/edits.h"
+#include "stages/gather.h"
 
 /* ---- Shortlists ----
  *
@@ -99,7 +100,7 @@ static void gather(lsv_sieve *sieve, lsv_reach reach, lsv_summary summary) {
 
 lsv_status lsv_sieve_gather_all(lsv_sieve *sieve) {
     if (!sieve->gathered)
-        gather(sieve, LSV_REACH_ALL, lsv_row_summary(&sieve->row, 0));
+        gather(sieve, lsv_reach_of_floor(LSV_LOWEST), lsv_row_summary(&sieve->row, 0));
     return require_real_candidates(sieve);
 }
 
@@ -137,6 +138,8 @@ static lsv_status apply(lsv_sieve *sieve, const lsv_stage *stage) {
         LSV_TRY(gather_for(sieve, stage));
     }
     LSV_TRY(lsv_stage_apply(stage, sieve->step, &sieve->candidates));
+    /* A rough sigma was proven for one stage alone. */
+    sieve->candidates.summary.known &= ~(unsigned)LSV_KNOW_SIGMA;
     return require_real_candidates(sieve);
 }
 

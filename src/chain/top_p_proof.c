@@ -2,6 +2,7 @@
  * winner. A token's score does not depend on its rivals, only on the maximum, which top-p always
  * keeps. So the winner among all the tokens also wins among any of them that include it. */
 #include "chain/sieve.h"
+#include "stages/gather.h"
 
 /* Whether a stage treats each token the same however many others top-p has removed. */
 static bool goes_by_max_alone(const lsv_stage *stage, const lsv_step *step) {
@@ -40,7 +41,7 @@ static bool surely_kept(const lsv_sieve *sieve, const lsv_stage *top_p, lsv_toke
     for (size_t i = 0; i < sizeof depths / sizeof *depths; i++) {
         const float floor = z - depths[i];
         const lsv_candidates head =
-            lsv_gather(work, row, (lsv_reach){floor, 1, false}, lsv_row_summary(row, 0));
+            lsv_gather(work, row, lsv_reach_of_floor(floor), lsv_row_summary(row, 0));
         const uint64_t mass =
             row->kernels->weigh(head.z, head.n, row->max, false, work->weights).mass;
         const uint64_t ahead = mass_ahead(&head, work->weights, winner);

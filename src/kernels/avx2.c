@@ -1,7 +1,7 @@
 /* The vector vocabulary in AVX2, with F16C, FMA and POPCNT: see simd/vector.h. */
-#include "kernels/simd/halves_x86.h"
 #include "kernels/simd/inline.h"
 #include "kernels/simd/pack_order.h"
+#include "kernels/simd/x86.h"
 
 #include <immintrin.h>
 #include <math.h>

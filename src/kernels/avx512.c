@@ -1,6 +1,6 @@
 /* The vector vocabulary in AVX-512F: see simd/vector.h. */
-#include "kernels/simd/halves_x86.h"
 #include "kernels/simd/inline.h"
+#include "kernels/simd/x86.h"
 
 #include <immintrin.h>
 #include <math.h>

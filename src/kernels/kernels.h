@@ -105,7 +105,9 @@ typedef struct lsv_kernels {
     void (*multiply)(float *values, int32_t n, float factor);
 
     /* Rough upper bounds on scores in the draw: see noise.h. Each returns the greatest. */
-    float (*bound_blocks)(const float *maxima, int32_t n, float max, uint64_t noise, float *bounds);
+    /* From the block's variate alone. z[i] is token ids[i] or, with null ids, all of block i. */
+    float (*bound_blocks)(const float *z, const lsv_token *ids, int32_t n, float max,
+                          uint64_t noise, float *bounds);
     /* Null ids stand for the tokens from `first`, which must lie in one block. */
     float (*bound_tokens)(const float *z, const lsv_token *ids, lsv_token first, int32_t n,
                           float max, uint64_t noise, float *bounds);

@@ -64,6 +64,17 @@ typedef uint16x8_t vh;
 #define vh_max_unsigned vmaxq_u16
 #define vh_min_unsigned vminq_u16
 
+#define DOUBLES 2
+typedef float64x2_t vd;
+
+#define vd_all vdupq_n_f64
+#define vd_load vld1q_f64
+#define vd_load_floats(from) vcvt_f64_f32(vld1_f32(from))
+#define vd_store vst1q_f64
+#define vd_add vaddq_f64
+#define vd_sub vsubq_f64
+#define vd_mul vmulq_f64
+
 static const uint32_t own_bit[WIDTH] = {1, 2, 4, 8};
 
 LSV_INLINE vf vf_load_some(const void *from, int32_t n) {

@@ -209,11 +209,11 @@ static void multiply(float *values, int32_t n, float factor) {
         values[i] *= factor;
 }
 
-static float bound_blocks(const float *maxima, int32_t n, float max, uint64_t noise,
-                          float *bounds) {
-    for (int32_t block = 0; block < n; block++) {
-        const uint32_t least = lsv_noise_word(noise, LSV_FOR_BLOCK, (uint32_t)block) >> 8;
-        bounds[block] = lsv_score_bound(maxima[block], max, least);
+static float bound_blocks(const float *z, const lsv_token *ids, int32_t n, float max,
+                          uint64_t noise, float *bounds) {
+    for (int32_t i = 0; i < n; i++) {
+        const uint32_t block = (uint32_t)(ids ? ids[i] / LSV_BLOCK : i);
+        bounds[i] = lsv_score_bound(z[i], max, lsv_noise_word(noise, LSV_FOR_BLOCK, block) >> 8);
     }
     return max_of(bounds, n);
 }

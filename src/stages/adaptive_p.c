@@ -65,6 +65,10 @@ lsv_stage lsv_adaptive_p_stage(float target, float decay) {
 
 lsv_status lsv_adaptive_p(lsv_workspace *work, float *logits, int32_t n, float target, float decay,
                           double average[2], uint64_t noise, lsv_token *out) {
+    if (work && average && average[TOTAL_WEIGHT] <= 0.0)
+        return LSV_FAIL(&work->error, LSV_ERROR_ARGUMENT,
+                        "adaptive_p: average[1] is %s; start it at 1 / (1 - decay)",
+                        lsv_show_number(average[TOTAL_WEIGHT]).text);
     return lsv_plain_select(work, logits, n, lsv_adaptive_p_stage(target, decay), average, 2, noise,
                             out);
 }

@@ -4,25 +4,6 @@ static lsv_pairs pairs_of(const lsv_candidates *candidates) {
     return (lsv_pairs){candidates->z, candidates->ids};
 }
 
-/* Block maxima are logits of different tokens, so whatever `count` of them reach, the `count`
- * greatest tokens reach too. Ties go to the lower id, so once that many tokens are gathered, no
- * later one that only equals the floor can be among them. */
-lsv_candidates lsv_gather(lsv_workspace *work, const lsv_row *row, lsv_reach reach,
-                          lsv_summary summary) {
-    float floor = row->max;
-    if (reach.count > 1) {
-        const lsv_pairs spare = {work->row.block_values, work->row.block_list};
-        floor = lsv_select_floor(work->kernels, row->maxima, row->n_blocks, reach.count, spare);
-    }
-    const bool by_count = floor < reach.floor;
-    const int32_t enough = by_count && !reach.with_ties ? reach.count : INT32_MAX;
-    floor = by_count ? floor : reach.floor;
-
-    lsv_candidates head = {work, work->z, work->ids, 0, row->source.n, summary, false};
-    head.n = lsv_row_gather(row, floor > LSV_LOWEST ? floor : LSV_LOWEST, enough, pairs_of(&head));
-    return head;
-}
-
 static double sigma_of(const lsv_candidates *candidates) {
     const float max = candidates->summary.max;
     lsv_lanes lanes = {{0}, {0}};
@@ -49,10 +30,8 @@ static lsv_weight_sums weigh(lsv_candidates *candidates, bool want_moment) {
 const lsv_summary *lsv_summarise(lsv_candidates *candidates, unsigned needs) {
     lsv_summary *summary = &candidates->summary;
     const unsigned missing = (needs | LSV_KNOW_MAX) & ~summary->known;
-    if (missing & LSV_KNOW_MAX) {
+    if (missing & LSV_KNOW_MAX)
         summary->max = candidates->work->kernels->max(candidates->z, candidates->n);
-        summary->at_most = candidates->n;
-    }
     if (missing & LSV_KNOW_ENTROPY)
         summary->sums = weigh(candidates, missing & LSV_KNOW_MOMENT);
     if (missing & LSV_KNOW_SIGMA)
@@ -120,21 +99,6 @@ void lsv_candidates_thinned(lsv_candidates *candidates) {
     keep_at_least(candidates, LSV_LOWEST);
 }
 
-/* Copies out the logits that reach a floor which few do, skipping ahead to each. */
-static int32_t collect_sparse(const lsv_candidates *candidates, float floor, lsv_pairs out) {
-    const lsv_kernels *kernels = candidates->work->kernels;
-    const float *z = candidates->z;
-    const int32_t n = candidates->n;
-    int32_t count = 0;
-    for (int32_t i = kernels->find(z, n, floor); i < n; i += kernels->find(z + i, n - i, floor)) {
-        const int32_t run = lsv_smaller(LSV_BLOCK, n - i);
-        const lsv_pairs next = {out.keys + count, out.payloads};
-        count += kernels->keep(z + i, NULL, i, run, floor, FLT_MAX, next);
-        i += run;
-    }
-    return count;
-}
-
 lsv_edge lsv_top_edge(const lsv_candidates *candidates, int32_t k) {
     enum {
         SPARSE = 32 /* from this many candidates for each one kept, a first cut pays */
@@ -144,7 +108,7 @@ lsv_edge lsv_top_edge(const lsv_candidates *candidates, int32_t k) {
     int32_t n = candidates->n;
     if (n / SPARSE > k) {
         const float floor = lsv_select_floor(work->kernels, keys, n, k, work->spare);
-        n = collect_sparse(candidates, floor, work->spare);
+        n = work->kernels->keep(keys, NULL, 0, n, floor, FLT_MAX, work->spare);
         keys = work->spare.keys;
     }
     return lsv_select_edge(work->kernels, keys, NULL, n, (lsv_tally){k, 0}, work->spare);
@@ -171,28 +135,39 @@ void lsv_keep_prefix(lsv_candidates *candidates, const float *keys, const float 
     keep_with_ties_before(candidates, keys, edge.key, end);
 }
 
-void lsv_keep_reach(lsv_candidates *candidates, lsv_reach reach) {
-    const float max = lsv_summarise(candidates, LSV_KNOW_MAX)->max;
-    if (reach.floor <= max &&
-        (reach.count <= 1 || count_reaching(candidates, reach.floor) >= reach.count)) {
-        keep_at_least(candidates, reach.floor);
-    } else if (reach.count <= 1) {
+static void keep_greatest(lsv_candidates *candidates, int32_t count, bool with_ties) {
+    if (count >= candidates->n) {
+        lsv_candidates_changed(candidates); /* all stay, but a summary of the row no longer holds */
+    } else if (count == 1) {
+        const float max = candidates->summary.max;
         const int32_t first = candidates->work->kernels->find(candidates->z, candidates->n, max);
         keep_with_ties_before(candidates, candidates->z, max,
-                              reach.with_ties ? candidates->n : first + 1);
-    } else if (reach.count < candidates->n) {
-        lsv_keep_prefix(candidates, candidates->z, NULL, lsv_top_edge(candidates, reach.count),
-                        reach.with_ties);
+                              with_ties ? candidates->n : first + 1);
     } else {
-        lsv_candidates_changed(candidates); /* all stay, but a summary of the row no longer holds */
+        lsv_keep_prefix(candidates, candidates->z, NULL, lsv_top_edge(candidates, count),
+                        with_ties);
     }
+}
+
+void lsv_keep_reach(lsv_candidates *candidates, lsv_reach reach) {
+    if (reach.floor > lsv_summarise(candidates, LSV_KNOW_MAX)->max) {
+        keep_greatest(candidates, reach.count, reach.with_ties);
+        return;
+    }
+    const bool is_whole_row = candidates->ids && candidates->n == candidates->n_vocab;
+    const int32_t reached =
+        is_whole_row || reach.count > 1 ? count_reaching(candidates, reach.floor) : 1;
+    if (reached < reach.count)
+        keep_greatest(candidates, reach.count, reach.with_ties);
+    else if (!is_whole_row || reached < candidates->n) /* or all that is known of it still holds */
+        keep_at_least(candidates, reach.floor);
 }
 
 void lsv_sort_top(lsv_candidates *candidates, int32_t k) {
     const lsv_workspace *work = candidates->work;
     /* Sorting a few more than are wanted is cheaper than selecting first. */
     if (candidates->n - candidates->n / 4 > k)
-        lsv_keep_reach(candidates, (lsv_reach){INFINITY, k, false});
+        lsv_keep_reach(candidates, lsv_reach_of_count(k));
     lsv_sort(work->kernels, pairs_of(candidates), candidates->n, work->spare);
     candidates->n = lsv_smaller(candidates->n, k);
 }

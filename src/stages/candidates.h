@@ -20,10 +20,6 @@ typedef struct lsv_candidates {
     bool weighed; /* work->weights holds the weight of each z */
 } lsv_candidates;
 
-/* At least the tokens of the row that are within reach. `summary` describes the row. */
-lsv_candidates lsv_gather(lsv_workspace *work, const lsv_row *row, lsv_reach reach,
-                          lsv_summary summary);
-
 /* Works out whichever LSV_KNOW_* values are not known yet. */
 const lsv_summary *lsv_summarise(lsv_candidates *candidates, unsigned needs);
 

@@ -64,9 +64,16 @@ int32_t lsv_draw_candidate(lsv_candidates *candidates, uint64_t noise) {
         return 0;
     const float max = lsv_summarise(candidates, LSV_KNOW_MAX)->max;
     standings race = {candidates->work->kernels, noise, max, LOSING_SCORE, 0};
-    for (int32_t first = 0; first < candidates->n; first += LSV_BLOCK)
-        run_heat(&race, candidates->z + first, candidates->ids ? candidates->ids + first : NULL,
-                 first, lsv_smaller(LSV_BLOCK, candidates->n - first));
+    for (int32_t first = 0; first < candidates->n; first += LSV_BLOCK) {
+        const float *z = candidates->z + first;
+        const lsv_token *ids = candidates->ids ? candidates->ids + first : NULL;
+        const int32_t n = lsv_smaller(LSV_BLOCK, candidates->n - first);
+        /* Once there is a score to beat, one hash of the three usually settles a heat. */
+        _Alignas(64) float bounds[LSV_BLOCK];
+        if (first == 0 || !ids ||
+            race.kernels->bound_blocks(z, ids, n, max, noise, bounds) >= race.best)
+            run_heat(&race, z, ids, first, n);
+    }
     return race.winner;
 }
 
@@ -75,7 +82,7 @@ lsv_token lsv_draw_from_row(const lsv_row *row, uint64_t noise) {
     standings race = {row->kernels, noise, row->max, LOSING_SCORE, 0};
     float *bounds = row->memory->block_values;
     const int32_t n = row->n_blocks;
-    const float top = row->kernels->bound_blocks(row->maxima, n, row->max, noise, bounds);
+    const float top = row->kernels->bound_blocks(row->maxima, NULL, n, row->max, noise, bounds);
     for (int32_t block = row->kernels->find(bounds, n, top), resume = 0; block < n;
          block = next_contender(&race, bounds, n, block, &resume)) {
         _Alignas(64) float buffer[LSV_BLOCK];

@@ -8,7 +8,9 @@ enum {
 static lsv_reach above_epsilon(const lsv_stage *stage, const lsv_step *step,
                                const lsv_summary *summary) {
     (void)step;
-    return (lsv_reach){lsv_floor_of_probability(summary, stage->reals[EPSILON]), 1, true};
+    return (lsv_reach){.floor = lsv_floor_of_probability(summary, stage->reals[EPSILON]),
+                       .count = 1,
+                       .with_ties = true};
 }
 
 const lsv_stage_kind lsv_epsilon_cutoff_kind = {

@@ -11,7 +11,8 @@ static lsv_reach above_eta(const lsv_stage *stage, const lsv_step *step,
     const double eta = stage->reals[ETA];
     const double by_entropy = sqrt(eta) * lsv_exp(-lsv_entropy(summary));
     const double threshold = by_entropy < eta ? by_entropy : eta;
-    return (lsv_reach){lsv_floor_of_probability(summary, threshold), 1, true};
+    return (lsv_reach){
+        .floor = lsv_floor_of_probability(summary, threshold), .count = 1, .with_ties = true};
 }
 
 const lsv_stage_kind lsv_eta_cutoff_kind = {

@@ -6,7 +6,7 @@ static lsv_reach first_greatest(const lsv_stage *stage, const lsv_step *step,
     (void)stage;
     (void)step;
     (void)summary;
-    return LSV_REACH_FIRST;
+    return lsv_reach_of_count(1);
 }
 
 const lsv_stage_kind lsv_greedy_kind = {

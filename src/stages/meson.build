@@ -12,6 +12,7 @@ lsv_sources += files(
   'edits.c',
   'epsilon_cutoff.c',
   'eta_cutoff.c',
+  'gather.c',
   'greedy.c',
   'hold_end.c',
   'logit_bias.c',

@@ -13,8 +13,8 @@ static lsv_reach likely_enough(const lsv_stage *stage, const lsv_step *step,
     (void)step;
     /* As a float, ln p equals the gap between two logits that were made from that ratio. */
     const float offset = (float)lsv_log(stage->reals[P]);
-    return (lsv_reach){lsv_floor_at(summary, offset), lsv_at_least_one(stage->ints[MIN_KEEP]),
-                       false};
+    return (lsv_reach){.floor = lsv_floor_at(summary, offset),
+                       .count = lsv_at_least_one(stage->ints[MIN_KEEP])};
 }
 
 const lsv_stage_kind lsv_min_p_kind = {

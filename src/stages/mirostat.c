@@ -76,7 +76,7 @@ static lsv_status keep_fitted_k(const lsv_stage *stage, const lsv_step *step,
     const int32_t k =
         n < 2 ? 1
               : k_for_surprise(zipf_exponent(top, n), step->state.values[MU], candidates->n_vocab);
-    lsv_keep_reach(candidates, (lsv_reach){INFINITY, k, false});
+    lsv_keep_reach(candidates, lsv_reach_of_count(k));
     return LSV_OK;
 }
 
@@ -86,7 +86,7 @@ static lsv_reach unsurprising(const lsv_stage *stage, const lsv_step *step,
                               const lsv_summary *summary) {
     (void)stage;
     const double offset = lsv_log_total(summary) - step->state.values[MU] * LSV_LN2;
-    return (lsv_reach){lsv_floor_at(summary, offset), 1, false};
+    return lsv_reach_of_floor(lsv_floor_at(summary, offset));
 }
 
 #define STEERS_SURPRISE                                                                            \

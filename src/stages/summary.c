@@ -1,7 +1,7 @@
 #include "stages/summary.h"
 
 lsv_summary lsv_row_summary(const lsv_row *row, unsigned needs) {
-    lsv_summary summary = {needs | LSV_KNOW_MAX, row->source.n, row->max, {0, 0}, 0.0};
+    lsv_summary summary = {needs | LSV_KNOW_MAX, row->max, {0, 0}, 0.0};
     if (needs & LSV_KNOW_ENTROPY)
         summary.sums = lsv_row_weigh(row, needs & LSV_KNOW_MOMENT);
     if (needs & LSV_KNOW_SIGMA) {
@@ -57,14 +57,4 @@ float lsv_floor_at(const lsv_summary *summary, double offset) {
 float lsv_floor_of_probability(const lsv_summary *summary, double p) {
     const float weight = (float)(p * lsv_total_weight(summary));
     return lsv_floor_at(summary, (float)lsv_log(weight));
-}
-
-/* Even if every token were just below the offset, they would hold no more than the mass that can
- * be spared. The margins cover exp's error and the rounding of each weight, and under half a unit
- * a weight counts for nothing. */
-double lsv_offset_holding(const lsv_summary *summary, uint64_t mass) {
-    if (mass > summary->sums.mass)
-        return -INFINITY;
-    const double each = (double)(summary->sums.mass - mass) / summary->at_most * 0.999 - 0.5;
-    return lsv_log((each > 0.49 ? each : 0.49) / LSV_UNIT_MASS);
 }

@@ -15,21 +15,29 @@ enum {
 
 typedef struct lsv_summary {
     unsigned known;
-    int32_t at_most; /* no more tokens than this are present */
     float max;
     lsv_weight_sums sums;
     double sigma;
 } lsv_summary;
 
-/* A stage keeps no token that is both below `floor` and outside the `count` greatest. */
+/* A gap between logits that no rounding of z - max can close, where weights still count. */
+#define LSV_HAIR 0.01
+
+/* A stage keeps no token that is outside all three of these. */
 typedef struct lsv_reach {
-    float floor; /* +infinity if only the count matters */
-    int32_t count;
-    bool with_ties; /* those that tie with the last of the count are within reach too */
+    float floor;    /* those at or above it; +infinity for none */
+    int32_t count;  /* that many of the greatest */
+    bool with_ties; /* and those that tie with the last of them */
+    uint64_t mass;  /* as many of the greatest as hold that mass, and those a hair below them */
 } lsv_reach;
 
-#define LSV_REACH_ALL ((lsv_reach){LSV_LOWEST, 1, false})
-#define LSV_REACH_FIRST ((lsv_reach){INFINITY, 1, false})
+static inline lsv_reach lsv_reach_of_floor(float floor) {
+    return (lsv_reach){.floor = floor, .count = 1};
+}
+
+static inline lsv_reach lsv_reach_of_count(int32_t count) {
+    return (lsv_reach){.floor = INFINITY, .count = count};
+}
 
 /* The maximum, and whichever other LSV_KNOW_* values are asked for. */
 lsv_summary lsv_row_summary(const lsv_row *row, unsigned needs);
@@ -50,8 +58,5 @@ double lsv_sigma_of(const lsv_lanes *lanes, int32_t count);
  * Either is +infinity if no token could qualify. */
 float lsv_floor_at(const lsv_summary *summary, double offset);
 float lsv_floor_of_probability(const lsv_summary *summary, double p);
-
-/* An offset from the maximum such that the tokens at or above it surely hold that mass. */
-double lsv_offset_holding(const lsv_summary *summary, uint64_t mass);
 
 #endif

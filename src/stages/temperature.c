@@ -18,7 +18,7 @@ float lsv_plain_divisor(const lsv_stage *stage, float max) {
 
 void lsv_apply_temperature(lsv_candidates *candidates, float temperature) {
     if (temperature < FLT_MIN) {
-        lsv_keep_reach(candidates, LSV_REACH_FIRST);
+        lsv_keep_reach(candidates, lsv_reach_of_count(1));
         return;
     }
     const float max = lsv_summarise(candidates, LSV_KNOW_MAX)->max;
@@ -32,7 +32,8 @@ static lsv_reach first_or_all(const lsv_stage *stage, const lsv_step *step,
                               const lsv_summary *summary) {
     (void)step;
     (void)summary;
-    return stage->reals[TEMPERATURE] == 0.0f ? LSV_REACH_FIRST : LSV_REACH_ALL;
+    return stage->reals[TEMPERATURE] == 0.0f ? lsv_reach_of_count(1)
+                                             : lsv_reach_of_floor(LSV_LOWEST);
 }
 
 static lsv_status divide_logits(const lsv_stage *stage, const lsv_step *step,

@@ -9,7 +9,9 @@ static lsv_reach k_greatest(const lsv_stage *stage, const lsv_step *step,
                             const lsv_summary *summary) {
     (void)step;
     (void)summary;
-    return (lsv_reach){INFINITY, stage->ints[K], stage->kind == &lsv_top_k_with_ties_kind};
+    return (lsv_reach){.floor = INFINITY,
+                       .count = stage->ints[K],
+                       .with_ties = stage->kind == &lsv_top_k_with_ties_kind};
 }
 
 const lsv_stage_kind lsv_top_k_kind = {

@@ -1,4 +1,5 @@
 /* The greatest logits in order, up to a full sort. */
+#include "stages/gather.h"
 #include "stages/plain.h"
 
 lsv_status lsv_top_n(lsv_workspace *work, const float *logits, int32_t n, int32_t n_top,
@@ -18,7 +19,7 @@ lsv_status lsv_top_n(lsv_workspace *work, const float *logits, int32_t n, int32_
         return LSV_FAIL_NULL(&work->error, top_tokens ? "top_logits" : "top_tokens");
 
     lsv_candidates top =
-        lsv_gather(work, &row, (lsv_reach){INFINITY, n_top, false}, lsv_row_summary(&row, 0));
+        lsv_gather(work, &row, lsv_reach_of_count(n_top), lsv_row_summary(&row, 0));
     lsv_sort_top(&top, n_top);
     memcpy(top_tokens, top.ids, (size_t)top.n * sizeof *top_tokens);
     memcpy(top_logits, top.z, (size_t)top.n * sizeof *top_logits);

@@ -8,7 +8,7 @@ enum {
 static lsv_reach near_enough(const lsv_stage *stage, const lsv_step *step,
                              const lsv_summary *summary) {
     (void)step;
-    return (lsv_reach){lsv_floor_at(summary, -stage->reals[SIGMAS] * summary->sigma), 1, false};
+    return lsv_reach_of_floor(lsv_floor_at(summary, -stage->reals[SIGMAS] * summary->sigma));
 }
 
 const lsv_stage_kind lsv_top_n_sigma_kind = {

@@ -15,9 +15,9 @@ uint64_t lsv_top_p_mass(const lsv_stage *stage, uint64_t total) {
 static lsv_reach around_nucleus(const lsv_stage *stage, const lsv_step *step,
                                 const lsv_summary *summary) {
     (void)step;
-    const double offset = lsv_offset_holding(summary, lsv_top_p_mass(stage, summary->sums.mass));
-    return (lsv_reach){lsv_floor_at(summary, offset), lsv_at_least_one(stage->ints[MIN_KEEP]),
-                       false};
+    lsv_reach reach = lsv_reach_of_count(lsv_at_least_one(stage->ints[MIN_KEEP]));
+    reach.mass = lsv_top_p_mass(stage, summary->sums.mass);
+    return reach;
 }
 
 static lsv_status keep_nucleus(const lsv_stage *stage, const lsv_step *step,

@@ -20,16 +20,16 @@ static uint64_t wanted_mass(const lsv_stage *stage, const lsv_summary *summary) 
 }
 
 /* Below twice the mean offset, a token is further from the mean than the maximum is, so it comes
- * after every token above it. The margin keeps rounding from making that a tie. */
+ * after every token above it. The hair keeps rounding from making that a tie. */
 static lsv_reach around_band(const lsv_stage *stage, const lsv_step *step,
                              const lsv_summary *summary) {
     (void)step;
     if (stage->ints[MIN_KEEP] > 1)
-        return LSV_REACH_ALL;
-    const double mirrored = 2.0 * lsv_mean_offset(summary);
-    const double holding = lsv_offset_holding(summary, wanted_mass(stage, summary));
-    const double offset = (holding < mirrored ? holding : mirrored) - 0.01;
-    return (lsv_reach){lsv_floor_at(summary, offset), 1, false};
+        return lsv_reach_of_floor(LSV_LOWEST);
+    lsv_reach reach =
+        lsv_reach_of_floor(lsv_floor_at(summary, 2.0 * lsv_mean_offset(summary) - LSV_HAIR));
+    reach.mass = wanted_mass(stage, summary);
+    return reach;
 }
 
 static const float *measure_nearness(const lsv_candidates *candidates) {

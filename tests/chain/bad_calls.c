@@ -253,7 +253,6 @@ static void bad_inputs(void **state) {
     assert_input_refused(LSV_ERROR_ARGUMENT, "omitted_max", SHORTLIST(0, 1), .omitted_max = 2.5f);
     assert_input_refused(LSV_ERROR_ARGUMENT, "omitted_max", SHORTLIST(0, 1), .omitted_max = NAN);
     assert_input_refused(LSV_ERROR_ARGUMENT, "0 tokens", .ids = TOKENS(0), .n_ids = 0);
-    assert_input_refused(LSV_ERROR_NULL, "mask", .n_mask_words = 1);
     assert_input_refused(LSV_ERROR_INEXACT, "shortlist", SHORTLIST(0, 1), .omitted_max = 2);
 
     lsv_input input = {.size = 8, .logits = row};

@@ -2,6 +2,7 @@ foreach name : [
   'bad_calls',
   'calls',
   'cases',
+  'edges',
   'equivalence',
   'inputs',
   'life',

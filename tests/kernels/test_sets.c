@@ -306,12 +306,14 @@ static void check_maps(const trial *t) {
 
 static void check_bounds(const trial *t) {
     const uint64_t noise = rng_next(t->r);
+    lsv_token *ids = t->n % 2 ? random_tokens(t, LSV_MAX_VOCAB) : NULL;
     outputs out = outputs_from(NULL, t->n);
-    assert_true(t->set->bound_blocks(t->z, t->n, t->max, noise, out.ours) ==
-                scalar->bound_blocks(t->z, t->n, t->max, noise, out.theirs));
+    assert_true(t->set->bound_blocks(t->z, ids, t->n, t->max, noise, out.ours) ==
+                scalar->bound_blocks(t->z, ids, t->n, t->max, noise, out.theirs));
     expect_alike(out);
 
-    lsv_token *ids = t->n > LSV_BLOCK || t->n % 2 ? random_tokens(t, LSV_MAX_VOCAB) : NULL;
+    if (!ids && t->n > LSV_BLOCK)
+        ids = random_tokens(t, LSV_MAX_VOCAB);
     const lsv_token first = LSV_BLOCK * rng_below(t->r, LSV_MAX_VOCAB / LSV_BLOCK);
     out = outputs_from(NULL, t->n);
     assert_true(t->set->bound_tokens(t->z, ids, first, t->n, t->max, noise, out.ours) ==

@@ -212,6 +212,8 @@ static void other_bad_arguments(void **state) {
                       LSV_ERROR_ARGUMENT, "state");
     assert_work_fails(lsv_adaptive_p(f.work, f.row, N, 1, 0, NULL, 0, &token), LSV_ERROR_NULL,
                       "state");
+    assert_work_fails(lsv_adaptive_p(f.work, f.row, N, 1, 0, (double[]){0, 0}, 0, &token),
+                      LSV_ERROR_ARGUMENT, "average[1]");
     assert_work_fails(lsv_adaptive_p(f.work, f.row, N, 1, 0, (double[]){NAN, 1}, 0, &token),
                       LSV_ERROR_ARGUMENT, "state");
     assert_work_fails(lsv_top_n(f.work, f.row, N, -1, &token, FLOATS(0), &token),

@@ -34,26 +34,38 @@ static void multiply(float *values, int32_t n, float factor) {
         store_up_to(values + i, n - i, vf_mul(load_up_to(values + i, n - i), vf_all(factor)));
 }
 
-/* An absent token stands in as the maximum, and so adds 0. The loop over the lanes is left to the
- * compiler: it cannot reorder any lane's additions, and it spares each set a vector of doubles. */
+/* An absent token stands in as the maximum, and so adds 0. */
 static void spread(const float *z, int32_t n, float max, lsv_lanes *lanes) {
-    lsv_lanes sums = *lanes;
-    int32_t first = 0;
-    for (; first + LSV_LANES <= n; first += LSV_LANES) {
+    enum {
+        N_SUMS = LSV_LANES / DOUBLES
+    };
+    vd sum[N_SUMS];
+    vd squares[N_SUMS];
+    LSV_UNROLL
+    for (size_t v = 0; v < N_SUMS; v++) {
+        sum[v] = vd_load(lanes->sum + v * DOUBLES);
+        squares[v] = vd_load(lanes->squares + v * DOUBLES);
+    }
+    for (int32_t first = 0; first < n; first += LSV_LANES) {
         float present[LSV_LANES];
         LSV_UNROLL
         for (int32_t i = 0; i < LSV_LANES; i += WIDTH) {
-            const vf v = vf_load(z + first + i);
-            vf_store(present + i, vf_select(vf_is_present(v), v, vf_all(max)));
+            const int32_t left = n - (first + i);
+            const vf some = left > 0 ? load_up_to(z + first + i, left) : vf_absent();
+            vf_store(present + i, vf_select(vf_is_present(some), some, vf_all(max)));
         }
-        for (int lane = 0; lane < LSV_LANES; lane++) {
-            const double x = (double)present[lane] - max;
-            sums.sum[lane] += x;
-            sums.squares[lane] += x * x;
+        LSV_UNROLL
+        for (size_t v = 0; v < N_SUMS; v++) {
+            const vd x = vd_sub(vd_load_floats(present + v * DOUBLES), vd_all(max));
+            sum[v] = vd_add(sum[v], x);
+            squares[v] = vd_add(squares[v], vd_mul(x, x));
         }
     }
-    *lanes = sums;
-    lsv_kernels_scalar.spread(z + first, n - first, max, lanes);
+    LSV_UNROLL
+    for (size_t v = 0; v < N_SUMS; v++) {
+        vd_store(lanes->sum + v * DOUBLES, sum[v]);
+        vd_store(lanes->squares + v * DOUBLES, squares[v]);
+    }
 }
 
 #endif

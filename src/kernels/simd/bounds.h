@@ -19,12 +19,13 @@ LSV_INLINE vf score_bounds(vf z, float max, vi least) {
                   vf_mul(log_bits, vf_all(LSV_BOUND_SLOPE)));
 }
 
-static float bound_blocks(const float *maxima, int32_t n, float max, uint64_t noise,
-                          float *bounds) {
+static float bound_blocks(const float *z, const lsv_token *ids, int32_t n, float max,
+                          uint64_t noise, float *bounds) {
     vf greatest = vf_absent();
     for (int32_t i = 0; i < n; i += WIDTH) {
-        const vi least = vi_shr(noise_words(noise, LSV_FOR_BLOCK, vi_from(i)), 8);
-        const vf bound = score_bounds(load_up_to(maxima + i, n - i), max, least);
+        const vi block = ids ? vi_shr(vi_bits_of(load_up_to(ids + i, n - i)), 6) : vi_from(i);
+        const vi least = vi_shr(noise_words(noise, LSV_FOR_BLOCK, block), 8);
+        const vf bound = score_bounds(load_up_to(z + i, n - i), max, least);
         store_up_to(bounds + i, n - i, bound);
         greatest = vf_max(greatest, bound);
     }

@@ -43,20 +43,46 @@ static int32_t find(const float *z, int32_t n, float floor) {
     return n;
 }
 
+typedef struct keeping {
+    const float *keys;
+    const float *payloads;
+    int32_t first;
+    float low;
+    float high;
+    lsv_pairs out;
+    int32_t count;
+} keeping;
+
 /* Storing whole vectors is safe in place: they end no later than the one just read. */
+LSV_INLINE void keep_vector(keeping *job, int32_t i, int32_t left) {
+    const vf key = load_up_to(job->keys + i, left);
+    const vf payload =
+        job->payloads ? load_up_to(job->payloads + i, left) : vf_of_bits(vi_from(job->first + i));
+    const vm kept = vm_and(vf_ge(key, vf_all(job->low)), vf_ge(vf_all(job->high), key));
+    vf_store(job->out.keys + job->count, vf_pack(kept, key));
+    vf_store((float *)job->out.payloads + job->count, vf_pack(kept, payload));
+    job->count += vm_count(kept);
+}
+
+LSV_INLINE int32_t keep_all_of(keeping job, int32_t n) {
+    int32_t i = 0;
+    for (; i + LSV_BLOCK <= n; i += LSV_BLOCK) {
+        if (!vm_bits(vf_ge(max_of_block(job.keys + i), vf_all(job.low))))
+            continue;
+        LSV_UNROLL
+        for (int32_t v = 0; v < LSV_BLOCK; v += WIDTH)
+            keep_vector(&job, i + v, WIDTH);
+    }
+    for (; i < n; i += WIDTH)
+        keep_vector(&job, i, n - i);
+    return job.count;
+}
+
 static int32_t keep(const float *keys, const void *payloads, int32_t first, int32_t n, float low,
                     float high, lsv_pairs out) {
-    int32_t count = 0;
-    for (int32_t i = 0; i < n; i += WIDTH) {
-        const vf key = load_up_to(keys + i, n - i);
-        const vf payload = payloads ? load_up_to((const float *)payloads + i, n - i)
-                                    : vf_of_bits(vi_from(first + i));
-        const vm kept = vm_and(vf_ge(key, vf_all(low)), vf_ge(vf_all(high), key));
-        vf_store(out.keys + count, vf_pack(kept, key));
-        vf_store((float *)out.payloads + count, vf_pack(kept, payload));
-        count += vm_count(kept);
-    }
-    return count;
+    if (payloads)
+        return keep_all_of((keeping){keys, payloads, 0, low, high, out, 0}, n);
+    return keep_all_of((keeping){keys, NULL, first, low, high, out, 0}, n);
 }
 
 static int32_t partition(lsv_pairs pairs, int32_t n, float floor, lsv_pairs rest) {

@@ -4,6 +4,7 @@
  *   WIDTH            lanes in a vector: 4, 8 or 16
  *   vf, vi, vm       vectors of floats, of 32-bit integers, and of true or false
  *   vh, HALVES       a vector of 16-bit integers, and its lanes: WIDTH or twice that
+ *   vd, DOUBLES      a vector of doubles, and its lanes
  *   vf_add, ...      lane by lane, as named; loads and stores need no alignment
  *   vf_load_some     the first n < WIDTH lanes, with -infinity in the others
  *   vf_madd          a * b + c, fused or not: only for rough sums and exact products
