@@ -29,10 +29,11 @@ class Generate(unittest.TestCase):
         return result
 
     def test_text_under_the_json_grammar_parses(self):
-        # The second request asks for no JSON, so the grammar does all the work. The bias makes
-        # strings and objects close, so that each reply ends soon.
+        # The second request asks for no JSON, so the grammar does all the work. DRY and the
+        # bias keep a small model from filling an object for ever.
         requests = ["Give the name and age of a cat as JSON.", "Say hello.", "List three colours."]
         flags = ["--grammar", GRAMMAR, "--logit-bias", '[["\\"", 4], ["}", 6]]', "-n", "160"]
+        flags += ["--dry-multiplier", "2", "--dry-sequence-breakers", "[]"]
         for seed, request in enumerate(requests):
             result = self.reply(request, "--seed", str(seed), *flags)
             print(result.stdout, end="")

@@ -104,7 +104,7 @@ static size_t longest_repeat(const text *t) {
 
 static void dry_ends_a_loop_that_greedy_falls_into(void **state) {
     (void)state;
-    const token_list prompt = model_tokenize(&m, "I went to the shop. I went to the park. I went");
+    const token_list prompt = model_tokenize(&m, "I don't know. I don't know what");
     const text greedy =
         write_directly(chain_of(&m, "{\"temperature\": 0}", prompt), prompt, MOST_TOKENS);
     const text dry = write_directly(

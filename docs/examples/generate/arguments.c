@@ -45,11 +45,16 @@ static void list_options(void) {
             printf("--%s\n    %s\n", info.name, info.help);
 }
 
-/* Takes --name or --name=value apart. */
+/* Takes --name or --name=value apart. The synonyms are llama.cpp's spellings. */
 static flag split(const char *word) {
     static const char *const synonyms[][2] = {
-        {"-h", "help"},    {"-m", "model"}, {"-n", "max_tokens"},
-        {"-t", "threads"}, {"-s", "seed"},  {"--n-predict", "max_tokens"},
+        {"-h", "help"},
+        {"-m", "model"},
+        {"-n", "max_tokens"},
+        {"-t", "threads"},
+        {"-s", "seed"},
+        {"--n-predict", "max_tokens"},
+        {"--grammar-file", "grammar"},
     };
     const int length = (int)strcspn(word, "=");
     flag f = {.value = word[length] ? word + length + 1 : NULL};
@@ -106,8 +111,12 @@ static void take_option(flag f, char ***words, pending *later) {
 
 static void take_flag(char ***words, arguments *given, pending *later) {
     const flag f = split(**words);
-    if (is(&f, "help") || is(&f, "options")) {
-        is(&f, "help") ? (void)fputs(usage, stdout) : list_options();
+    if (is(&f, "help")) {
+        fputs(usage, stdout);
+        exit(EXIT_SUCCESS);
+    }
+    if (is(&f, "options")) {
+        list_options();
         exit(EXIT_SUCCESS);
     }
     if (is(&f, "raw") && !f.value)
