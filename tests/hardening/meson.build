@@ -1,3 +1,5 @@
+cmocka_tests += {'corners': {'sources': [guide_fixture, files('corners.c')]}}
+
 if not json_c_dep.found()
   subdir_done()
 endif
