@@ -65,27 +65,26 @@ static void assert_in_step(struct llama_sampler *sampler, lsv_chain *chain,
     }
 }
 
+static void assert_in_step_after(struct llama_sampler *earlier) {
+    struct llama_sampler *sampler = new_sampler();
+    lsv_chain *chain = new_chain();
+    assert_in_step(sampler, chain, earlier);
+    lsv_chain_free(chain);
+    llama_sampler_free(sampler);
+    llama_sampler_free(earlier);
+}
+
 static void it_gives_the_chains_tokens_whatever_came_before(void **state) {
     (void)state;
-    struct llama_sampler *earlier[] = {
-        NULL,
-        llama_sampler_init_top_k(N_VOCAB),      /* sorts */
-        llama_sampler_init_top_k(20),           /* sorts and shortens */
-        llama_sampler_init_top_k(1),            /* leaves one */
-        llama_sampler_init_min_p(0.05f, 1),     /* shortens */
-        llama_sampler_init_xtc(1, 0.02f, 1, 0), /* moves the array's start */
-        llama_sampler_init_top_n_sigma(1),      /* masks */
-        llama_sampler_init_temp(1.7f),          /* edits */
-        llama_sampler_init_dist(0),             /* selects */
-    };
-    for (size_t i = 0; i < COUNT(earlier); i++) {
-        struct llama_sampler *sampler = new_sampler();
-        lsv_chain *chain = new_chain();
-        assert_in_step(sampler, chain, earlier[i]);
-        lsv_chain_free(chain);
-        llama_sampler_free(sampler);
-        llama_sampler_free(earlier[i]);
-    }
+    assert_in_step_after(NULL);
+    assert_in_step_after(llama_sampler_init_top_k(N_VOCAB));      /* sorts */
+    assert_in_step_after(llama_sampler_init_top_k(20));           /* sorts and shortens */
+    assert_in_step_after(llama_sampler_init_top_k(1));            /* leaves one */
+    assert_in_step_after(llama_sampler_init_min_p(0.05f, 1));     /* shortens */
+    assert_in_step_after(llama_sampler_init_xtc(1, 0.02f, 1, 0)); /* moves the array's start */
+    assert_in_step_after(llama_sampler_init_top_n_sigma(1));      /* masks */
+    assert_in_step_after(llama_sampler_init_temp(1.7f));          /* edits */
+    assert_in_step_after(llama_sampler_init_dist(0));             /* selects */
 }
 
 static void a_short_array_in_order_is_not_taken_for_a_row(void **state) {
