@@ -8,8 +8,10 @@ foreach name : [
   'life',
   'memory',
   'outputs',
+  'saving',
   'shortlists',
   'speculation',
 ]
   cmocka_tests += {'chain-' + name: {'sources': files(name + '.c')}}
 endforeach
+test_env += {'LSV_FIXTURES': meson.current_source_dir() / 'saved-v1'}
