@@ -74,7 +74,7 @@ void random_row(rng *r, row_shape shape, float *row, int32_t n) {
         fill_bell(r, row, n, 0, PICK(0.01f, 0.3f, 1));
         break;
     case ROW_ONE_PEAK:
-        fill_bell(r, row, n, -log(n * 10 * rng_uniform(r)), 0.1);
+        fill_bell(r, row, n, log(3 * rng_uniform(r) / n), 0.1);
         row[random_token(r, n)] = 0;
         break;
     case ROW_ALL_EQUAL:
