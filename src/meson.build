@@ -46,3 +46,4 @@ logitsieve_internal_dep = declare_dependency(
 )
 
 subdir('json')
+subdir('package')
