@@ -18,7 +18,7 @@ sources() {
 configure() {
     local folder=$1
     shift
-    need meson ninja-build pkg-config gcc g++ libcmocka-dev libjson-c-dev libhwy-dev
+    need meson ninja-build pkg-config gcc g++ libcmocka-dev libjson-c-dev libhwy-dev libsimde-dev
     ./run setup llama
     [[ -e $folder/build.ninja ]] ||
         meson setup "$folder" --werror -Dauto_features=enabled "-Dllama=$PWD/.deps/llama" "$@"

@@ -27,6 +27,8 @@ subdir('tools')
 subdir('hardening')
 subdir('fuzz')
 subdir('engine')
+subdir('consumers')
+subdir('cpus')
 
 foreach name, spec : cmocka_tests
   program = executable(

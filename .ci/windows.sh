@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# MinGW builds the static library and the DLL, and both give the golden tokens under Wine.
+source "$(dirname -- "${BASH_SOURCE[0]}")/builds.sh"
+
+need gcc-mingw-w64-x86-64-win32 wine wine64 cmake
+export WINEPREFIX=$scratch/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
+trap 'wineserver --kill || true; wineserver --wait; rm -rf -- "$scratch"' EXIT
+mingw=x86_64-w64-mingw32
+leave_checkout
+quietly wineboot --init
+
+try_programs() {
+    consumes wine "$1/consumer.exe"
+    golden "$native_sets" wine "$1/golden.exe"
+}
+
+# try_library static|shared
+try_library() {
+    local prefix=$scratch/$1-prefix imports=0
+    quietly meson setup "$1-build" "$checkout" --cross-file "$checkout/.ci/cross/mingw.ini" \
+        --werror --prefix="$prefix" -Ddefault_library="$1"
+    quietly meson install -C "$1-build"
+    quietly cmake -S cmake -B "$1" -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER=$mingw-gcc \
+        -DCMAKE_PREFIX_PATH="$prefix"
+    quietly cmake --build "$1"
+    $mingw-gcc -O2 golden.c -I"$prefix/include" -L"$prefix/lib" -llogitsieve -o "$1/golden.exe"
+    if [[ $1 == shared ]]; then cp "$prefix/bin/liblogitsieve-1.dll" "$1" && imports=2; fi
+    [[ $($mingw-objdump -p "$1"/*.exe | grep -c 'DLL Name: liblogitsieve') == "$imports" ]] ||
+        fail "the programs did not link the $1 library"
+    try_programs "$1"
+}
+
+# Unoptimised code keeps its vectors on the stack, which Windows does not align for them.
+try_amalgamation() {
+    local folder=amalgamation$1
+    python3 "$checkout/src/package/amalgamate.py" "$folder"
+    $mingw-gcc "$1" -Wall -Wextra -Werror -c "$folder/logitsieve.c" -o "$folder/logitsieve.o"
+    for program in consumer golden; do
+        $mingw-gcc -O2 -I"$checkout/include" $program.c "$folder/logitsieve.o" -o "$folder/$program.exe"
+    done
+    try_programs "$folder"
+}
+
+each try_library static shared
+each try_amalgamation -O0 -O2
