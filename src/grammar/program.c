@@ -2,10 +2,23 @@
 
 #include "base/memory.h"
 
+/* A grammar that is past a limit before its first token is refused here, where it can be told why.
+ */
+static lsv_status try_start(const lsv_program *program, const lsv_source *source) {
+    lsv_parser *parser;
+    const lsv_status status =
+        lsv_parser_new(program, 0, &program->allocator, &parser, source->error);
+    if (status == LSV_ERROR_LIMIT)
+        lsv_source_locate(source, program->rules[LSV_ROOT_RULE].name_at);
+    lsv_parser_free(parser);
+    return status;
+}
+
 static lsv_status build(lsv_builder *builder) {
     LSV_TRY(lsv_builder_start(builder));
     LSV_TRY(lsv_read_rules(builder));
-    return lsv_link(builder->program, &builder->source);
+    LSV_TRY(lsv_link(builder->program, &builder->source));
+    return try_start(builder->program, &builder->source);
 }
 
 lsv_status lsv_program_compile(const char *source, size_t length, const lsv_vocab *vocab,

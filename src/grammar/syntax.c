@@ -130,7 +130,7 @@ static lsv_status read_reference(reader *r, lsv_fragment *out) {
 static lsv_status read_item(reader *r) {
     const origin began = here(r);
     const int c = lsv_source_peek(r->source, 0);
-    lsv_fragment item;
+    lsv_fragment item = {0};
     if (c == '"')
         LSV_TRY(lsv_read_literal(r->builder, &item));
     else if (c == '[' || c == '.')

@@ -137,6 +137,8 @@ static void items_in_one_state(void **state) {
     assert_ok(lsv_matcher_rewind(matcher, 1));
     assert_status(lsv_matcher_rewind(matcher, 1), LSV_ERROR_ARGUMENT);
     lsv_matcher_free(matcher);
+
+    assert_over(*state, repeat_text("root ::= ", "[a-b]|", 1 << 17, "[b-c]"), "262144 items");
 }
 
 /* Accepts the token until that fails, and checks that the last step before can be taken again. */

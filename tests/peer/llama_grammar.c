@@ -153,10 +153,10 @@ static void walk(pair *p, char *source) {
     lsv_grammar *grammar;
     assert_ok(lsv_grammar_new(p->vocab, source, strlen(source), NULL, &grammar, NULL, 0));
     assert_ok(lsv_matcher_new(grammar, &p->matcher));
-    /* llama.cpp refuses the underscores in this one's names. It is also ambiguous, which multiplies
-     * llama.cpp's stacks with each atom, so its walks are short. */
+    /* Two grammars are so ambiguous that llama.cpp's stacks multiply as the text grows, so their
+     * walks are short. It also refuses the underscores in the names of one. */
     const bool is_smiles = strcmp(p->name, "tcfg-smiles") == 0;
-    const int longest_walk = is_smiles ? 4 : 80;
+    const int longest_walk = is_smiles ? 3 : strcmp(p->name, "xml-simple") == 0 ? 12 : 80;
     for (char *c = source; is_smiles && (c = strchr(c, '_'));)
         *c = '-';
     p->sampler = llama_sampler_init_grammar(p->their_vocab, source, "root");
