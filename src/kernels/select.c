@@ -34,16 +34,20 @@ static lsv_tally still_wanted(lsv_tally wanted, lsv_tally have) {
                        wanted.mass > have.mass ? wanted.mass - have.mass : 0};
 }
 
-/* Quickselect. Each round drops the pivot, and the side of it that cannot hold the edge. */
-lsv_edge lsv_select_edge(const lsv_kernels *kernels, const float *keys, const float *weights,
-                         int32_t n, lsv_tally wanted, lsv_pairs spare) {
+/* Quickselect. Each round drops the pivot, and the side of it that cannot hold the edge. It settles
+ * for a pivot that lets in fewer than `slack` keys too many, and then only the edge's key is set.
+ */
+static lsv_edge narrow(const lsv_kernels *kernels, const float *keys, const float *weights,
+                       int32_t n, lsv_tally wanted, int32_t slack, lsv_pairs spare) {
     lsv_edge edge = {LSV_LOWEST, 0, wanted};
     while (n > 0) {
         const float pivot = choose_pivot(keys, n);
         const lsv_tally reached = kernels->tally(keys, weights, n, pivot);
         if (supplies(reached, edge.rest)) {
-            n = kernels->keep(keys, weights, 0, n, lsv_above(pivot), FLT_MAX, spare);
             edge.key = pivot;
+            if (reached.count - edge.rest.count < slack)
+                break;
+            n = kernels->keep(keys, weights, 0, n, lsv_above(pivot), FLT_MAX, spare);
             edge.n_ties = reached.count - n;
         } else {
             n = kernels->keep(keys, weights, 0, n, LSV_LOWEST, lsv_below(pivot), spare);
@@ -53,6 +57,11 @@ lsv_edge lsv_select_edge(const lsv_kernels *kernels, const float *keys, const fl
         weights = weights ? spare.payloads : NULL;
     }
     return edge;
+}
+
+lsv_edge lsv_select_edge(const lsv_kernels *kernels, const float *keys, const float *weights,
+                         int32_t n, lsv_tally wanted, lsv_pairs spare) {
+    return narrow(kernels, keys, weights, n, wanted, 0, spare);
 }
 
 int32_t lsv_select_end_of_ties(const lsv_kernels *kernels, const float *keys, const float *weights,
@@ -92,14 +101,10 @@ float lsv_select_floor(const lsv_kernels *kernels, const float *keys, int32_t n,
         keys = spare.keys;
         n = width;
     }
-    return lsv_select_edge(kernels, keys, NULL, n, (lsv_tally){k, 0}, spare).key;
+    return narrow(kernels, keys, NULL, n, (lsv_tally){k, 0}, 1 + k / 8, spare).key;
 }
 
 /* ---- Sorting: a quicksort whose partitions keep order, so ties need no second key ---- */
-
-enum {
-    SHORT_SORT = 48
-};
 
 static lsv_pairs pairs_from(lsv_pairs pairs, int32_t first) {
     return (lsv_pairs){pairs.keys + first, (int32_t *)pairs.payloads + first};
@@ -111,7 +116,7 @@ static void copy_pairs(lsv_pairs to, lsv_pairs from, int32_t n) {
 }
 
 static void sort_short(const lsv_kernels *kernels, lsv_pairs pairs, int32_t n, lsv_pairs spare) {
-    int32_t places[SHORT_SORT];
+    int32_t places[LSV_SHORT_SORT];
     kernels->rank(pairs.keys, n, places);
     copy_pairs(spare, pairs, n);
     for (int32_t i = 0; i < n; i++)
@@ -128,7 +133,7 @@ static int32_t split(const lsv_kernels *kernels, lsv_pairs pairs, int32_t n, flo
 /* It recurses only into the shorter side, so at most 22 deep. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
 void lsv_sort(const lsv_kernels *kernels, lsv_pairs pairs, int32_t n, lsv_pairs spare) {
-    while (n > SHORT_SORT) {
+    while (n > LSV_SHORT_SORT) {
         const float pivot = choose_pivot(pairs.keys, n);
         const int32_t n_high = split(kernels, pairs, n, pivot, spare);
         if (n_high == n) {

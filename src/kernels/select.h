@@ -24,6 +24,9 @@ int32_t lsv_select_end_of_ties(const lsv_kernels *kernels, const float *keys, co
 float lsv_select_floor(const lsv_kernels *kernels, const float *keys, int32_t n, int32_t k,
                        lsv_pairs spare);
 
+/* Up to this many keys are sorted in one step, for less than selecting among them would cost. */
+#define LSV_SHORT_SORT 80
+
 /* A stable sort of keys that are all present. `spare` has room for n pairs and a block. */
 void lsv_sort(const lsv_kernels *kernels, lsv_pairs pairs, int32_t n, lsv_pairs spare);
 

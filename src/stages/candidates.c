@@ -166,7 +166,7 @@ void lsv_keep_reach(lsv_candidates *candidates, lsv_reach reach) {
 void lsv_sort_top(lsv_candidates *candidates, int32_t k) {
     const lsv_workspace *work = candidates->work;
     /* Sorting a few more than are wanted is cheaper than selecting first. */
-    if (candidates->n - candidates->n / 4 > k)
+    if (candidates->n > LSV_SHORT_SORT && candidates->n - candidates->n / 4 > k)
         lsv_keep_reach(candidates, lsv_reach_of_count(k));
     lsv_sort(work->kernels, pairs_of(candidates), candidates->n, work->spare);
     candidates->n = lsv_smaller(candidates->n, k);

@@ -22,18 +22,16 @@ static void gather_mass(lsv_candidates *head, const lsv_row *row, float floor, u
         gather_from(head, row, LSV_LOWEST, INT32_MAX);
         return;
     }
-    for (int32_t guess = 64;; guess *= 6) {
+    /* No token weighs more than 1, so no guess below the total weight can be right. */
+    for (int32_t guess = 64 + (int32_t)lsv_total_weight(all);;) {
         const bool is_safe = guess >= row->source.n / 4;
-        const double offset =
-            offset_sparing(all->sums.mass - mass, is_safe ? row->source.n : guess);
-        const float loose = lsv_floor_at(all, offset - LSV_HAIR);
-        gather_from(head, row, loose < floor ? loose : floor, INT32_MAX);
-        if (is_safe)
+        const float guessed = lsv_floor_at(
+            all, offset_sparing(all->sums.mass - mass, is_safe ? row->source.n : guess));
+        floor = guessed < floor ? guessed : floor;
+        gather_from(head, row, lsv_round_up(floor - LSV_HAIR), INT32_MAX);
+        if (is_safe || row->kernels->tally(head->z, lsv_weights(head), head->n, floor).mass >= mass)
             return;
-        const float *weights = lsv_weights(head);
-        const float checked = lsv_floor_at(all, offset);
-        if (row->kernels->tally(head->z, weights, head->n, checked).mass >= mass)
-            return;
+        guess = 6 * (head->n > guess ? head->n : guess);
     }
 }
 

@@ -64,11 +64,31 @@ LSV_INLINE void keep_vector(keeping *job, int32_t i, int32_t left) {
     job->count += vm_count(kept);
 }
 
+/* A few keys are quicker to pick out one by one than to pack. */
+LSV_INLINE void keep_few(keeping *job, int32_t first, uint64_t reaching) {
+    for (; reaching; reaching &= reaching - 1) {
+        const int32_t i = first + __builtin_ctzll(reaching);
+        const float key = job->keys[i];
+        int32_t payload = job->first + i;
+        if (job->payloads)
+            memcpy(&payload, job->payloads + i, sizeof payload);
+        job->out.keys[job->count] = key;
+        memcpy((int32_t *)job->out.payloads + job->count, &payload, sizeof payload);
+        job->count += key <= job->high;
+    }
+}
+
 LSV_INLINE int32_t keep_all_of(keeping job, int32_t n) {
     int32_t i = 0;
     for (; i + LSV_BLOCK <= n; i += LSV_BLOCK) {
-        if (!vm_bits(vf_ge(max_of_block(job.keys + i), vf_all(job.low))))
+        uint64_t reaching = 0;
+        LSV_UNROLL
+        for (int32_t v = 0; v < LSV_BLOCK; v += WIDTH)
+            reaching |= (uint64_t)vm_bits(vf_ge(vf_load(job.keys + i + v), vf_all(job.low))) << v;
+        if (__builtin_popcountll(reaching) <= PER_BLOCK) {
+            keep_few(&job, i, reaching);
             continue;
+        }
         LSV_UNROLL
         for (int32_t v = 0; v < LSV_BLOCK; v += WIDTH)
             keep_vector(&job, i + v, WIDTH);
