@@ -3,6 +3,7 @@ lsv_sources += files(
   'chain.c',
   'copy.c',
   'device.c',
+  'draw_first.c',
   'explain.c',
   'guide.c',
   'guide_budget.c',
@@ -22,6 +23,5 @@ lsv_sources += files(
   'seed.c',
   'sieve.c',
   'stage_list.c',
-  'top_p_proof.c',
   'verify.c',
 )

@@ -27,7 +27,8 @@ static lsv_status force(evaluation *now, const lsv_input *input, lsv_token token
     return LSV_OK;
 }
 
-static lsv_status begin(lsv_chain *chain, const lsv_input *input, evaluation *now) {
+static lsv_status begin(lsv_chain *chain, const lsv_input *input, bool token_only,
+                        evaluation *now) {
     lsv_guidance guidance;
     LSV_TRY(lsv_chain_guidance(chain, &guidance));
     now->step = lsv_chain_step(chain);
@@ -35,20 +36,19 @@ static lsv_status begin(lsv_chain *chain, const lsv_input *input, evaluation *no
     if (now->is_forced)
         return force(now, input, guidance.forced);
     lsv_plan_make(&now->plan, &chain->sequence.stages, &now->step);
-    return lsv_sieve_start(&now->sieve, &now->step, &now->plan, input, guidance.mask);
+    return lsv_sieve_start(&now->sieve, &now->step, &now->plan, input, guidance.mask, token_only);
 }
 
 /* Unless the token is all that is wanted, the sieve ends with the distribution that it came from.
  */
-static lsv_status finish(evaluation *now, bool token_only, lsv_token *token, int32_t *index) {
+static lsv_status finish(evaluation *now, lsv_token *token, int32_t *index) {
     const lsv_stage_run *stages = &now->plan.others;
     for (size_t i = 0; i < stages->count; i++) {
-        if (token_only &&
-            lsv_sieve_prove_top_p(&now->sieve, stages->items + i, stages->count - i, token))
+        if (lsv_sieve_prove_top_p(&now->sieve, stages->items + i, stages->count - i, token))
             return LSV_OK;
         LSV_TRY(lsv_sieve_apply(&now->sieve, stages->items + i, 1));
     }
-    if (!token_only && now->sieve.has_stand_ins)
+    if (!now->sieve.token_only && now->sieve.has_stand_ins)
         LSV_TRY(lsv_sieve_gather_all(&now->sieve));
     return lsv_sieve_draw(&now->sieve, token, index);
 }
@@ -81,8 +81,8 @@ static lsv_status sample(lsv_chain *chain, const lsv_input *input, const lsv_tok
     lsv_sieve *sieve = &now.sieve;
     int32_t index = 0;
     *note = (lsv_note){0};
-    LSV_TRY(begin(chain, input, &now));
-    LSV_TRY(finish(&now, !final, &note->token, &index));
+    LSV_TRY(begin(chain, input, !final, &now));
+    LSV_TRY(finish(&now, &note->token, &index));
 
     const lsv_stage *learner = lsv_stage_list_learner(&chain->sequence.stages);
     note->is_set = learner && !now.is_forced;
@@ -123,7 +123,7 @@ lsv_status lsv_chain_probs_ex(lsv_chain *chain, const lsv_input *input, float *p
         return LSV_FAIL_NULL(&chain->work.error, "probs");
     LSV_TRY(lsv_input_check(input, &chain->work));
     evaluation now;
-    LSV_TRY(begin(chain, input, &now));
+    LSV_TRY(begin(chain, input, false, &now));
     LSV_TRY(lsv_sieve_apply(&now.sieve, now.plan.others.items, now.plan.others.count));
     LSV_TRY(lsv_sieve_gather_all(&now.sieve));
 

@@ -118,15 +118,22 @@ static bool gather_by_rough_sigma(lsv_sieve *sieve, const lsv_stage *stage) {
     return sieve->row.kernels->tally(head->z, NULL, head->n, sure).count == head->n;
 }
 
-static lsv_status gather_for(lsv_sieve *sieve, const lsv_stage *stage) {
+static bool is_selecting_floor(const lsv_stage_kind *kind, lsv_reach reach) {
+    return kind->selects && !kind->apply && kind->needs == LSV_KNOW_MASS && reach.count == 1;
+}
+
+/* Returns whether the stage has yet to be applied. */
+static bool gather_reach(lsv_sieve *sieve, const lsv_stage *stage) {
     const lsv_stage_kind *kind = stage->kind;
-    if (!kind->reach || (sieve->has_stand_ins && kind->needs))
-        return lsv_sieve_gather_all(sieve);
     if (kind->needs == LSV_KNOW_SIGMA && gather_by_rough_sigma(sieve, stage))
-        return LSV_OK;
+        return true;
     const lsv_summary summary = lsv_row_summary(&sieve->row, kind->needs);
-    gather(sieve, kind->reach(stage, sieve->step, &summary), summary);
-    return LSV_OK;
+    const lsv_reach reach = kind->reach(stage, sieve->step, &summary);
+    if (sieve->token_only && is_selecting_floor(kind, reach) &&
+        lsv_sieve_select_above(sieve, reach.floor, summary))
+        return false;
+    gather(sieve, reach, summary);
+    return true;
 }
 
 /* ---- Running ---- */
@@ -135,7 +142,10 @@ static lsv_status apply(lsv_sieve *sieve, const lsv_stage *stage) {
     if (!sieve->gathered) {
         if (apply_to_row(sieve, stage))
             return LSV_OK;
-        LSV_TRY(gather_for(sieve, stage));
+        if (!stage->kind->reach || (sieve->has_stand_ins && stage->kind->needs))
+            LSV_TRY(lsv_sieve_gather_all(sieve));
+        else if (!gather_reach(sieve, stage))
+            return LSV_OK;
     }
     LSV_TRY(lsv_stage_apply(stage, sieve->step, &sieve->candidates));
     /* A rough sigma was proven for one stage alone. */
@@ -168,13 +178,14 @@ static bool sigma_comes_first(const lsv_stage_run *stages) {
 }
 
 lsv_status lsv_sieve_start(lsv_sieve *sieve, const lsv_step *step, const lsv_plan *plan,
-                           const lsv_input *input, const uint32_t *guide_mask) {
+                           const lsv_input *input, const uint32_t *guide_mask, bool token_only) {
     lsv_workspace *work = step->work;
     const uint32_t *mask = intersect(work, input->mask, guide_mask);
     for (size_t i = 0; i < plan->masks.count; i++)
         mask = intersect(work, mask, plan->masks.items[i]->singles);
 
     sieve->step = step;
+    sieve->token_only = token_only;
     sieve->gathered = false;
     sieve->has_stand_ins = lsv_input_omits(input, work->n_vocab);
     lsv_scan scan;

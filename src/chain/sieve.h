@@ -11,7 +11,8 @@
 
 typedef struct lsv_sieve {
     const lsv_step *step;
-    bool gathered; /* whether `candidates` have taken over from `row` */
+    bool token_only; /* nobody will ask for the distribution that the token comes from */
+    bool gathered;   /* whether `candidates` have taken over from `row` */
     lsv_row row;
     lsv_candidates candidates;
     bool has_stand_ins; /* tokens that a shortlist omits are still here, at their upper bound */
@@ -21,7 +22,7 @@ typedef struct lsv_sieve {
 /* Reads the input through the guide's mask, which may be null, and applies the plan's masks and
  * edits. */
 lsv_status lsv_sieve_start(lsv_sieve *sieve, const lsv_step *step, const lsv_plan *plan,
-                           const lsv_input *input, const uint32_t *guide_mask);
+                           const lsv_input *input, const uint32_t *guide_mask, bool token_only);
 
 /* Applies stages, and fails if one leaves nothing. */
 lsv_status lsv_sieve_apply(lsv_sieve *sieve, const lsv_stage *const *stages, size_t n);
@@ -36,5 +37,9 @@ lsv_status lsv_sieve_draw(lsv_sieve *sieve, lsv_token *token, int32_t *index);
  * nucleus. Either way the sieve stays as it was. */
 bool lsv_sieve_prove_top_p(const lsv_sieve *sieve, const lsv_stage *const *stages, size_t n,
                            lsv_token *token);
+
+/* Tries to draw among the row's tokens that reach the floor, without gathering them. On success the
+ * winner is the only candidate, and the summary, which must have the mass, is of them all. */
+bool lsv_sieve_select_above(lsv_sieve *sieve, float floor, lsv_summary summary);
 
 #endif

@@ -208,6 +208,19 @@ lsv_weight_sums lsv_row_weigh(const lsv_row *row, bool want_moment) {
     return total;
 }
 
+uint64_t lsv_row_mass_from(const lsv_row *row, float floor) {
+    uint64_t mass = 0;
+    for (int32_t block = 0; block < row->n_blocks; block += RUN_BLOCKS) {
+        _Alignas(64) float buffer[RUN];
+        _Alignas(64) float weights[RUN];
+        int32_t n;
+        const float *z = open_run(row, block, buffer, &n);
+        row->kernels->weigh(z, n, row->max, false, weights);
+        mass += row->kernels->tally(z, weights, n, floor).mass;
+    }
+    return mass;
+}
+
 int32_t lsv_row_spread(const lsv_row *row, lsv_lanes *lanes) {
     int32_t count = 0;
     for (int32_t block = 0; block < row->n_blocks; block += RUN_BLOCKS) {

@@ -62,6 +62,7 @@ int32_t lsv_row_gather(const lsv_row *row, float floor, int32_t enough, lsv_pair
 
 /* The kernels' sums over the whole row. */
 lsv_weight_sums lsv_row_weigh(const lsv_row *row, bool want_moment);
+uint64_t lsv_row_mass_from(const lsv_row *row, float floor);
 int32_t lsv_row_spread(const lsv_row *row, lsv_lanes *lanes); /* returns how many are present */
 
 #endif

@@ -114,6 +114,42 @@ static void test_tail_holds_the_spare_mass(void **state) {
     }
 }
 
+/* The last record ends with the latest state, of which mu is the first half. */
+static void expect_saved_state_ends_with(lsv_chain *chain, double mu) {
+    unsigned char saved[1024];
+    size_t size;
+    assert_ok(lsv_chain_save(chain, saved, sizeof saved, &size));
+    uint64_t bits;
+    memcpy(&bits, &mu, sizeof bits);
+    for (size_t i = 0; i < 8; i++)
+        assert_int_equal(saved[size - 24 + i], bits >> 8 * i & 0xff);
+}
+
+/* tau sweeps the floor from the top of the row to far below it. */
+static void test_mirostat_floor_at_every_depth(void **state) {
+    (void)state;
+    rng r = {4};
+    for (int round = 0; round < 120; round++) {
+        pair p;
+        begin(&p, &r, 0, rng_between(&r, 1, 7));
+        const float tau = 0.25f * (float)round;
+        double mu = 2.0 * tau;
+        assert_ok(lsv_chain_add_mirostat_v2(p.chain, tau, 0.02f));
+        for (uint64_t position = 0; position < 6; position++) {
+            lsv_token expected;
+            lsv_token token;
+            memcpy(p.staged, p.row, sizeof p.row);
+            assert_ok(lsv_mirostat_v2(p.work, p.staged, N, tau, 0.02f, &mu,
+                                      lsv_noise(0, 0, position), &expected));
+            assert_ok(lsv_chain_next(p.chain, p.row, &token));
+            assert_int_equal(token, expected);
+        }
+        expect_saved_state_ends_with(p.chain, mu);
+        lsv_chain_free(p.chain);
+        lsv_workspace_free(p.work);
+    }
+}
+
 static void test_word_count_without_a_mask_is_no_mask(void **state) {
     (void)state;
     lsv_chain *chain;
@@ -132,6 +168,7 @@ int main(void) {
         cmocka_unit_test(test_sigma_floor_beside_a_token),
         cmocka_unit_test(test_nucleus_ends_beside_the_winner),
         cmocka_unit_test(test_tail_holds_the_spare_mass),
+        cmocka_unit_test(test_mirostat_floor_at_every_depth),
         cmocka_unit_test(test_word_count_without_a_mask_is_no_mask),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

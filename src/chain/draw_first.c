@@ -1,8 +1,12 @@
-/* Top-p without the nucleus: draw as if the stage were not there, then prove that it keeps the
- * winner. A token's score does not depend on its rivals, only on the maximum, which top-p always
- * keeps. So the winner among all the tokens also wins among any of them that include it. */
+/* Draw first, prove afterwards: for stages that would keep too many tokens to gather cheaply.
+ *
+ * A token's score depends on its rivals only through the maximum, which these stages always keep.
+ * So the winner among all the tokens also wins among any of them that include it. */
 #include "chain/sieve.h"
+#include "stages/draw.h"
 #include "stages/gather.h"
+
+/* ---- Top-p ---- */
 
 /* Whether a stage treats each token the same however many others top-p has removed. */
 static bool goes_by_max_alone(const lsv_stage *stage, const lsv_step *step) {
@@ -54,7 +58,8 @@ static bool surely_kept(const lsv_sieve *sieve, const lsv_stage *top_p, lsv_toke
 
 bool lsv_sieve_prove_top_p(const lsv_sieve *sieve, const lsv_stage *const *stages, size_t n,
                            lsv_token *token) {
-    if (stages[0]->kind != &lsv_top_p_kind || sieve->gathered || sieve->has_stand_ins)
+    if (stages[0]->kind != &lsv_top_p_kind || !sieve->token_only || sieve->gathered ||
+        sieve->has_stand_ins)
         return false;
     for (size_t i = 1; i < n; i++)
         if (!goes_by_max_alone(stages[i], sieve->step))
@@ -64,4 +69,31 @@ bool lsv_sieve_prove_top_p(const lsv_sieve *sieve, const lsv_stage *const *stage
     int32_t index;
     return lsv_sieve_apply(&trial, stages + 1, n - 1) == LSV_OK &&
            lsv_sieve_draw(&trial, token, &index) == LSV_OK && surely_kept(sieve, stages[0], *token);
+}
+
+/* ---- A selecting stage that is only a floor: Mirostat 2, once mu has climbed ---- */
+
+/* From this far below the maximum, a weight is under half a unit of mass and counts for nothing. */
+#define WEIGHTLESS_DEPTH 28.5
+
+bool lsv_sieve_select_above(lsv_sieve *sieve, float floor, lsv_summary summary) {
+    const lsv_row *row = &sieve->row;
+    const bool keeps_all_mass = (double)row->max - floor >= WEIGHTLESS_DEPTH;
+    const int32_t n_open = row->kernels->tally(row->maxima, NULL, row->n_blocks, floor).count;
+    if (!keeps_all_mass && n_open < row->n_blocks - row->n_blocks / 32)
+        return false; /* few enough that gathering them is cheaper than a second total */
+    const lsv_token winner = lsv_draw_from_row(row, sieve->step->noise);
+    const float z = lsv_row_at(row, winner);
+    if (z < floor)
+        return false;
+    if (!keeps_all_mass)
+        summary.sums.mass = lsv_row_mass_from(row, floor);
+
+    lsv_workspace *work = sieve->step->work;
+    work->z[0] = z;
+    work->ids[0] = winner;
+    sieve->candidates =
+        (lsv_candidates){work, work->z, work->ids, 1, row->source.n, summary, false};
+    sieve->gathered = true;
+    return true;
 }
