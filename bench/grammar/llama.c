@@ -9,7 +9,7 @@
 
 /* It is too slow to time at every position, so about this many are spread over the texts. */
 enum {
-    N_SAMPLED = 50
+    N_SAMPLED = 30
 };
 
 static void ignore_log(enum ggml_log_level level, const char *text, void *user) {

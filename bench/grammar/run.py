@@ -130,7 +130,7 @@ def follow(matcher: llguidance.LLMatcher, tokens: list[int]) -> list[float] | No
 def time_llguidance(
     tokenizer: llguidance.LLTokenizer, name: str, group: list[list[int]]
 ) -> list[float]:
-    """It refuses some valid texts, as its lexer is greedy. Those are left out, and counted."""
+    """It refuses some valid texts. Those are left out, and counted."""
     source = (SHARED / f"grammars/{name}.gbnf").read_text(encoding="utf-8")
     try:
         grammar = llguidance.grammar_from("gbnf", source)
@@ -138,14 +138,15 @@ def time_llguidance(
         say(f"llguidance cannot read {name}: {error}")
         return []
     times: list[float] = []
-    n_refused = 0
+    refusals = []
     for tokens in group:
-        matchers = (llguidance.LLMatcher(tokenizer, grammar, log_level=0) for _ in range(N_PASSES))
+        matchers = [llguidance.LLMatcher(tokenizer, grammar, log_level=0) for _ in range(N_PASSES)]
         passes = [run for matcher in matchers if (run := follow(matcher, tokens))]
-        n_refused += not passes
+        if not passes:
+            refusals.append(matchers[0].get_error().partition("\n")[0])
         times += map(min, zip(*passes, strict=True))
-    if n_refused:
-        say(f"llguidance refuses {n_refused} of the {len(group)} texts for {name}")
+    if refusals:
+        say(f"llguidance refuses {len(refusals)} texts for {name}, first with: {refusals[0]:.100}")
     return times
 
 
@@ -186,13 +187,13 @@ def show(value: float | None) -> str:
 def print_tables(grammars: dict[str, Any], targets: list[dict[str, Any]]) -> None:
     print("\nMask times in µs, as p50 / p99. The peers' matchers are new, and llama.cpp is timed")
     print("at a sample of the positions.\n")
-    print(f"{'Grammar':21}{'Masks':>6}{'New':>15}{'Warm':>13}{'llguidance':>17}{'llama.cpp':>21}")
+    print(f"{'Grammar':21}{'Masks':>6}{'New':>15}{'Warm':>13}{'llguidance':>17}{'llama.cpp':>23}")
     for name, summary in grammars.items():
         cold, warm, guidance, llama = (
             f"{show(summary[what]['p50'])} / {show(summary[what]['p99'])}"
             for what in ("cold", "warm", "llguidance", "llama.cpp")
         )
-        print(f"{name:21}{summary['masks']:6}{cold:>15}{warm:>13}{guidance:>17}{llama:>21}")
+        print(f"{name:21}{summary['masks']:6}{cold:>15}{warm:>13}{guidance:>17} {llama:>22}")
     print(f"\n{'Figure':44}{'Measured':>11}{'Target':>11}")
     for row in targets:
         measured, target = (f"{show(row['value'])} {row['unit']}", f"{row['target']} {row['unit']}")

@@ -36,7 +36,8 @@ typedef struct pair {
     const char *name;
     struct llama_sampler *sampler;
     lsv_matcher *matcher;
-    char unfinished[4]; /* the bytes so far of a split character */
+    size_t longest_asked; /* in bytes */
+    char unfinished[4];   /* the bytes so far of a split character */
 } pair;
 
 static void ignore_log(enum ggml_log_level level, const char *text, void *user) {
@@ -106,7 +107,8 @@ static size_t ask_llama(pair *p) {
     for (lsv_token token = 0; token < p->n_vocab; token++) {
         size_t length;
         (void)lsv_vocab_piece(p->vocab, token, &length);
-        if (token % ONE_TOKEN_IN == part || length <= 1 || lsv_vocab_is_eog(p->vocab, token))
+        if ((token % ONE_TOKEN_IN == part && length <= p->longest_asked) || length <= 1 ||
+            lsv_vocab_is_eog(p->vocab, token))
             p->candidates[n++] = (llama_token_data){token, 0, 0};
     }
     llama_sampler_apply(p->sampler, &(llama_token_data_array){p->candidates, n, -1, false});
@@ -153,10 +155,11 @@ static void walk(pair *p, char *source) {
     lsv_grammar *grammar;
     assert_ok(lsv_grammar_new(p->vocab, source, strlen(source), NULL, &grammar, NULL, 0));
     assert_ok(lsv_matcher_new(grammar, &p->matcher));
-    /* Two grammars are so ambiguous that llama.cpp's stacks multiply as the text grows, so their
-     * walks are short. It also refuses the underscores in the names of one. */
+    /* Two grammars are so ambiguous that llama.cpp's time multiplies with each byte of a token, or
+     * of the text, so there those are short. It also refuses the underscores in one's names. */
     const bool is_smiles = strcmp(p->name, "tcfg-smiles") == 0;
-    const int longest_walk = is_smiles ? 3 : strcmp(p->name, "xml-simple") == 0 ? 12 : 80;
+    const int longest_walk = is_smiles || strcmp(p->name, "xml-simple") == 0 ? 12 : 80;
+    p->longest_asked = is_smiles ? 2 : SIZE_MAX;
     for (char *c = source; is_smiles && (c = strchr(c, '_'));)
         *c = '-';
     p->sampler = llama_sampler_init_grammar(p->their_vocab, source, "root");
