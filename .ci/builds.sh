@@ -60,14 +60,19 @@ on_aarch64=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
 
 # each FUNCTION CASE...: calls the function with each case's words, on every core.
 each() {
-    local function=$1 case words running=0 status=0
-    for case in "${@:2}"; do
-        if ((running == $(nproc))); then wait -n || status=1; else ((++running)); fi
+    local function=$1 case words passed
+    shift
+    passed=$(mktemp -p "$scratch")
+    for case; do
+        while (($(jobs -rp | wc -l) >= $(nproc))); do wait -n || true; done
         read -ra words <<<"$case"
-        "$function" "${words[@]}" 2>&1 | sed "s|^|$case: |" &
+        {
+            "$function" "${words[@]}"
+            echo >>"$passed"
+        } 2>&1 | sed "s|^|$case: |" &
     done
-    for (( ; running > 0; running--)); do wait -n || status=1; done
-    return "$status"
+    wait
+    (($(wc -l <"$passed") == $#)) || fail "$function failed in a case above"
 }
 
 # Makes a folder outside the checkout, with the consumers' sources alone, the working folder.

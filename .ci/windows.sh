@@ -35,6 +35,9 @@ try_amalgamation() {
     local folder=amalgamation$1
     python3 "$checkout/src/package/amalgamate.py" "$folder"
     $mingw-gcc "$1" -Wall -Wextra -Werror -c "$folder/logitsieve.c" -o "$folder/logitsieve.o"
+    if $mingw-objdump -d "$folder/logitsieve.o" | grep -E 'vmov(ap|dqa).*%[yz]mm'; then
+        fail "the moves above need an alignment that Windows does not give"
+    fi
     for program in consumer golden; do
         $mingw-gcc -O2 -I"$checkout/include" $program.c "$folder/logitsieve.o" -o "$folder/$program.exe"
     done

@@ -30,6 +30,17 @@
 #define LSV_HAVE_NEON_KERNELS
 #endif
 
+/* MinGW's gcc spills vectors to a stack that it does not align for them, so the assembler is told
+ * to write each aligned move as an unaligned one. */
+#if defined(_WIN64) && defined(LSV_HAVE_X86_KERNELS) && !defined(__clang__)
+#define LSV_ASSEMBLE_AS(from, to) __asm__(".macro " #from " all:vararg\n" #to " \\all\n.endm")
+LSV_ASSEMBLE_AS(vmovaps, vmovups);
+LSV_ASSEMBLE_AS(vmovapd, vmovupd);
+LSV_ASSEMBLE_AS(vmovdqa, vmovdqu);
+LSV_ASSEMBLE_AS(vmovdqa32, vmovdqu32);
+LSV_ASSEMBLE_AS(vmovdqa64, vmovdqu64);
+#endif
+
 /* Each instruction set reaches its own kernels alone, so the file runs on any CPU. */
 #define LSV_PRAGMA(text) _Pragma(#text)
 #ifdef __clang__
