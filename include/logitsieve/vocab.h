@@ -30,7 +30,7 @@ LSV_API const char *lsv_vocab_error(const lsv_vocab *vocab);
 LSV_API lsv_status lsv_vocab_set_eog(lsv_vocab *vocab, const lsv_token *tokens, size_t n);
 
 /* Turns text into tokens, adding no BOS. `special` says whether to recognise special tokens. It
- * writes at most `capacity` tokens, and returns how many the text has, or -1 on failure.
+ * returns how many tokens the text has, or -1 on failure, and writes them if `capacity` is enough.
  * It is called only while stages and grammars are built, from whichever threads build them. */
 typedef int32_t (*lsv_tokenizer)(void *user, const char *text, size_t length, bool special,
                                  lsv_token *tokens, int32_t capacity);

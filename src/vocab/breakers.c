@@ -46,6 +46,10 @@ static lsv_status tokenize_tail(search *s, size_t overlap) {
     if (status != LSV_OK)
         return LSV_FAIL(s->error, status, "DRY breaker %s: %s",
                         lsv_show_text(s->text, s->length).text, s->error ? s->error->text : "");
+    if (n > sizeof tokens / sizeof *tokens)
+        return LSV_FAIL(s->error, LSV_ERROR_CALLBACK,
+                        "DRY breaker %s: the tokenizer makes %zu tokens of it",
+                        lsv_show_text(s->text, s->length).text, n);
     n = n < LONGEST_TAIL ? n : LONGEST_TAIL;
     memcpy(tail->tokens + 1, tokens, n * sizeof *tokens);
     tail->n = 1 + n;

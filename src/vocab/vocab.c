@@ -189,7 +189,7 @@ lsv_status lsv_vocab_tokenize(const lsv_vocab *vocab, const char *text, size_t l
     if (count < 0)
         return LSV_FAIL(error, LSV_ERROR_CALLBACK, "the tokenizer failed on %s",
                         lsv_show_text(text, length).text);
-    LSV_TRY(lsv_check_tokens(tokens, (size_t)(count < room ? count : room), vocab->pieces.n,
+    LSV_TRY(lsv_check_tokens(tokens, (size_t)(count <= room ? count : 0), vocab->pieces.n,
                              "the tokenizer's result", error));
     *n = (size_t)count;
     return LSV_OK;

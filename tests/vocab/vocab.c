@@ -199,6 +199,24 @@ static void tails_come_from_the_tokenizer(void **state) {
     free(run);
 }
 
+static int32_t never_has_room(void *user, const char *text, size_t length, bool special,
+                              lsv_token *tokens, int32_t capacity) {
+    (void)user, (void)text, (void)length, (void)special, (void)tokens;
+    return capacity + 1;
+}
+
+static void a_tokenizer_short_of_room_need_write_nothing(void **state) {
+    (void)state;
+    lsv_vocab *vocab = vocab_of(PIECES("a"), NULL, 1);
+    assert_ok(lsv_vocab_set_tokenizer(vocab, never_has_room, NULL));
+    size_t n;
+    assert_ok(lsv_vocab_tokenize(vocab, "aaa", 3, false, TOKENS_N(-7, -7), &n, NULL));
+    assert_int_equal(n, 3);
+    assert_status(lsv_vocab_breakers(vocab, "aa", 2, list_sequence, &(listing){""}),
+                  LSV_ERROR_CALLBACK);
+    lsv_vocab_free(vocab);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pieces_are_copied_with_any_bytes),
@@ -211,6 +229,7 @@ int main(void) {
         cmocka_unit_test(a_token_that_holds_the_breaker_is_one),
         cmocka_unit_test(the_end_of_a_breaker_alone_is_not_one),
         cmocka_unit_test(tails_come_from_the_tokenizer),
+        cmocka_unit_test(a_tokenizer_short_of_room_need_write_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
