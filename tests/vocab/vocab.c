@@ -178,6 +178,13 @@ static int32_t tokenize_bytes(void *user, const char *text, size_t length, bool 
     return user ? (int32_t)length : -1;
 }
 
+static int32_t tokenize_too_many(void *user, const char *text, size_t length, bool special,
+                                 lsv_token *tokens, int32_t capacity) {
+    (void)user, (void)text, (void)length, (void)special;
+    tokens[0] = -1; /* what it writes when short of room means nothing */
+    return capacity + 1;
+}
+
 static void tails_come_from_the_tokenizer(void **state) {
     (void)state;
     char *run = memset(NEW_ARRAY(char, 51), 'a', 50);
@@ -195,6 +202,9 @@ static void tails_come_from_the_tokenizer(void **state) {
     lsv_error error;
     assert_fails(lsv_vocab_visit_breakers(vocab, "aa", 2, list_sequence, &(listing){""}, &error),
                  LSV_ERROR_CALLBACK, error.text, "DRY breaker \"aa\": the tokenizer failed");
+    assert_ok(lsv_vocab_set_tokenizer(vocab, tokenize_too_many, NULL));
+    assert_fails(lsv_vocab_visit_breakers(vocab, "aa", 2, list_sequence, &(listing){""}, &error),
+                 LSV_ERROR_CALLBACK, error.text, "the tokenizer makes 161 tokens");
     lsv_vocab_free(vocab);
     free(run);
 }
