@@ -1,4 +1,4 @@
-/* Rare paths, which coverage, fuzzing and planted bugs showed that no other test takes. */
+/* Rare paths, which no other test takes. */
 #include "guide/fixture.h"
 #include "support/model.h"
 
@@ -90,6 +90,67 @@ static void handles_name_their_kernels(void **state) {
     lsv_chain_free(chain);
 }
 
+/* Copying keeps the destination's stages if they are equal, so any difference must count. */
+static void a_copy_replaces_stages_that_differ_in_one_detail(void **state) {
+    (void)state;
+    const stage variants[] = {
+        STAGE(SEQUENCE_BIAS, .tokens = {1, 2, 3}, .n_items = 2, .lengths = {1, 2},
+              .biases = {1, 2}),
+        STAGE(SEQUENCE_BIAS, .tokens = {1, 2, 3}, .n_items = 2, .lengths = {1, 2},
+              .biases = {1, 3}),
+        STAGE(SEQUENCE_BIAS, .tokens = {1, 2, 3}, .n_items = 2, .lengths = {2, 1},
+              .biases = {1, 2}),
+        STAGE(SEQUENCE_BIAS, .tokens = {1, 2, 4}, .n_items = 2, .lengths = {1, 2},
+              .biases = {1, 2}),
+        STAGE(TOP_P, .p = 0.5f, .min_keep = 1),
+        STAGE(TOP_P, .p = 0.5f, .min_keep = 2),
+        STAGE(TOP_P, .p = 0.6f, .min_keep = 1),
+        STAGE(MIN_P, .p = 0.5f, .min_keep = 1),
+    };
+    for (size_t i = 0; i < COUNT(variants) * COUNT(variants); i++) {
+        lsv_chain *from = chain_of(5, &variants[i / COUNT(variants)], 1);
+        lsv_chain *to = chain_of(5, &variants[i % COUNT(variants)], 1);
+        const snapshot expected = snapshot_of(from);
+        assert_ok(lsv_chain_copy(to, from));
+        assert_true(chain_matches(to, expected));
+        free(expected.bytes);
+        lsv_chain_free(to);
+        lsv_chain_free(from);
+    }
+}
+
+/* Scores are rounded relative to the maximum, so no draw is proven while that is unknown. */
+static void a_shortlist_is_inexact_if_an_omitted_token_may_be_the_greatest(void **state) {
+    (void)state;
+    const lsv_input input = {sizeof input, FLOATS(0, -1), .ids = TOKENS(0, 1), .n_ids = 2,
+                             .omitted_max = -1};
+    lsv_chain *chain = CHAIN(3, STAGE(LOGIT_BIAS, LISTING(2), .biases = {1.1f}));
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        assert_ok(lsv_chain_seed(chain, seed, 0));
+        assert_status(lsv_chain_sample_ex(chain, &input, &(lsv_token){0}, NULL, NULL),
+                      LSV_ERROR_INEXACT);
+    }
+    lsv_chain_free(chain);
+}
+
+/* Otherwise every unseeded request to a restored chain would get the same tokens. */
+static void a_loaded_chain_takes_fresh_seeds_unless_it_was_seeded(void **state) {
+    (void)state;
+    for (int seeded = 0; seeded < 2; seeded++) {
+        lsv_chain *from = new_chain(), *to = new_chain();
+        assert_ok(lsv_chain_seed(seeded ? from : to, 5, 0));
+        const snapshot saved = snapshot_of(from);
+        assert_ok(lsv_chain_load(to, saved.bytes, saved.size));
+        assert_ok(lsv_chain_request_seed(to, NULL));
+        const uint64_t first = lsv_chain_current_seed(to);
+        assert_ok(lsv_chain_request_seed(to, NULL));
+        assert_true(seeded ? first == 5 : first != lsv_chain_current_seed(to));
+        free(saved.bytes);
+        lsv_chain_free(to);
+        lsv_chain_free(from);
+    }
+}
+
 static int32_t tokenize_tag(void *user, const char *text, size_t length, bool special,
                             lsv_token *tokens, int32_t capacity) {
     (void)user, (void)special;
@@ -109,6 +170,9 @@ int main(void) {
         cmocka_unit_test(a_forced_token_has_no_raw_probability_in_an_empty_row),
         cmocka_unit_test(two_lists_in_one_document_must_agree),
         cmocka_unit_test(handles_name_their_kernels),
+        cmocka_unit_test(a_copy_replaces_stages_that_differ_in_one_detail),
+        cmocka_unit_test(a_shortlist_is_inexact_if_an_omitted_token_may_be_the_greatest),
+        cmocka_unit_test(a_loaded_chain_takes_fresh_seeds_unless_it_was_seeded),
     };
     return cmocka_run_group_tests(tests, set_up, free_toy_vocab);
 }
