@@ -2,7 +2,8 @@
  *
  * Its result is that of the functions in stages.h, applied in order to the whole row and followed
  * by lsv_draw. It never writes to your row, reads no further than n_vocab, and needs no alignment.
- * Sampling allocates nothing and moves no state: all state moves in lsv_chain_accept. */
+ * Sampling moves no state: all state moves in lsv_chain_accept. Nor does it allocate, but for the
+ * parse states of a very ambiguous grammar. */
 #ifndef LOGITSIEVE_CHAIN_H
 #define LOGITSIEVE_CHAIN_H
 
@@ -87,7 +88,7 @@ LSV_API lsv_status lsv_chain_add_dynamic_temperature(lsv_chain *chain, float tem
  * token. It must not use the chain, and must give the same result for the same arguments, since a
  * step may be sampled more than once. */
 typedef int (*lsv_stage_callback)(void *user, float *logits, int32_t n_vocab,
-                                  const lsv_token *history, size_t n_history);
+                                  const lsv_token *history, size_t n_history, size_t n_prompt);
 LSV_API lsv_status lsv_chain_add_callback(lsv_chain *chain, lsv_stage_callback callback,
                                           void *user);
 
@@ -132,7 +133,8 @@ LSV_API uint64_t lsv_chain_position(const lsv_chain *chain);
 
 /* Replaces the history and restarts every stage; the position becomes n.
  * If you pass only your last tokens at each step, call lsv_chain_set_position after this, or
- * every step gets the same noise. To resume a generation, give its prompt and accept its output. */
+ * every step gets the same noise. They all count as prompt then, which starves min_tokens, grammars
+ * and penalties that skip the prompt. To resume a generation, give its prompt and accept its output. */
 LSV_API lsv_status lsv_chain_prompt(lsv_chain *chain, const lsv_token *tokens, size_t n);
 
 /* An empty prompt. */

@@ -93,7 +93,8 @@ static lsv_status sample(lsv_chain *chain, const lsv_input *input, const lsv_tok
     else if (final)
         lsv_describe_row(work, &sieve->row, note->token, final);
     if (raw) {
-        LSV_TRY(lsv_input_read(input, NULL, work, &sieve->row, NULL));
+        if (!lsv_row_restore(&sieve->row))
+            LSV_TRY(lsv_input_read(input, NULL, work, &sieve->row, NULL));
         lsv_describe_row(work, &sieve->row, note->token, raw);
     }
     return LSV_OK;

@@ -33,6 +33,11 @@ lsv_status lsv_source_check(const lsv_source *source, const lsv_token *ids, lsv_
     return LSV_OK;
 }
 
+/* Huge finite logits can overflow the sum too, so it is only a reason to look. */
+lsv_status lsv_scan_check(lsv_scan scan, const lsv_source *source, lsv_error *error) {
+    return scan.sum < INFINITY ? LSV_OK : lsv_source_check(source, NULL, error);
+}
+
 lsv_status lsv_row_read(lsv_row *row, const lsv_kernels *kernels, const lsv_row_memory *memory,
                         lsv_source source, lsv_scan *scan, lsv_error *error) {
     start(row, kernels, memory, source);
@@ -40,8 +45,7 @@ lsv_status lsv_row_read(lsv_row *row, const lsv_kernels *kernels, const lsv_row_
     row->max = found.max;
     if (scan)
         *scan = found;
-    /* Huge finite logits can overflow the sum too, so it is only a reason to look. */
-    return found.sum < INFINITY ? LSV_OK : lsv_source_check(&source, NULL, error);
+    return lsv_scan_check(found, &source, error);
 }
 
 static bool allows_any(const lsv_source *source, int32_t block) {
@@ -117,6 +121,15 @@ void lsv_row_divide(lsv_row *row, float divisor) {
     row->maxima = row->memory->divided_maxima;
     row->max = row->max / divisor + 0.0f;
     row->divisor = divisor;
+}
+
+bool lsv_row_restore(lsv_row *row) {
+    if (!row->source.logits || row->source.mask || row->n_patches > 0)
+        return false;
+    row->divisor = 1.0f;
+    row->maxima = row->memory->maxima;
+    row->max = row->kernels->max(row->maxima, row->n_blocks);
+    return true;
 }
 
 /* Whether these blocks can be used where the caller has them. */

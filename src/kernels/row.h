@@ -42,12 +42,18 @@ void lsv_row_fill(lsv_row *row, const lsv_kernels *kernels, const lsv_row_memory
 /* Refuses the first logit that is NaN or +infinity. `ids` is null, or names the tokens. */
 lsv_status lsv_source_check(const lsv_source *source, const lsv_token *ids, lsv_error *error);
 
+/* The same for a source that has been scanned, at no cost if it is clean. */
+lsv_status lsv_scan_check(lsv_scan scan, const lsv_source *source, lsv_error *error);
+
 /* A logit that can be changed, in a row that has not been divided. */
 float *lsv_row_edit(lsv_row *row, lsv_token token);
 void lsv_row_refresh(lsv_row *row);
 
 /* Divides once, where the maximum does not overflow. A copy made before this stays valid. */
 void lsv_row_divide(lsv_row *row, float divisor);
+
+/* Undoes the division, and returns true, if that gives back the caller's logits as they are. */
+bool lsv_row_restore(lsv_row *row);
 
 /* A block's logits, padded with -infinity: in `buffer` only if they exist nowhere else. */
 const float *lsv_row_open(const lsv_row *row, int32_t block, float buffer[LSV_BLOCK]);

@@ -34,19 +34,47 @@ static lsv_tally still_wanted(lsv_tally wanted, lsv_tally have) {
                        wanted.mass > have.mass ? wanted.mass - have.mass : 0};
 }
 
+enum {
+    FEW_KEYS = 64
+};
+
+/* A few keys are quicker to rank than to narrow down: ranking has no branch to mispredict. */
+static lsv_edge finish_by_rank(const lsv_kernels *kernels, const float *keys, const float *weights,
+                               int32_t n, lsv_edge edge) {
+    int32_t places[FEW_KEYS];
+    int32_t order[FEW_KEYS] = {0};
+    kernels->rank(keys, n, places);
+    for (int32_t i = 0; i < n; i++)
+        order[places[i]] = i;
+
+    lsv_tally have = {0, 0};
+    if (!weights)
+        have.count = lsv_smaller(edge.rest.count, n);
+    while (weights && have.count < n && !supplies(have, edge.rest))
+        have.mass += lsv_mass_of(weights[order[have.count++]]);
+    const float last = keys[order[have.count - 1]];
+    if (!supplies(have, edge.rest) || last < LSV_LOWEST) {
+        edge.rest = still_wanted(edge.rest, kernels->tally(keys, weights, n, LSV_LOWEST));
+        return edge;
+    }
+    const lsv_tally greater = kernels->tally(keys, weights, n, lsv_above(last));
+    const int32_t n_ties = kernels->tally(keys, NULL, n, last).count - greater.count;
+    return (lsv_edge){last, n_ties, still_wanted(edge.rest, greater)};
+}
+
 /* Quickselect. Each round drops the pivot, and the side of it that cannot hold the edge. It settles
  * for a pivot that lets in fewer than `slack` keys too many, and then only the edge's key is set.
  */
 static lsv_edge narrow(const lsv_kernels *kernels, const float *keys, const float *weights,
                        int32_t n, lsv_tally wanted, int32_t slack, lsv_pairs spare) {
     lsv_edge edge = {LSV_LOWEST, 0, wanted};
-    while (n > 0) {
+    while (n > FEW_KEYS) {
         const float pivot = choose_pivot(keys, n);
         const lsv_tally reached = kernels->tally(keys, weights, n, pivot);
         if (supplies(reached, edge.rest)) {
             edge.key = pivot;
             if (reached.count - edge.rest.count < slack)
-                break;
+                return edge;
             n = kernels->keep(keys, weights, 0, n, lsv_above(pivot), FLT_MAX, spare);
             edge.n_ties = reached.count - n;
         } else {
@@ -56,7 +84,7 @@ static lsv_edge narrow(const lsv_kernels *kernels, const float *keys, const floa
         keys = spare.keys;
         weights = weights ? spare.payloads : NULL;
     }
-    return edge;
+    return n > 0 ? finish_by_rank(kernels, keys, weights, n, edge) : edge;
 }
 
 lsv_edge lsv_select_edge(const lsv_kernels *kernels, const float *keys, const float *weights,

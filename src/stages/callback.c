@@ -11,16 +11,15 @@ static lsv_status call_back(const lsv_stage *stage, const lsv_step *step,
         row[lsv_token_at(candidates, i)] = candidates->z[i];
 
     const int result =
-        stage->callback(stage->user, row, candidates->n_vocab, step->history, step->n_history);
+        stage->callback(stage->user, row, candidates->n_vocab, step->history, step->n_history, step->n_prompt);
     if (result != 0)
         return LSV_FAIL(&work->error, LSV_ERROR_CALLBACK, "the callback stage failed with %d",
                         result);
-    lsv_row checked;
     const lsv_source written = {row, NULL, candidates->n_vocab, LSV_F32};
-    const lsv_status status =
-        lsv_row_read(&checked, work->kernels, &work->row, written, NULL, &work->error);
-    if (status != LSV_OK)
-        return LSV_FAIL(&work->error, status, "after the callback stage, %s", work->error.text);
+    const lsv_scan scan = work->kernels->scan(&written, false, work->row.block_values);
+    if (lsv_scan_check(scan, &written, &work->error) != LSV_OK)
+        return LSV_FAIL(&work->error, LSV_ERROR_LOGIT, "after the callback stage, %s",
+                        work->error.text);
 
     /* Only the candidates are read back, so the callback cannot revive a token. */
     for (int32_t i = 0; i < candidates->n; i++)
