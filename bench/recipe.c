@@ -37,7 +37,7 @@ const recipe *scenario_named(const char *name) {
 }
 
 lsv_penalties_params penalties_of(const stage_spec *stage) {
-    lsv_penalties_params params = LSV_PENALTIES_INIT;
+    lsv_penalties_params params = LSV_PENALTIES_PARAMS_INIT;
     params.window = stage->count;
     params.repeat = stage->a;
     params.frequency = stage->b;
@@ -46,14 +46,14 @@ lsv_penalties_params penalties_of(const stage_spec *stage) {
 }
 
 lsv_dry_params dry_of(const stage_spec *stage) {
-    lsv_dry_params params = LSV_DRY_INIT;
+    lsv_dry_params params = LSV_DRY_PARAMS_INIT;
     params.window = stage->count;
     params.multiplier = stage->a;
     return params;
 }
 
 lsv_xtc_params xtc_of(const stage_spec *stage) {
-    lsv_xtc_params params = LSV_XTC_INIT;
+    lsv_xtc_params params = LSV_XTC_PARAMS_INIT;
     params.probability = stage->a;
     params.threshold = stage->b;
     return params;

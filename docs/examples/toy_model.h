@@ -36,7 +36,7 @@ static inline void check(const lsv_chain *chain, lsv_status status) {
 static inline lsv_chain *new_chain(void) {
     lsv_chain *chain = NULL;
     check(NULL, lsv_chain_new(N_VOCAB, &chain));
-    lsv_penalties_params penalties = LSV_PENALTIES_INIT;
+    lsv_penalties_params penalties = LSV_PENALTIES_PARAMS_INIT;
     penalties.repeat = 1.1f;
     check(chain, lsv_chain_add_penalties(chain, &penalties));
     check(chain, lsv_chain_add_top_k(chain, 40));

@@ -134,7 +134,8 @@ LSV_API uint64_t lsv_chain_position(const lsv_chain *chain);
 /* Replaces the history and restarts every stage; the position becomes n.
  * If you pass only your last tokens at each step, call lsv_chain_set_position after this, or
  * every step gets the same noise. They all count as prompt then, which starves min_tokens, grammars
- * and penalties that skip the prompt. To resume a generation, give its prompt and accept its output. */
+ * and penalties that skip the prompt. To resume a generation, give its prompt and accept its
+ * output. */
 LSV_API lsv_status lsv_chain_prompt(lsv_chain *chain, const lsv_token *tokens, size_t n);
 
 /* An empty prompt. */

@@ -90,7 +90,7 @@ typedef struct lsv_penalties_params {
     int32_t per_occurrence; /* nonzero: the repetition penalty is z -= c * ln(repeat) instead */
 } lsv_penalties_params;
 
-#define LSV_PENALTIES_INIT                                                                         \
+#define LSV_PENALTIES_PARAMS_INIT                                                                  \
     { sizeof(lsv_penalties_params), 1.0f, 0.0f, 0.0f, 64, 0, 0 }
 
 LSV_API lsv_status lsv_penalties(lsv_workspace *work, float *logits, int32_t n,
@@ -112,7 +112,7 @@ typedef struct lsv_dry_params {
     int32_t reserved;       /* 0 */
 } lsv_dry_params;
 
-#define LSV_DRY_INIT                                                                               \
+#define LSV_DRY_PARAMS_INIT                                                                        \
     { sizeof(lsv_dry_params), NULL, NULL, 0, 0.0f, 1.75f, 2, -1, 0, 0 }
 
 LSV_API lsv_status lsv_dry(lsv_workspace *work, float *logits, int32_t n,
@@ -168,7 +168,7 @@ typedef struct lsv_xtc_params {
     int32_t reserved; /* 0 */
 } lsv_xtc_params;
 
-#define LSV_XTC_INIT                                                                               \
+#define LSV_XTC_PARAMS_INIT                                                                        \
     { sizeof(lsv_xtc_params), NULL, 0, 0.0f, 0.1f, 0, 0 }
 
 /* Acts when coin <= probability. `coin` is in [0, 1]: see lsv_coin. */

@@ -4,7 +4,7 @@
 #include "options/build.h"
 
 static lsv_penalties_params window_of(const lsv_options *options, const lsv_penalty *penalty) {
-    lsv_penalties_params params = LSV_PENALTIES_INIT;
+    lsv_penalties_params params = LSV_PENALTIES_PARAMS_INIT;
     params.window = lsv_integer(options, penalty->window);
     params.skip_prompt = !lsv_flag(options, penalty->counts_prompt);
     return params;
@@ -50,7 +50,7 @@ static lsv_status add_dry_with(lsv_build *build, lsv_items breakers, const char 
             strings[n_strings++] = breaker->text;
         LSV_TRY(lsv_gather_tokens(build, breaker->tokens, breaker->n_tokens, 0));
     }
-    lsv_dry_params params = LSV_DRY_INIT;
+    lsv_dry_params params = LSV_DRY_PARAMS_INIT;
     params.breakers = build->gathered.tokens;
     params.breaker_lengths = build->gathered.lengths;
     params.n_breakers = build->gathered.n;
@@ -81,7 +81,7 @@ static lsv_status add_dry(lsv_build *build) {
 static lsv_status add_xtc(lsv_build *build) {
     lsv_gather_restart(build);
     LSV_TRY(lsv_gather_option(build, OPT_XTC_PROTECTED_TOKENS, false));
-    lsv_xtc_params params = LSV_XTC_INIT;
+    lsv_xtc_params params = LSV_XTC_PARAMS_INIT;
     params.protected_tokens = build->gathered.tokens;
     params.n_protected = build->gathered.n_tokens;
     params.probability = lsv_float(build->options, OPT_XTC_PROBABILITY);

@@ -10,8 +10,8 @@ static lsv_status call_back(const lsv_stage *stage, const lsv_step *step,
     for (int32_t i = 0; i < candidates->n; i++)
         row[lsv_token_at(candidates, i)] = candidates->z[i];
 
-    const int result =
-        stage->callback(stage->user, row, candidates->n_vocab, step->history, step->n_history, step->n_prompt);
+    const int result = stage->callback(stage->user, row, candidates->n_vocab, step->history,
+                                       step->n_history, step->n_prompt);
     if (result != 0)
         return LSV_FAIL(&work->error, LSV_ERROR_CALLBACK, "the callback stage failed with %d",
                         result);

@@ -56,7 +56,7 @@ static void a_null_chain(void **state) {
     const lsv_status statuses[] = {
         lsv_chain_set_kernels(NULL, "scalar"),
         lsv_chain_set_vocab(NULL, NULL),
-        lsv_chain_add_dry_with_strings(NULL, &(lsv_dry_params)LSV_DRY_INIT, NULL, 0),
+        lsv_chain_add_dry_with_strings(NULL, &(lsv_dry_params)LSV_DRY_PARAMS_INIT, NULL, 0),
         lsv_chain_begin_stages(NULL),
         lsv_chain_commit_stages(NULL),
         lsv_chain_seed(NULL, 0, 0),
@@ -191,7 +191,7 @@ static void stages_that_cannot_be_added(void **state) {
     assert_refused(lsv_chain_add_draw(chain), LSV_ERROR_ORDER, "mirostat");
     assert_refused(lsv_chain_commit_stages(chain), LSV_ERROR_ORDER, "begin");
 
-    lsv_dry_params dry = LSV_DRY_INIT;
+    lsv_dry_params dry = LSV_DRY_PARAMS_INIT;
     dry.multiplier = 1;
     assert_ok(lsv_chain_begin_stages(chain));
     assert_chain_fails(chain, lsv_chain_add_callback(chain, NULL, NULL), LSV_ERROR_NULL,
@@ -283,7 +283,8 @@ static void an_error_undoes_all_of_verify(void **state) {
 
 /* Writes *user to token 2, or fails if that is 0. */
 static int misbehave(void *user, float *logits, int32_t n_vocab, const lsv_token *history,
-                     size_t n_history) {
+                     size_t n_history, size_t n_prompt) {
+    (void)n_prompt;
     (void)n_vocab, (void)history, (void)n_history;
     logits[2] = *(const float *)user;
     return logits[2] == 0 ? 42 : 0;

@@ -243,7 +243,7 @@ static void the_end_of_a_breaker_is_not_the_breaker(void **state) {
     lsv_vocab *vocab = NULL;
     assert_ok(lsv_vocab_new((const char *[]){"Ro", "sa", "Li"}, NULL, 3, &vocab));
     assert_ok(lsv_vocab_set_tokenizer(vocab, tokenize_sa, NULL));
-    lsv_dry_params dry = LSV_DRY_INIT;
+    lsv_dry_params dry = LSV_DRY_PARAMS_INIT;
     dry.multiplier = 1;
     lsv_chain *chain = chain_of(3, NULL, 0);
     assert_ok(lsv_chain_set_vocab(chain, vocab));

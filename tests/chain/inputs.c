@@ -113,7 +113,8 @@ static void every_form_equals_the_widened_and_masked_row(void **state) {
 }
 
 static int copy_row(void *user, float *logits, int32_t n_vocab, const lsv_token *history,
-                    size_t n_history) {
+                    size_t n_history, size_t n_prompt) {
+    (void)n_prompt;
     (void)history, (void)n_history;
     memcpy(user, logits, (size_t)n_vocab * sizeof *logits);
     return 0;
@@ -190,8 +191,31 @@ static void probs_may_overwrite_the_row(void **state) {
     }
 }
 
+static int note_output(void *user, float *logits, int32_t n_vocab, const lsv_token *history,
+                       size_t n_history, size_t n_prompt) {
+    (void)logits, (void)n_vocab;
+    assert_int_equal(n_history - n_prompt, 1);
+    *(lsv_token *)user = history[n_prompt];
+    return 0;
+}
+
+static void a_callback_can_tell_the_output_from_the_prompt(void **state) {
+    (void)state;
+    lsv_chain *chain = chain_of(4, NULL, 0);
+    lsv_token first_output = -1;
+    lsv_token token;
+    assert_ok(lsv_chain_add_callback(chain, note_output, &first_output));
+    assert_ok(lsv_chain_prompt(chain, TOKENS_N(0, 1, 2)));
+    assert_ok(lsv_chain_accept(chain, 3));
+    assert_ok(lsv_chain_drop_oldest(chain, 1));
+    assert_ok(lsv_chain_sample(chain, FLOATS(0, 0, 0, 0), &token));
+    assert_int_equal(first_output, 3);
+    lsv_chain_free(chain);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_callback_can_tell_the_output_from_the_prompt),
         cmocka_unit_test(every_form_equals_the_widened_and_masked_row),
         cmocka_unit_test(every_half_precision_value_is_widened_or_refused),
         cmocka_unit_test(a_mask_lasts_for_one_call),

@@ -11,7 +11,7 @@ enum {
 /* Its penalties need every accept, and its Mirostat needs accept to follow apply. */
 static lsv_chain *new_chain(void) {
     lsv_chain *chain;
-    lsv_penalties_params penalties = LSV_PENALTIES_INIT;
+    lsv_penalties_params penalties = LSV_PENALTIES_PARAMS_INIT;
     penalties.frequency = 0.5f;
     assert_ok(lsv_chain_new(N_VOCAB, &chain));
     assert_ok(lsv_chain_add_penalties(chain, &penalties));

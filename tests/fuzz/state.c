@@ -21,7 +21,8 @@ static saved seal(const uint8_t *records, size_t size) {
 }
 
 static int raise_first(void *user, float *logits, int32_t n_vocab, const lsv_token *history,
-                       size_t n_history) {
+                       size_t n_history, size_t n_prompt) {
+    (void)n_prompt;
     (void)user, (void)n_vocab, (void)history, (void)n_history;
     logits[0] += 1;
     return 0;

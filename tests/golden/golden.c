@@ -33,7 +33,8 @@ static const size_t lengths[] = {1, 2, 2};
 static const float biases[] = {1.5f, -2.25f, 3.1f};
 
 static int demote_last(void *user, float *logits, int32_t n_vocab, const lsv_token *history,
-                       size_t n_history) {
+                       size_t n_history, size_t n_prompt) {
+    (void)n_prompt;
     (void)user, (void)n_vocab;
     logits[history[n_history - 1]] = -3;
     return 0;

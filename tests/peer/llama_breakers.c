@@ -80,7 +80,7 @@ static void check_vocabulary(const char *name) {
     lsv_vocab *vocab = vocab_like(theirs);
 
     for (size_t n_breakers = 4; n_breakers <= COUNT(breakers); n_breakers += 2) {
-        lsv_dry_params dry = LSV_DRY_INIT;
+        lsv_dry_params dry = LSV_DRY_PARAMS_INIT;
         dry.multiplier = 0.8f;
         dry.base = 1.25f;
         lsv_chain *chain = chain_of(lsv_vocab_size(vocab), NULL, 0);

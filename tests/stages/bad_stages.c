@@ -195,7 +195,7 @@ static void other_bad_arguments(void **state) {
     fixture f = fixture_for(&STAGE(DRAW));
     const fixture before = f;
     lsv_token token = -1;
-    lsv_xtc_params xtc = LSV_XTC_INIT;
+    lsv_xtc_params xtc = LSV_XTC_PARAMS_INIT;
     assert_work_fails(lsv_xtc(f.work, f.row, N, &xtc, NAN), LSV_ERROR_ARGUMENT, "coin");
     xtc.size = 0;
     assert_work_fails(lsv_xtc(f.work, f.row, N, &xtc, 0.5), LSV_ERROR_ARGUMENT, "size");

@@ -3,7 +3,7 @@
 
 static lsv_status apply_callback(float *row, int32_t n, const step *at) {
     float *edited = memcpy(NEW_ARRAY(float, (size_t)n), row, (size_t)n * sizeof *row);
-    meddle(NULL, edited, n, at->history, at->n_history);
+    meddle(NULL, edited, n, at->history, at->n_history, at->n_prompt);
     for (int32_t t = 0; t < n; t++)
         if (row[t] != ABSENT)
             row[t] = edited[t];

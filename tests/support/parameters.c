@@ -1,8 +1,8 @@
 #include "support/parameters.h"
 
 parameters parameters_of(const stage *s) {
-    parameters given = {s->lengths[0] ? s->lengths : NULL, LSV_PENALTIES_INIT, LSV_DRY_INIT,
-                        LSV_XTC_INIT};
+    parameters given = {s->lengths[0] ? s->lengths : NULL, LSV_PENALTIES_PARAMS_INIT,
+                        LSV_DRY_PARAMS_INIT, LSV_XTC_PARAMS_INIT};
 
     given.penalties.repeat = s->repeat;
     given.penalties.frequency = s->frequency;
@@ -28,7 +28,9 @@ parameters parameters_of(const stage *s) {
     return given;
 }
 
-int meddle(void *user, float *logits, int32_t n_vocab, const lsv_token *history, size_t n_history) {
+int meddle(void *user, float *logits, int32_t n_vocab, const lsv_token *history, size_t n_history,
+           size_t n_prompt) {
+    (void)n_prompt;
     (void)user;
     for (int32_t t = 0; t < n_vocab; t++)
         if (logits[t] == ABSENT)

@@ -14,6 +14,7 @@ typedef struct parameters {
 parameters parameters_of(const stage *s);
 
 /* The CALLBACK stage: it raises one token, bans another and tries to revive the rest. */
-int meddle(void *user, float *logits, int32_t n_vocab, const lsv_token *history, size_t n_history);
+int meddle(void *user, float *logits, int32_t n_vocab, const lsv_token *history, size_t n_history,
+           size_t n_prompt);
 
 #endif
