@@ -60,9 +60,10 @@ try_simde() {
 golden 'scalar avx512' qemu-x86_64 -cpu qemu64 "$x86/tests/cpus/simde-golden"
 each try_simde chain-equivalence kernel-sets golden
 
-# try_neon PROGRAM PATTERN...
+# try_neon PROGRAM PATTERN...: with a fifth of the property test's rounds, as emulation is slow.
 try_neon() {
-    says "${*:2}" "${on_aarch64[@]}" -E "LD_LIBRARY_PATH=$cmocka_lib" "$arm/tests/$1"
+    says "${*:2}" "${on_aarch64[@]}" -E "LD_LIBRARY_PATH=$cmocka_lib" -E LSV_TEST_ROUNDS=0.2 \
+        "$arm/tests/$1"
 }
 each try_neon 'test-chain-equivalence comparing neon' 'test-kernel-sets comparing neon' \
     'test-elementary .*PASSED.*' 'consumers/consumer logitsieve .* on neon'
