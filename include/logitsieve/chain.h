@@ -150,10 +150,12 @@ LSV_API lsv_status lsv_chain_rewind(lsv_chain *chain, size_t n_tokens);
 /* Makes room for a history of that length, so that accepting allocates nothing. */
 LSV_API lsv_status lsv_chain_reserve(lsv_chain *chain, size_t n_tokens);
 
-/* Forgets the oldest n tokens, for a context shift. The position and the stages' states stay. */
+/* Forgets the oldest n tokens, for a context shift. The position and the stages' states stay. It
+ * moves all the other tokens, so drop many at a time. */
 LSV_API lsv_status lsv_chain_drop_oldest(lsv_chain *chain, size_t n_tokens);
 
-/* The history, valid until it changes. `n_prompt`, the prompt's share of it, may be null. */
+/* The history, valid until the next call that can change the chain; that call may be given it.
+ * `n_prompt`, the prompt's share of it, may be null. */
 LSV_API const lsv_token *lsv_chain_history(const lsv_chain *chain, size_t *n_tokens,
                                            size_t *n_prompt);
 
@@ -250,8 +252,9 @@ typedef enum lsv_need {
     LSV_NEED_ROW = 2
 } lsv_need;
 
-/* The least that this step is sure to need, if you pass no mask of your own.
- * `edits_applied` says whether the device applies lsv_chain_edits before it selects. */
+/* The least that this step is sure to need, if you pass no mask of your own and ask for no raw
+ * log-probabilities, which always need the row. `edits_applied` says whether the device applies
+ * lsv_chain_edits before it selects. */
 LSV_API lsv_status lsv_chain_needs(lsv_chain *chain, bool edits_applied, lsv_need *need,
                                    int32_t *length);
 

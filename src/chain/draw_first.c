@@ -52,6 +52,8 @@ static bool surely_kept(const lsv_sieve *sieve, const lsv_stage *top_p, lsv_toke
         if (ahead < lsv_top_p_mass(top_p, mass) ||
             ahead < lsv_top_p_mass(top_p, mass + mass_of_other_maxima(row, floor)))
             return true;
+        if (head.n > row->source.n / 16)
+            break; /* a deeper try would cost about what finding the nucleus does */
     }
     return false;
 }

@@ -1,5 +1,5 @@
 /* Reading saved state. It is built aside and checked as if a caller had made each call, so even
- * bytes with a right checksum cannot give a chain that the API could not. */
+ * bytes with a right checksum cannot give a chain that is unsafe to use. */
 #include "base/memory.h"
 #include "chain/chain.h"
 #include "chain/format.h"

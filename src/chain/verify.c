@@ -31,6 +31,11 @@ static lsv_status verify(lsv_chain *chain, const verified_rows *rows, const lsv_
         return LSV_FAIL_NULL(error, out ? "n_out" : "out");
     LSV_TRY(lsv_check_tokens(draft, n_draft, chain->work.n_vocab, "the draft", error));
 
+    /* A draft that was looked up in the history moves with it when accepting makes it grow. */
+    const lsv_history *history = &chain->sequence.history;
+    const size_t offset = ((uintptr_t)draft - (uintptr_t)history->tokens) / sizeof *draft;
+    const bool is_in_history = offset < history->length;
+
     const lsv_note note = chain->sequence.note;
     for (size_t i = 0;; i++) {
         lsv_token token;
@@ -40,6 +45,8 @@ static lsv_status verify(lsv_chain *chain, const verified_rows *rows, const lsv_
             chain->sequence.note = note;
             return LSV_FAIL(error, status, "row %zu: %s", i, error->text);
         }
+        if (is_in_history)
+            draft = history->tokens + offset;
         const bool goes_on = i < n_draft && token == draft[i] &&
                              !(chain->vocab && lsv_vocab_is_eog(chain->vocab, token));
         out[i] = token; /* only now, since `out` may be the draft */

@@ -48,6 +48,11 @@ static inline float lsv_float_of(uint32_t bits) {
     return value;
 }
 
+/* Adding 0 would do the same, but a host that flushes results to zero would lose a subnormal. */
+static inline float lsv_unsigned_zero(float x) {
+    return x == 0.0f ? 0.0f : x;
+}
+
 /* exp(x) for x <= 0: the weight of a logit that is -x below the greatest. */
 static inline float lsv_weight(float x) {
     if (x < LSV_LEAST_EXPONENT)
@@ -71,7 +76,7 @@ static inline uint64_t lsv_mass_of(float weight) {
 /* The least float that compares greater than a finite x. A host that treats subnormals as zero
  * gets FLT_MIN after 0, so that `>= lsv_above(x)` always means `> x`. */
 static inline float lsv_above(float x) {
-    const uint32_t bits = lsv_bits_of(x + 0.0f); /* -0 becomes +0 */
+    const uint32_t bits = lsv_bits_of(lsv_unsigned_zero(x));
     const float next = lsv_float_of(bits >> 31 ? bits - 1 : bits + 1);
     return next > x ? next : FLT_MIN;
 }

@@ -119,7 +119,7 @@ void lsv_row_refresh(lsv_row *row) {
 void lsv_row_divide(lsv_row *row, float divisor) {
     row->kernels->divide(row->maxima, row->n_blocks, 0.0f, divisor, row->memory->divided_maxima);
     row->maxima = row->memory->divided_maxima;
-    row->max = row->max / divisor + 0.0f;
+    row->max = row->kernels->max(row->maxima, row->n_blocks);
     row->divisor = divisor;
 }
 

@@ -56,7 +56,7 @@ static float max_of(const float *z, int32_t n) {
             max[lane] = greater(max[lane], z[i + lane]);
     for (; i < n; i++)
         max[0] = greater(max[0], z[i]);
-    return greater(greater(max[0], max[1]), greater(max[2], max[3])) + 0.0f; /* -0 becomes +0 */
+    return lsv_unsigned_zero(greater(greater(max[0], max[1]), greater(max[2], max[3])));
 }
 
 static double sum_of_block(const float *z, bool squared) {

@@ -20,33 +20,58 @@ static int32_t window_size(const lsv_stage *stage) {
     return stage->ints[WINDOW];
 }
 
-/* The length of the longest breaker that starts these n tokens and fits in them, or 0. */
-static size_t breaker_at(const lsv_stage *stage, const lsv_token *tokens, size_t n) {
-    size_t longest = lsv_mask_has(stage->singles, tokens[0]);
-    if (!stage->heads || !lsv_mask_has(stage->heads, tokens[0]))
-        return longest;
-    const lsv_token *breaker = stage->list.tokens;
-    for (size_t i = 0; i < stage->list.count; breaker += stage->list.lengths[i++]) {
-        const size_t length = stage->list.lengths[i];
-        if (breaker[0] == tokens[0] && length > longest && length <= n &&
-            memcmp(breaker, tokens, length * sizeof *tokens) == 0)
-            longest = length;
+/* A breaker that starts `back` tokens from the window's end, or with a length of 0, none. */
+typedef struct found_breaker {
+    int32_t back;
+    int32_t length;
+} found_breaker;
+
+/* Improves on `best` with the breakers of several tokens, which start no further back than it.
+ * Chaining the places of each head lets a breaker be tried only where its own head is. */
+static found_breaker latest_long_breaker(const lsv_stage *stage, lsv_window window,
+                                         found_breaker best, int32_t *nearest, int32_t *further) {
+    const lsv_list *list = &stage->list;
+    const lsv_token *end = window.tokens + window.n;
+    const lsv_token *breaker = list->tokens;
+    for (size_t i = 0; i < list->count; breaker += list->lengths[i++])
+        if (list->lengths[i] > 1)
+            nearest[breaker[0]] = 0;
+    for (int32_t back = best.back; back > 0; back--) {
+        if (lsv_mask_has(stage->heads, end[-back])) {
+            further[back - 1] = nearest[end[-back]];
+            nearest[end[-back]] = back;
+        }
     }
-    return longest;
+
+    breaker = list->tokens;
+    for (size_t i = 0; i < list->count; breaker += list->lengths[i++]) {
+        const int32_t length = (int32_t)list->lengths[i];
+        int32_t back = length > 1 ? nearest[breaker[0]] : 0;
+        for (; back > 0 && back <= best.back; back = further[back - 1])
+            if (length <= back && (back < best.back || length > best.length) &&
+                memcmp(breaker, end - back, (size_t)length * sizeof *breaker) == 0)
+                best = (found_breaker){back, length};
+    }
+    return best;
 }
 
-/* How many tokens follow the breaker that starts last, up to the longest repeat. A breaker that
- * starts further back than is searched ends before that repeat, and so caps nothing. */
-static int32_t length_cap(const lsv_stage *stage, lsv_window window, int32_t longest_repeat) {
+/* How many tokens follow the breaker that starts last, up to `wanted`. A breaker that starts
+ * further back than is searched has at least that many after it. */
+static int32_t length_cap(const lsv_stage *stage, lsv_workspace *work, lsv_window window,
+                          int32_t wanted, int32_t *spare) {
     if (!stage->singles)
-        return longest_repeat;
-    const int32_t searched = lsv_smaller(window.n, longest_repeat + (int32_t)stage->longest);
-    for (int32_t back = 1; back <= searched; back++) {
-        const size_t length = breaker_at(stage, window.tokens + (window.n - back), (size_t)back);
-        if (length > 0)
-            return back - (int32_t)length;
+        return wanted;
+    const int32_t searched = lsv_smaller(window.n, wanted + (int32_t)stage->longest);
+    found_breaker latest = {0, 0};
+    bool passed_head = false;
+    while (latest.back < searched && latest.length == 0) {
+        const lsv_token token = window.tokens[window.n - ++latest.back];
+        latest.length = lsv_mask_has(stage->singles, token);
+        passed_head |= stage->heads && lsv_mask_has(stage->heads, token);
     }
-    return longest_repeat;
+    if (passed_head)
+        latest = latest_long_breaker(stage, window, latest, (int32_t *)work->spare.keys, spare);
+    return latest.length > 0 ? lsv_smaller(latest.back - latest.length, wanted) : wanted;
 }
 
 /* As in llama.cpp, the exponent stops where the power would no longer fit a float. */
@@ -71,8 +96,10 @@ static void penalise_repeats(const lsv_stage *stage, const lsv_step *step, lsv_e
     const lsv_repeats repeats = lsv_find_repeats(step->work, window, allowed);
     if (repeats.count == 0)
         return;
-    const int32_t most_excess = lsv_smaller(length_cap(stage, window, repeats.longest) - allowed,
-                                            exponent_cap(stage->reals[BASE]));
+    const int32_t wanted =
+        allowed + lsv_smaller(repeats.longest - allowed, exponent_cap(stage->reals[BASE]));
+    const int32_t most_excess =
+        length_cap(stage, step->work, window, wanted, repeats.spare) - allowed;
     for (int32_t i = 0; most_excess >= 0 && i < repeats.count; i++) {
         const lsv_token token = repeats.tokens[i];
         if (stage->singles && lsv_mask_has(stage->singles, token))

@@ -41,6 +41,8 @@ static void gather_mass(lsv_candidates *head, const lsv_row *row, float floor, u
 lsv_candidates lsv_gather(lsv_workspace *work, const lsv_row *row, lsv_reach reach,
                           lsv_summary summary) {
     lsv_candidates head = {work, work->z, work->ids, 0, row->source.n, summary, false};
+    if (row->max < LSV_LOWEST)
+        return head;
     if (reach.floor > row->max && reach.count == 1 && !reach.with_ties && reach.mass == 0) {
         head.z[0] = row->max;
         head.ids[0] = lsv_row_argmax(row);

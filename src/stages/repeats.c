@@ -47,12 +47,12 @@ static void measure_matches(lsv_window window, int32_t known, const int32_t *end
 
 lsv_repeats lsv_find_repeats(lsv_workspace *work, lsv_window window, int32_t at_least) {
     int32_t *lengths = (int32_t *)work->weights;
-    lsv_repeats repeats = {work->repeats, 0, lengths, 0};
+    lsv_repeats repeats = {work->repeats, 0, lengths, 0, NULL};
     if (window.n <= at_least)
         return repeats;
 
     int32_t *ends = work->repeats;
-    int32_t *matched = work->repeats + window.n + LSV_BLOCK;
+    int32_t *matched = repeats.spare = work->repeats + window.n + LSV_BLOCK;
     const int32_t known = lsv_smaller(at_least, 2);
     const int32_t count = list_ends(work->kernels, window, known, ends);
     measure_matches(window, known, ends, count, matched);

@@ -9,6 +9,7 @@ typedef struct lsv_repeats {
     int32_t count;
     const int32_t *lengths; /* by token id: the longest end of the window that it has followed */
     int32_t longest;
+    int32_t *spare; /* scratch, one for each token of the window */
 } lsv_repeats;
 
 /* Those whose length is `at_least` or more, in time linear in the window. */

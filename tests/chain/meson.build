@@ -4,6 +4,7 @@ foreach name : [
   'cases',
   'edges',
   'equivalence',
+  'flushing',
   'inputs',
   'life',
   'memory',

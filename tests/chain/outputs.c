@@ -162,8 +162,23 @@ static void the_account_follows_the_stage_functions(void **state) {
     }
 }
 
+static void the_account_of_an_empty_row_has_no_token(void **state) {
+    (void)state;
+    lsv_chain *chain;
+    assert_ok(lsv_chain_new(3, &chain));
+    assert_ok(lsv_chain_add_top_k(chain, 2));
+    int32_t left = -1;
+    int32_t removed_by = 0;
+    assert_ok(lsv_chain_explain(chain, FLOATS(-INFINITY, -INFINITY, -INFINITY), &left, 1, 0,
+                                &removed_by));
+    assert_int_equal(left, 0);
+    assert_int_equal(removed_by, LSV_REMOVED_AT_INPUT);
+    lsv_chain_free(chain);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_account_of_an_empty_row_has_no_token),
         cmocka_unit_test(logprobs_match_double_precision),
         cmocka_unit_test(logprobs_of_real_rows),
         cmocka_unit_test(raw_values_come_before_the_mask),

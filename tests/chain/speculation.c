@@ -209,8 +209,26 @@ static void each_row_has_its_own_form_mask_and_logprobs(void **state) {
     lsv_chain_free(chain);
 }
 
+static void the_draft_may_be_part_of_the_history(void **state) {
+    (void)state;
+    const float rows[5][2] = {{0, 9}, {0, 9}, {0, 9}, {0, 9}, {0, 9}};
+    lsv_chain *chain;
+    assert_ok(lsv_chain_new(2, &chain));
+    assert_ok(lsv_chain_add_greedy(chain));
+    assert_ok(lsv_chain_prompt(chain, TOKENS_N(1, 1, 1, 1)));
+    for (int round = 0; round < 300; round++) { /* the history grows within several of these */
+        const lsv_token *draft = lsv_chain_history(chain, NULL, NULL);
+        lsv_token out[5];
+        size_t n_out;
+        assert_ok(lsv_chain_verify(chain, (const float *)rows, 2, draft, 4, out, &n_out));
+        assert_int_equal(n_out, 5);
+    }
+    lsv_chain_free(chain);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_draft_may_be_part_of_the_history),
         cmocka_unit_test(verify_gives_the_plain_run),
         cmocka_unit_test(tree_drafts_give_the_plain_run),
         cmocka_unit_test(a_drafter_that_shares_the_seed_agrees_more),

@@ -151,7 +151,7 @@ LSV_INLINE lsv_scan scan_as(const lsv_source *given, scan_kind kind, float *maxi
     flush_sums(&sums, &result);
     if (kind.type != LSV_F32 && has_bad_half(&sums, kind.type))
         result.sum = INFINITY;
-    result.max = vf_max_lane(max) + 0.0f;
+    result.max = lsv_unsigned_zero(vf_max_lane(max));
     return result;
 }
 

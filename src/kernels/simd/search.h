@@ -17,7 +17,7 @@ static float max_of(const float *z, int32_t n) {
         max = vf_max(max, max_of_block(z + i));
     for (; i < n; i += WIDTH)
         max = vf_max(max, load_up_to(z + i, n - i));
-    return vf_max_lane(max) + 0.0f; /* -0 becomes +0 */
+    return lsv_unsigned_zero(vf_max_lane(max));
 }
 
 static void fold(const float *z, int32_t n, int32_t width, float *out) {
