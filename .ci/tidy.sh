@@ -17,5 +17,10 @@ with open("build-clang/tidy/compile_commands.json", "w") as file:
 END
 
 (($#)) || set -- '*.c' '*.cpp'
-sources "$@" | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build-clang/tidy --quiet 2>&1 |
+sources "$@" ':!src/kernels/neon.c' |
+    xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build-clang/tidy --quiet 2>&1 |
     sed '/^[0-9]* warnings\? generated\.$/d'
+
+# No build here compiles the NEON kernels, so they are checked as AArch64.
+need gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+clang-tidy --quiet src/kernels/neon.c -- --target=aarch64-linux-gnu -std=c11 -Iinclude -Isrc

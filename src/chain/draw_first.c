@@ -15,15 +15,6 @@ static bool goes_by_max_alone(const lsv_stage *stage, const lsv_step *step) {
     return kind->reach && !kind->needs && kind->reach(stage, step, &any).count == 1;
 }
 
-/* The mass of the gathered tokens that come before the winner in top-p's order. */
-static uint64_t mass_ahead(const lsv_candidates *head, const float *weights, lsv_token winner) {
-    const lsv_kernels *kernels = head->work->kernels;
-    const int32_t at = lsv_index_of(head, winner);
-    const float z = head->z[at];
-    return kernels->tally(head->z, weights, at, z).mass +
-           kernels->tally(head->z + at, weights + at, head->n - at, lsv_above(z)).mass;
-}
-
 /* The mass of the blocks' maxima that lie below the floor: tokens that were not gathered. */
 static uint64_t mass_of_other_maxima(const lsv_row *row, float floor) {
     float *weights = row->memory->block_values;
@@ -43,17 +34,21 @@ static bool surely_kept(const lsv_sieve *sieve, const lsv_stage *top_p, lsv_toke
         return true;
 
     for (size_t i = 0; i < sizeof depths / sizeof *depths; i++) {
-        const float floor = z - depths[i];
+        const float floor = lsv_saturate((double)z - depths[i]);
+        if (lsv_row_mostly_reaches(row, floor)) { /* summing in place beats gathering so much */
+            uint64_t total;
+            const uint64_t ahead = lsv_row_mass_ahead(row, z, winner, &total);
+            return ahead < lsv_top_p_mass(top_p, total);
+        }
         const lsv_candidates head =
             lsv_gather(work, row, lsv_reach_of_floor(floor), lsv_row_summary(row, 0));
         const uint64_t mass =
             row->kernels->weigh(head.z, head.n, row->max, false, work->weights).mass;
-        const uint64_t ahead = mass_ahead(&head, work->weights, winner);
+        const uint64_t ahead = lsv_mass_ahead(row->kernels, head.z, work->weights, head.n, z,
+                                              lsv_index_of(&head, winner));
         if (ahead < lsv_top_p_mass(top_p, mass) ||
             ahead < lsv_top_p_mass(top_p, mass + mass_of_other_maxima(row, floor)))
             return true;
-        if (head.n > row->source.n / 16)
-            break; /* a deeper try would cost about what finding the nucleus does */
     }
     return false;
 }
@@ -81,15 +76,15 @@ bool lsv_sieve_prove_top_p(const lsv_sieve *sieve, const lsv_stage *const *stage
 bool lsv_sieve_select_above(lsv_sieve *sieve, float floor, lsv_summary summary) {
     const lsv_row *row = &sieve->row;
     const bool keeps_all_mass = (double)row->max - floor >= WEIGHTLESS_DEPTH;
-    const int32_t n_open = row->kernels->tally(row->maxima, NULL, row->n_blocks, floor).count;
-    if (!keeps_all_mass && n_open < row->n_blocks - row->n_blocks / 32)
+    if (!keeps_all_mass && !lsv_row_mostly_reaches(row, floor))
         return false; /* few enough that gathering them is cheaper than a second total */
     const lsv_token winner = lsv_draw_from_row(row, sieve->step->noise);
     const float z = lsv_row_at(row, winner);
     if (z < floor)
         return false;
+    uint64_t total;
     if (!keeps_all_mass)
-        summary.sums.mass = lsv_row_mass_from(row, floor);
+        summary.sums.mass = lsv_row_mass_ahead(row, floor, row->source.n, &total);
 
     lsv_workspace *work = sieve->step->work;
     work->z[0] = z;

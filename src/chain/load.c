@@ -69,8 +69,8 @@ static lsv_status read_history(loader *in) {
 static const lsv_stage_kind *kind_named(const char *name, size_t length) {
 #define KIND(name) &lsv_##name##_kind,
 #define KIND_OF_ROW(name, parameters, arguments) KIND(name)
-    static const lsv_stage_kind *const kinds[] = {LSV_STAGE_TABLE(KIND_OF_ROW, KIND)};
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+    static const lsv_stage_kind *const kinds[] = {LSV_STAGE_TABLE(KIND_OF_ROW, KIND) NULL};
+    for (size_t i = 0; kinds[i]; i++)
         if (strlen(kinds[i]->name) == length && memcmp(kinds[i]->name, name, length) == 0)
             return kinds[i];
     return NULL;

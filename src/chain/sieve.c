@@ -118,6 +118,14 @@ static bool gather_by_rough_sigma(lsv_sieve *sieve, const lsv_stage *stage) {
     return sieve->row.kernels->tally(head->z, NULL, head->n, sure).count == head->n;
 }
 
+/* Where nearly every block comes close to the maximum, a stage that keeps a share of the mass keeps
+ * much of the row. Gathering it all at once then saves weighing it twice. */
+static bool reaches_far(const lsv_row *row, const lsv_stage_kind *kind) {
+    const double close = -2.0;
+    return kind->apply && kind->needs & LSV_KNOW_MASS &&
+           lsv_row_mostly_reaches(row, lsv_round_up(row->max + close));
+}
+
 static bool is_selecting_floor(const lsv_stage_kind *kind, lsv_reach reach) {
     return kind->selects && !kind->apply && kind->needs == LSV_KNOW_MASS && reach.count == 1;
 }
@@ -142,7 +150,8 @@ static lsv_status apply(lsv_sieve *sieve, const lsv_stage *stage) {
     if (!sieve->gathered) {
         if (apply_to_row(sieve, stage))
             return LSV_OK;
-        if (!stage->kind->reach || (sieve->has_stand_ins && stage->kind->needs))
+        if (!stage->kind->reach || (sieve->has_stand_ins && stage->kind->needs) ||
+            reaches_far(&sieve->row, stage->kind))
             LSV_TRY(lsv_sieve_gather_all(sieve));
         else if (!gather_reach(sieve, stage))
             return LSV_OK;

@@ -2,6 +2,7 @@
 
 #include "base/mask.h"
 #include "kernels/elementary.h"
+#include "kernels/select.h"
 
 /* Blocks that a pass over the whole row opens at a time: few enough to stay in cache. */
 enum {
@@ -188,6 +189,11 @@ static const float *open_run(const lsv_row *row, int32_t first_block, float buff
     return divided(row, z, *n, buffer);
 }
 
+bool lsv_row_mostly_reaches(const lsv_row *row, float floor) {
+    const int32_t reaching = row->kernels->tally(row->maxima, NULL, row->n_blocks, floor).count;
+    return reaching >= row->n_blocks - row->n_blocks / 32;
+}
+
 int32_t lsv_row_gather(const lsv_row *row, float floor, int32_t enough, lsv_pairs out) {
     const lsv_row_memory *memory = row->memory;
     const lsv_pairs blocks = {memory->block_values, memory->block_list};
@@ -221,17 +227,21 @@ lsv_weight_sums lsv_row_weigh(const lsv_row *row, bool want_moment) {
     return total;
 }
 
-uint64_t lsv_row_mass_from(const lsv_row *row, float floor) {
-    uint64_t mass = 0;
+uint64_t lsv_row_mass_ahead(const lsv_row *row, float logit, lsv_token token, uint64_t *total) {
+    const lsv_kernels *kernels = row->kernels;
+    uint64_t ahead = 0;
+    *total = 0;
     for (int32_t block = 0; block < row->n_blocks; block += RUN_BLOCKS) {
         _Alignas(64) float buffer[RUN];
         _Alignas(64) float weights[RUN];
         int32_t n;
         const float *z = open_run(row, block, buffer, &n);
-        row->kernels->weigh(z, n, row->max, false, weights);
-        mass += row->kernels->tally(z, weights, n, floor).mass;
+        *total += kernels->weigh(z, n, row->max, false, weights).mass;
+        const int32_t before = token - block * LSV_BLOCK;
+        ahead +=
+            lsv_mass_ahead(kernels, z, weights, n, logit, before > 0 ? lsv_smaller(before, n) : 0);
     }
-    return mass;
+    return ahead;
 }
 
 int32_t lsv_row_spread(const lsv_row *row, lsv_lanes *lanes) {

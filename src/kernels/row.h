@@ -62,13 +62,18 @@ float lsv_row_at(const lsv_row *row, lsv_token token);
 /* The lowest id with the greatest logit. At least one token must be present. */
 lsv_token lsv_row_argmax(const lsv_row *row);
 
+/* Whether nearly every block has a token at or above the floor. */
+bool lsv_row_mostly_reaches(const lsv_row *row, float floor);
+
 /* Packs the tokens with z >= floor, by ascending id. Once it has `enough` of them it may leave out
  * further ones that only equal the floor. */
 int32_t lsv_row_gather(const lsv_row *row, float floor, int32_t enough, lsv_pairs out);
 
 /* The kernels' sums over the whole row. */
 lsv_weight_sums lsv_row_weigh(const lsv_row *row, bool want_moment);
-uint64_t lsv_row_mass_from(const lsv_row *row, float floor);
 int32_t lsv_row_spread(const lsv_row *row, lsv_lanes *lanes); /* returns how many are present */
+
+/* lsv_mass_ahead over the whole row, and in *total the mass of it all. */
+uint64_t lsv_row_mass_ahead(const lsv_row *row, float logit, lsv_token token, uint64_t *total);
 
 #endif

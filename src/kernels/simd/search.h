@@ -53,15 +53,26 @@ typedef struct keeping {
     int32_t count;
 } keeping;
 
-/* Storing whole vectors is safe in place: they end no later than the one just read. */
-LSV_INLINE void keep_vector(keeping *job, int32_t i, int32_t left) {
-    const vf key = load_up_to(job->keys + i, left);
-    const vf payload =
-        job->payloads ? load_up_to(job->payloads + i, left) : vf_of_bits(vi_from(job->first + i));
-    const vm kept = vm_and(vf_ge(key, vf_all(job->low)), vf_ge(vf_all(job->high), key));
-    vf_store(job->out.keys + job->count, vf_pack(kept, key));
-    vf_store((float *)job->out.payloads + job->count, vf_pack(kept, payload));
-    job->count += vm_count(kept);
+/* Whole vectors, or a single one with only `left` values. Storing whole vectors is safe in place:
+ * they end no later than those just read. All are read first, so that no load waits to learn where
+ * a store went. */
+LSV_INLINE void keep_vectors(keeping *job, int32_t first, int n_vectors, int32_t left) {
+    vf keys[PER_BLOCK];
+    vf payloads[PER_BLOCK];
+    LSV_UNROLL
+    for (int v = 0; v < n_vectors; v++) {
+        const int32_t i = first + v * WIDTH;
+        keys[v] = load_up_to(job->keys + i, left);
+        payloads[v] = job->payloads ? load_up_to(job->payloads + i, left)
+                                    : vf_of_bits(vi_from(job->first + i));
+    }
+    LSV_UNROLL
+    for (int v = 0; v < n_vectors; v++) {
+        const vm kept = vm_and(vf_ge(keys[v], vf_all(job->low)), vf_ge(vf_all(job->high), keys[v]));
+        vf_store(job->out.keys + job->count, vf_pack(kept, keys[v]));
+        vf_store((float *)job->out.payloads + job->count, vf_pack(kept, payloads[v]));
+        job->count += vm_count(kept);
+    }
 }
 
 /* A few keys are quicker to pick out one by one than to pack. */
@@ -89,12 +100,10 @@ LSV_INLINE int32_t keep_all_of(keeping job, int32_t n) {
             keep_few(&job, i, reaching);
             continue;
         }
-        LSV_UNROLL
-        for (int32_t v = 0; v < LSV_BLOCK; v += WIDTH)
-            keep_vector(&job, i + v, WIDTH);
+        keep_vectors(&job, i, PER_BLOCK, WIDTH);
     }
     for (; i < n; i += WIDTH)
-        keep_vector(&job, i, n - i);
+        keep_vectors(&job, i, 1, n - i);
     return job.count;
 }
 
