@@ -2,7 +2,6 @@
  * A call that fails must leave the saved state as it was, and a token that is drawn must be the
  * one that the stage functions give. */
 #include "fuzz.h"
-#include "support/model.h"
 
 enum {
     MOST_CALLS = 40,
@@ -209,14 +208,14 @@ static lsv_status remove_stages(session *s) {
 
 /* The calls go on with a clone, or with the state as it loads. */
 static lsv_status carry_over(session *s) {
-    const saved state = save(s->chain);
+    const snapshot state = snapshot_of(s->chain);
     lsv_chain *clone;
     REQUIRE_OK(lsv_chain_clone(s->chain, &clone));
     lsv_chain_free(s->chain);
     s->chain = clone;
     if (take_byte(&s->in) & 1)
         REQUIRE_OK(lsv_chain_load(clone, state.bytes, state.size));
-    REQUIRE(has_state(clone, state));
+    REQUIRE(chain_matches(clone, state));
     free(state.bytes);
     return LSV_OK;
 }
@@ -254,9 +253,9 @@ static void make_call(session *s) {
         move_noise,   set_kernels,   carry_over,  remove_stages, add_grammar,
         add_budget,   end_reasoning,
     };
-    const saved before = save(s->chain);
+    const snapshot before = snapshot_of(s->chain);
     if (calls[take_byte(&s->in) % COUNT(calls)](s) != LSV_OK)
-        REQUIRE(lsv_chain_error(s->chain)[0] && has_state(s->chain, before));
+        REQUIRE(lsv_chain_error(s->chain)[0] && chain_matches(s->chain, before));
     free(before.bytes);
 }
 

@@ -109,35 +109,19 @@ lsv_chain *toy_chain(void) {
     return chain;
 }
 
-saved save(lsv_chain *chain) {
-    saved state;
-    REQUIRE_OK(lsv_chain_save(chain, NULL, 0, &state.size));
-    state.bytes = malloc(state.size);
-    REQUIRE(state.bytes);
-    REQUIRE_OK(lsv_chain_save(chain, state.bytes, state.size, &state.size));
-    return state;
-}
-
-bool has_state(lsv_chain *chain, saved state) {
-    const saved now = save(chain);
-    const bool same = now.size == state.size && memcmp(now.bytes, state.bytes, now.size) == 0;
-    free(now.bytes);
-    return same;
-}
-
 void exercise_chain(lsv_chain *chain) {
     float row[TOY_SIZE];
     for (int i = 0; i < TOY_SIZE; i++)
         row[i] = (float)(i * 37 % 101) / 8;
     lsv_chain *twin;
     REQUIRE_OK(lsv_chain_clone(chain, &twin));
-    const saved start = save(chain);
+    const snapshot start = snapshot_of(chain);
     REQUIRE_OK(lsv_chain_load(twin, start.bytes, start.size));
-    REQUIRE(has_state(twin, start));
+    REQUIRE(chain_matches(twin, start));
     free(start.bytes);
 
     REQUIRE_OK(lsv_chain_set_kernels(twin, "scalar"));
-    for (int step = 0; step < 3; step++) {
+    for (int i = 0; i < 3; i++) {
         lsv_token token = -1, twins = -1;
         const lsv_status status = lsv_chain_next(chain, row, &token);
         REQUIRE(lsv_chain_next(twin, row, &twins) == status);

@@ -2,13 +2,7 @@
 #ifndef TESTS_FUZZ_H
 #define TESTS_FUZZ_H
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include <logitsieve/grammar.h>
-#include <logitsieve/logitsieve.h>
+#include "support/model.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -48,13 +42,8 @@ lsv_chain *toy_chain(void);
 
 /* ---- Checks ---- */
 
-typedef struct saved {
-    uint8_t *bytes; /* to be freed */
-    size_t size;
-} saved;
-
-saved save(lsv_chain *chain);
-bool has_state(lsv_chain *chain, saved state);
+/* Null if it is refused, which must come with a message. */
+lsv_grammar *compile_grammar(const char *text, size_t length, const lsv_grammar_params *params);
 
 /* Follows the grammar along `path`, and checks that masks, accepting and rewinding agree. */
 void walk_grammar(const lsv_grammar *grammar, input path);

@@ -5,15 +5,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     input in = {data, size};
     const input source = take_until(&in, '\0');
     char *text = exact_copy(source);
-    char message[LSV_MESSAGE_SIZE] = "";
-    lsv_grammar *grammar = NULL;
-    const lsv_status status =
-        lsv_grammar_new(toy_vocab(), text, source.left, NULL, &grammar, message, sizeof message);
+    lsv_grammar *grammar = compile_grammar(text, source.left, NULL);
     free(text);
-    if (status == LSV_OK)
+    if (grammar)
         walk_grammar(grammar, in);
-    else
-        REQUIRE(!grammar && message[0]);
     lsv_grammar_free(grammar);
     return 0;
 }

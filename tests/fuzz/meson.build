@@ -4,7 +4,7 @@ if not cc.has_argument('-fsanitize=fuzzer-no-link')
 endif
 
 fuzz_targets = {
-  'calls': test_support_dep,
+  'calls': [],
   'grammar': [],
   'npy': bench_files_dep,
   'state': [],
@@ -16,7 +16,7 @@ endif
 fuzz_support = static_library(
   'fuzz-support',
   files('fuzz.c', 'walk.c'),
-  dependencies: logitsieve_internal_dep,
+  dependencies: test_support_dep,
   build_by_default: false,
 )
 fuzzers = []
@@ -26,7 +26,7 @@ foreach name, needs : fuzz_targets
     name + '.c',
     link_with: fuzz_support,
     link_args: '-fsanitize=fuzzer',
-    dependencies: [logitsieve_internal_dep, needs],
+    dependencies: [test_support_dep, needs],
     build_by_default: false,
   )
 endforeach

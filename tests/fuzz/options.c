@@ -47,18 +47,18 @@ static void configure_both(const lsv_options *options, const lsv_options *again)
     lsv_chain *chain = toy_chain(), *twin = toy_chain();
     const lsv_token prompt[] = {'a', 'b', '\n', 'a', 'b', TOY_THINK, 'a'};
     REQUIRE_OK(lsv_chain_seed(chain, 1, 0));
-    REQUIRE_OK(lsv_chain_prompt(chain, prompt, sizeof prompt / sizeof *prompt));
+    REQUIRE_OK(lsv_chain_prompt(chain, prompt, COUNT(prompt)));
     REQUIRE_OK(lsv_chain_copy(twin, chain));
-    const saved before = save(chain);
+    const snapshot before = snapshot_of(chain);
     const lsv_status status = lsv_chain_configure(chain, options);
     REQUIRE(lsv_chain_configure(twin, again) == status);
     if (status == LSV_OK) {
-        const saved after = save(chain);
-        REQUIRE(has_state(twin, after));
+        const snapshot after = snapshot_of(chain);
+        REQUIRE(chain_matches(twin, after));
         free(after.bytes);
         exercise_chain(chain);
     } else {
-        REQUIRE(lsv_chain_error(chain)[0] && has_state(chain, before));
+        REQUIRE(lsv_chain_error(chain)[0] && chain_matches(chain, before));
     }
     free(before.bytes);
     lsv_chain_free(twin);

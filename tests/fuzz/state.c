@@ -7,9 +7,9 @@ enum {
     HEADER_SIZE = LSV_FORMAT_MAGIC_SIZE + sizeof(uint32_t) + sizeof(uint64_t)
 };
 
-static saved seal(const uint8_t *records, size_t size) {
+static snapshot seal(const uint8_t *records, size_t size) {
     const size_t total = HEADER_SIZE + size + LSV_FORMAT_CHECKSUM_SIZE;
-    const saved state = {malloc(total), total};
+    const snapshot state = {malloc(total), total};
     REQUIRE(state.bytes);
     lsv_writer writer = {state.bytes, total, 0};
     lsv_write_bytes(&writer, LSV_FORMAT_MAGIC, LSV_FORMAT_MAGIC_SIZE);
@@ -28,15 +28,15 @@ static int raise_first(void *user, float *logits, int32_t n_vocab, const lsv_tok
     return 0;
 }
 
-static void load(saved state) {
+static void load(snapshot state) {
     lsv_chain *chain = toy_chain();
     REQUIRE_OK(lsv_chain_add_callback(chain, raise_first, NULL));
     REQUIRE_OK(lsv_chain_accept(chain, 'a'));
-    const saved before = save(chain);
+    const snapshot before = snapshot_of(chain);
     if (lsv_chain_load(chain, state.bytes, state.size) == LSV_OK)
         exercise_chain(chain);
     else
-        REQUIRE(lsv_chain_error(chain)[0] && has_state(chain, before));
+        REQUIRE(lsv_chain_error(chain)[0] && chain_matches(chain, before));
     free(before.bytes);
     lsv_chain_free(chain);
 }
@@ -44,10 +44,10 @@ static void load(saved state) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     /* An input with a header of its own tries the checks of the header. */
     if (size > 0 && data[0] == LSV_FORMAT_MAGIC[0]) {
-        load((saved){(uint8_t *)data, size});
+        load((snapshot){(uint8_t *)data, size});
         return 0;
     }
-    const saved state = seal(data, size);
+    const snapshot state = seal(data, size);
     load(state);
     free(state.bytes);
     return 0;

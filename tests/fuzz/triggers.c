@@ -32,16 +32,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     while (lines.left > 0 && params.n_triggers < MOST_TRIGGERS)
         triggers[params.n_triggers++] = take_trigger(&lines);
 
-    char message[LSV_MESSAGE_SIZE] = "";
-    lsv_grammar *grammar = NULL;
-    const lsv_status status = lsv_grammar_new(toy_vocab(), source, strlen(source), &params,
-                                              &grammar, message, sizeof message);
+    lsv_grammar *grammar = compile_grammar(source, strlen(source), &params);
     for (size_t i = 0; i < params.n_triggers; i++)
         free((char *)triggers[i].text);
-    if (status == LSV_OK)
+    if (grammar)
         walk_grammar(grammar, in);
-    else
-        REQUIRE(!grammar && message[0]);
     lsv_grammar_free(grammar);
     return 0;
 }

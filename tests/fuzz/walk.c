@@ -4,6 +4,15 @@ enum {
     MOST_STEPS = 24
 };
 
+lsv_grammar *compile_grammar(const char *text, size_t length, const lsv_grammar_params *params) {
+    char message[LSV_MESSAGE_SIZE] = "";
+    lsv_grammar *grammar = NULL;
+    const lsv_status status =
+        lsv_grammar_new(toy_vocab(), text, length, params, &grammar, message, sizeof message);
+    REQUIRE(status == LSV_OK ? grammar != NULL : !grammar && message[0]);
+    return grammar;
+}
+
 typedef struct mask {
     uint32_t words[TOY_WORDS];
 } mask;
