@@ -14,7 +14,7 @@ static lsv_status apply_callback(float *row, int32_t n, const step *at) {
 static lsv_status apply_xtc(lsv_workspace *work, float *row, int32_t n, const lsv_xtc_params *xtc,
                             step *at) {
     const double coin = lsv_coin(at->noise, at->n_coins);
-    if (xtc->probability > 0 && xtc->threshold <= 0.5f)
+    if (xtc->probability >= FLT_MIN && xtc->threshold <= 0.5f)
         at->n_coins++;
     return lsv_xtc(work, row, n, xtc, coin);
 }
