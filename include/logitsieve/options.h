@@ -48,7 +48,7 @@ LSV_API lsv_status lsv_chain_configure(lsv_chain *chain, const lsv_options *opti
 
 /* Only appends the options' stages, so that stages of your own can come first. To replace stages
  * this way, call it between lsv_chain_begin_stages and the commit, and give the result of
- * lsv_options_seed to lsv_chain_request_seed. */
+ * lsv_options_get_seed to lsv_chain_request_seed. */
 LSV_API lsv_status lsv_chain_add_options(lsv_chain *chain, const lsv_options *options);
 
 /* ---- Setting ---- */
@@ -106,7 +106,7 @@ LSV_API lsv_status lsv_options_clear(lsv_options *options, lsv_layer layer);
 LSV_API lsv_status lsv_options_get(const lsv_options *options, const char *name, double *value);
 
 /* The seed, or null if the options ask for none. */
-LSV_API const uint64_t *lsv_options_seed(const lsv_options *options);
+LSV_API const uint64_t *lsv_options_get_seed(const lsv_options *options);
 
 LSV_API lsv_status lsv_options_get_string(const lsv_options *options, const char *name,
                                           const char **text);

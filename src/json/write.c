@@ -96,7 +96,7 @@ static json_object *new_value(const lsv_options *options, const char *name, lsv_
         return new_list(options, name, type);
     switch (type) {
     case LSV_OPTION_SEED:
-        return new_seed(lsv_options_seed(options));
+        return new_seed(lsv_options_get_seed(options));
     case LSV_OPTION_FLAG:
         return json_object_new_boolean(number != 0);
     case LSV_OPTION_INTEGER:

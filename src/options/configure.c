@@ -185,7 +185,7 @@ lsv_status lsv_chain_configure(lsv_chain *chain, const lsv_options *options) {
     LSV_TRY(lsv_chain_begin_stages(chain));
     lsv_status status = lsv_chain_add_options(chain, options);
     if (status == LSV_OK)
-        status = lsv_chain_request_seed(chain, lsv_options_seed(options));
+        status = lsv_chain_request_seed(chain, lsv_options_get_seed(options));
     if (status == LSV_OK)
         status = lsv_chain_commit_stages(chain);
     if (status != LSV_OK)

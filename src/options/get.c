@@ -91,7 +91,7 @@ lsv_status lsv_options_get(const lsv_options *options, const char *name, double 
     return LSV_OK;
 }
 
-const uint64_t *lsv_options_seed(const lsv_options *options) {
+const uint64_t *lsv_options_get_seed(const lsv_options *options) {
     if (!options || last_number(options, OPT_SEED) < 0)
         return NULL;
     return &options->layers[lsv_last_layer(options, OPT_SEED)].values[OPT_SEED].seed;

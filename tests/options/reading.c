@@ -87,7 +87,7 @@ static void seeds_keep_every_bit(void **state) {
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         lsv_options *options = options_from("llama.cpp", cases[i].json);
-        assert_true(*lsv_options_seed(options) == cases[i].seed);
+        assert_true(*lsv_options_get_seed(options) == cases[i].seed);
         lsv_options_free(options);
     }
 }

@@ -183,22 +183,22 @@ static void what_an_engine_adjusts_is_adjusted_with_a_note(void **state) {
 static void seeds_have_64_bits(void **state) {
     (void)state;
     lsv_options *options = new_options("neutral");
-    assert_null(lsv_options_seed(options));
+    assert_null(lsv_options_get_seed(options));
     assert_ok(lsv_options_set(options, SERVER, "seed", 0));
-    assert_true(*lsv_options_seed(options) == 0);
+    assert_true(*lsv_options_get_seed(options) == 0);
     assert_ok(lsv_options_set_integer(options, REQUEST, "seed", -2));
-    assert_true(*lsv_options_seed(options) == UINT64_MAX - 1);
+    assert_true(*lsv_options_get_seed(options) == UINT64_MAX - 1);
     assert_ok(lsv_options_set_seed(options, REQUEST, UINT64_MAX));
-    assert_true(*lsv_options_seed(options) == UINT64_MAX);
+    assert_true(*lsv_options_get_seed(options) == UINT64_MAX);
     assert_ok(lsv_options_set(options, REQUEST, "seed", UINT32_MAX));
-    assert_true(*lsv_options_seed(options) == UINT32_MAX);
+    assert_true(*lsv_options_get_seed(options) == UINT32_MAX);
     assert_ok(lsv_options_set(options, REQUEST, "seed", -1));
-    assert_null(lsv_options_seed(options));
+    assert_null(lsv_options_get_seed(options));
     lsv_options_free(options);
 
     options = new_options("llama.cpp");
     assert_ok(lsv_options_set(options, REQUEST, "seed", UINT32_MAX));
-    assert_null(lsv_options_seed(options));
+    assert_null(lsv_options_get_seed(options));
     lsv_options_free(options);
 }
 

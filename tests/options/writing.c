@@ -27,8 +27,8 @@ static void assert_same_values(const lsv_options *a, const lsv_options *b, bool 
         if (same_layers)
             assert_int_equal(layer_of(a, info.name), layer_of(b, info.name));
     }
-    if (lsv_options_seed(a))
-        assert_true(*lsv_options_seed(a) == *lsv_options_seed(b));
+    if (lsv_options_get_seed(a))
+        assert_true(*lsv_options_get_seed(a) == *lsv_options_get_seed(b));
 }
 
 static lsv_item random_item(rng *r, lsv_option_type type) {
