@@ -31,7 +31,11 @@ LSV_API lsv_status lsv_vocab_set_eog(lsv_vocab *vocab, const lsv_token *tokens, 
 
 /* Turns text into tokens, adding no BOS. `special` says whether to recognise special tokens. It
  * returns how many tokens the text has, or -1 on failure, and writes them if `capacity` is enough.
- * It is called only while stages and grammars are built, from whichever threads build them. */
+ * It is called only while stages and grammars are built, from whichever threads build them.
+ *
+ * It is optional. Without one, text is split by taking the longest piece at each place, special or
+ * not, or a shorter one if no piece could follow it. Text that this cannot spell is an error. The
+ * model may spell the same text with other tokens, so set its tokenizer if you have it. */
 typedef int32_t (*lsv_tokenizer)(void *user, const char *text, size_t length, bool special,
                                  lsv_token *tokens, int32_t capacity);
 LSV_API lsv_status lsv_vocab_set_tokenizer(lsv_vocab *vocab, lsv_tokenizer tokenizer, void *user);
@@ -46,8 +50,9 @@ LSV_API const char *lsv_vocab_piece(const lsv_vocab *vocab, lsv_token token, siz
 typedef lsv_status (*lsv_sequence_visitor)(void *user, const lsv_token *tokens, size_t n);
 
 /* Visits the DRY breakers that one string stands for: each token that contains it, and each token
- * that ends with its start, followed by the tokens of its rest. Only the latter need a tokenizer.
- * As in llama.cpp, the string is cut to 40 bytes and the rest to 20 tokens. */
+ * that ends with its start, followed by the tokens of its rest. With no tokenizer, a rest that the
+ * pieces cannot spell is left out. As in llama.cpp, the string is cut to 40 bytes and the rest to
+ * 20 tokens. */
 LSV_API lsv_status lsv_vocab_breakers(const lsv_vocab *vocab, const char *text, size_t length,
                                       lsv_sequence_visitor visit, void *user);
 

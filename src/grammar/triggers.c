@@ -50,7 +50,7 @@ static lsv_status resolve_word(lsv_trigger *word, const lsv_grammar_params *para
     size_t n_tokens = 0;
     const lsv_status status =
         lsv_vocab_tokenize(vocab, word->text, word->length, true, &token, 1, &n_tokens, error);
-    /* With no tokenizer, this is how a word that is not one piece shows. */
+    /* With no tokenizer, a word that the pieces cannot spell is no single token either. */
     if (status == LSV_ERROR_VOCAB)
         return LSV_OK;
     if (status != LSV_OK || n_tokens != 1)

@@ -42,8 +42,8 @@ lsv_status lsv_gather_option(lsv_build *build, lsv_option option, bool special);
 /* Takes back the last sequence. */
 void lsv_gather_undo(lsv_build *build);
 
-/* Like lsv_gather_text, but text that would need the tokenizer that the vocabulary lacks is left
- * out. *n_tokens is how many tokens were appended. */
+/* Like lsv_gather_text, but text that the vocabulary cannot spell is left out.
+ * *n_tokens is how many tokens were appended. */
 lsv_status lsv_gather_text_if_possible(lsv_build *build, const char *text, size_t length,
                                        bool special, size_t *n_tokens);
 

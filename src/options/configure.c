@@ -64,7 +64,7 @@ static lsv_status add_dry_with(lsv_build *build, lsv_items breakers, const char 
     if (!lsv_chain_vocab(build->chain))
         return LSV_FAIL(build->error, LSV_ERROR_VOCAB,
                         "strings, such as the default ones, need a vocabulary: call "
-                        "lsv_chain_set_vocab, or give token ids or an empty list");
+                        "lsv_chain_set_vocab, or give token ids, or [] for none");
     return lsv_chain_add_dry_with_strings(build->chain, &params, strings, n_strings);
 }
 

@@ -13,7 +13,8 @@ enum {
 /* A head token, then the tokens of what the head leaves of the breaker. */
 typedef struct sequence {
     lsv_token tokens[1 + LONGEST_TAIL];
-    size_t n; /* 0 until the tail is tokenized */
+    size_t n; /* 0 if the tail cannot be spelled */
+    bool tokenized;
 } sequence;
 
 typedef struct search {
@@ -35,17 +36,21 @@ static bool contains(const char *piece, size_t piece_length, const search *s) {
 
 static lsv_status tokenize_tail(search *s, size_t overlap) {
     sequence *tail = &s->by_overlap[overlap];
-    if (tail->n > 0)
+    if (tail->tokenized)
         return LSV_OK;
+    tail->tokenized = true;
     /* Room for the whole text, since a tokenizer may write nothing when short of it. */
     lsv_token tokens[4 * LONGEST_BREAKER];
     size_t n;
+    lsv_error cause;
     const lsv_status status =
         lsv_vocab_tokenize(s->vocab, s->text + overlap, s->length - overlap, false, tokens,
-                           sizeof tokens / sizeof *tokens, &n, s->error);
+                           sizeof tokens / sizeof *tokens, &n, &cause);
+    if (status == LSV_ERROR_VOCAB) /* such a tail never occurs, so it has nothing to break */
+        return LSV_OK;
     if (status != LSV_OK)
         return LSV_FAIL(s->error, status, "DRY breaker %s: %s",
-                        lsv_show_text(s->text, s->length).text, s->error ? s->error->text : "");
+                        lsv_show_text(s->text, s->length).text, cause.text);
     if (n > sizeof tokens / sizeof *tokens)
         return LSV_FAIL(s->error, LSV_ERROR_CALLBACK,
                         "DRY breaker %s: the tokenizer makes %zu tokens of it",
@@ -78,7 +83,7 @@ static lsv_status visit_token(search *s, lsv_token token) {
         LSV_TRY(tokenize_tail(s, overlap));
         sequence *found = &s->by_overlap[overlap];
         found->tokens[0] = token;
-        if (is_among(found, seen, n_seen))
+        if (found->n == 0 || is_among(found, seen, n_seen))
             continue;
         seen[n_seen++] = found;
         LSV_TRY(s->visit(s->user, found->tokens, found->n));

@@ -99,23 +99,41 @@ void lsv_pieces_release(lsv_pieces *pieces, const lsv_allocator *allocator) {
     lsv_release(allocator, pieces->sorted);
 }
 
-lsv_token lsv_pieces_find(const lsv_pieces *pieces, const char *text, size_t length) {
-    int32_t low = 0;
-    for (int32_t high = pieces->n; low < high;) {
+static int byte_at(const lsv_pieces *pieces, int32_t rank, size_t depth) {
+    return (unsigned char)lsv_piece_text(pieces, pieces->sorted[rank])[depth];
+}
+
+/* Among ranks whose pieces agree before `depth`, the first with `byte` or a greater one there. */
+static int32_t first_from(const lsv_pieces *pieces, int32_t low, int32_t high, size_t depth,
+                          int byte) {
+    while (low < high) {
         const int32_t middle = low + (high - low) / 2;
-        if (strncmp(lsv_piece_text(pieces, pieces->sorted[middle]), text, length) < 0)
+        if (byte_at(pieces, middle, depth) < byte)
             low = middle + 1;
         else
             high = middle;
     }
-    /* The order ignores what follows a NUL, so several pieces may have to be compared in full. */
-    for (; low < pieces->n; low++) {
-        const lsv_token token = pieces->sorted[low];
-        const char *piece = lsv_piece_text(pieces, token);
-        if (strncmp(piece, text, length) != 0 || strlen(piece) > length)
-            break;
-        if (lsv_piece_length(pieces, token) == length && memcmp(piece, text, length) == 0)
-            return token;
+    return low;
+}
+
+lsv_prefix lsv_longest_prefix(const lsv_pieces *pieces, const char *text, size_t length) {
+    lsv_prefix longest = {-1, 0};
+    int32_t low = 0;
+    int32_t high = pieces->n;
+    for (size_t depth = 0; low < high; depth++) {
+        const int byte = depth < length ? (unsigned char)text[depth] : 0;
+        /* Pieces that end here sort first, mixed with those that go on after a NUL. At depth 0
+         * they are the empty ones, which may be many, and so only a NUL is worth the search. */
+        const bool may_fit = depth > 0 || byte == 0;
+        for (; may_fit && low < high && byte_at(pieces, low, depth) == 0; low++) {
+            const lsv_token token = pieces->sorted[low];
+            const size_t size = lsv_piece_length(pieces, token);
+            if (size > longest.length && size <= length &&
+                memcmp(lsv_piece_text(pieces, token), text, size) == 0)
+                longest = (lsv_prefix){token, size};
+        }
+        low = first_from(pieces, low, high, depth, byte);
+        high = first_from(pieces, low, high, depth, byte + 1);
     }
-    return -1;
+    return longest;
 }

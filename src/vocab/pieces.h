@@ -24,8 +24,13 @@ static inline size_t lsv_piece_length(const lsv_pieces *pieces, lsv_token token)
     return pieces->starts[token + 1] - pieces->starts[token] - 1;
 }
 
-/* The lowest token whose piece is exactly `text`, or -1. */
-lsv_token lsv_pieces_find(const lsv_pieces *pieces, const char *text, size_t length);
+typedef struct lsv_prefix {
+    lsv_token token;
+    size_t length; /* 0 if there is none */
+} lsv_prefix;
+
+/* The longest piece that `text` starts with. Of equal pieces, it is the lowest token. */
+lsv_prefix lsv_longest_prefix(const lsv_pieces *pieces, const char *text, size_t length);
 
 const lsv_pieces *lsv_vocab_pieces(const lsv_vocab *vocab);
 

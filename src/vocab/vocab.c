@@ -161,15 +161,33 @@ uint64_t lsv_vocab_fingerprint(const lsv_vocab *vocab) {
     return hash;
 }
 
-static lsv_status find_piece(const lsv_vocab *vocab, const char *text, size_t length,
-                             lsv_token *tokens, size_t capacity, lsv_error *error) {
-    const lsv_token token = lsv_pieces_find(&vocab->pieces, text, length);
-    if (token < 0)
-        return LSV_FAIL(error, LSV_ERROR_VOCAB,
-                        "%s is not the text of one token, and the vocabulary has no tokenizer",
-                        lsv_show_text(text, length).text);
-    if (capacity > 0)
-        tokens[0] = token;
+/* Takes the longest piece at each place, or a shorter one if no piece could follow it. So a text
+ * comes out as one token exactly when it is one piece. */
+static lsv_status split(const lsv_pieces *pieces, const char *text, size_t length,
+                        lsv_token *tokens, size_t capacity, size_t *n, lsv_error *error) {
+    size_t count = 0;
+    size_t furthest = 0;
+    lsv_prefix piece = lsv_longest_prefix(pieces, text, length);
+    for (size_t at = 0; at < length;) {
+        if (piece.length == 0)
+            return LSV_FAIL(error, LSV_ERROR_VOCAB,
+                            "the vocabulary has no tokenizer, and its pieces cannot spell %s from "
+                            "byte %zu on",
+                            lsv_show_text(text, length).text, furthest + 1);
+        const size_t end = at + piece.length;
+        furthest = end > furthest ? end : furthest;
+        const lsv_prefix next = lsv_longest_prefix(pieces, text + end, length - end);
+        if (next.length == 0 && end < length) {
+            piece = lsv_longest_prefix(pieces, text + at, piece.length - 1);
+            continue;
+        }
+        if (count < capacity)
+            tokens[count] = piece.token;
+        count++;
+        at = end;
+        piece = next;
+    }
+    *n = count;
     return LSV_OK;
 }
 
@@ -178,11 +196,8 @@ lsv_status lsv_vocab_tokenize(const lsv_vocab *vocab, const char *text, size_t l
     *n = 0;
     if (length == 0)
         return LSV_OK;
-    if (!vocab->tokenizer) {
-        LSV_TRY(find_piece(vocab, text, length, tokens, capacity, error));
-        *n = 1;
-        return LSV_OK;
-    }
+    if (!vocab->tokenizer)
+        return split(&vocab->pieces, text, length, tokens, capacity, n, error);
     const int32_t room = capacity < INT32_MAX ? (int32_t)capacity : INT32_MAX;
     const int32_t count =
         vocab->tokenizer(vocab->tokenizer_user, text, length, special, tokens, room);

@@ -13,8 +13,8 @@ const lsv_token *lsv_vocab_eog(const lsv_vocab *vocab, size_t *n);
 uint64_t lsv_vocab_fingerprint(const lsv_vocab *vocab);
 
 /* Runs the tokenizer and checks what it wrote. *n is the text's count, even above `capacity`,
- * but then `tokens` holds nothing. Without a tokenizer, only text that is exactly one piece can be
- * tokenized. */
+ * but then `tokens` holds nothing. Without a tokenizer it splits by longest piece, and gives
+ * LSV_ERROR_VOCAB for text that it cannot spell. */
 lsv_status lsv_vocab_tokenize(const lsv_vocab *vocab, const char *text, size_t length, bool special,
                               lsv_token *tokens, size_t capacity, size_t *n, lsv_error *error);
 

@@ -1,5 +1,6 @@
 #include "support/support.h"
 
+#include "vocab/pieces.h"
 #include "vocab/vocab.h"
 
 #define PIECES(...) ((const char *[]){__VA_ARGS__})
@@ -104,7 +105,7 @@ static void the_fingerprint_is_fixed_and_sees_everything(void **state) {
     assert_true(fingerprint("ab", "c", 1) != fingerprint("ab", "c", 0));
 }
 
-static void with_no_tokenizer_text_must_be_one_piece(void **state) {
+static void with_no_tokenizer_a_piece_is_its_token(void **state) {
     (void)state;
     static const char *const pieces[] = {"a long piece!", "a\0c", "a long piece", "a", "a\0b", "a"};
     static const size_t lengths[] = {13, 3, 12, 1, 3, 1};
@@ -117,8 +118,63 @@ static void with_no_tokenizer_text_must_be_one_piece(void **state) {
         assert_int_equal(n, 1);
         assert_int_equal(found, i == 5 ? 3 : i);
     }
-    assert_fails(lsv_vocab_tokenize(vocab, "a long", 6, true, &found, 1, &n, &error),
-                 LSV_ERROR_VOCAB, error.text, "no tokenizer");
+    lsv_vocab_free(vocab);
+}
+
+static void check_split(const lsv_vocab *vocab, const char *text, const lsv_token *expected,
+                        size_t n_expected) {
+    lsv_token tokens[8];
+    size_t n;
+    assert_ok(lsv_vocab_tokenize(vocab, text, strlen(text), false, NULL, 0, &n, NULL));
+    assert_int_equal(n, n_expected);
+    assert_ok(lsv_vocab_tokenize(vocab, text, strlen(text), false, tokens, n, &n, NULL));
+    assert_memory_equal(tokens, expected, n * sizeof *tokens);
+}
+
+static void with_no_tokenizer_text_splits_by_longest_piece(void **state) {
+    (void)state;
+    lsv_vocab *vocab = vocab_of(PIECES("", "a", "ab", "abab!", "b", "bc", "\xFF", "ab"), NULL, 8);
+    check_split(vocab, "ababa", TOKENS_N(2, 2, 1));
+    check_split(vocab, "babab!\xFF", TOKENS_N(4, 3, 6));
+    check_split(vocab, "ababc", TOKENS_N(2, 1, 5)); /* nothing could follow a second "ab" */
+    size_t n;
+    lsv_error error;
+    assert_fails(lsv_vocab_tokenize(vocab, "abaxb", 5, true, NULL, 0, &n, &error), LSV_ERROR_VOCAB,
+                 error.text, "cannot spell \"abaxb\" from byte 4 on");
+    assert_int_equal(n, 0);
+    lsv_vocab_free(vocab);
+}
+
+/* Writes the number's digits in base 3 as NUL, 'a' and 0xFF, and returns how many there are. */
+static size_t nth_text(size_t number, char *text) {
+    size_t length = 0;
+    for (; number > 0; number = (number - 1) / 3)
+        text[length++] = "\0a\xFF"[(number - 1) % 3];
+    return length;
+}
+
+static void the_longest_prefix_is_that_of_a_plain_search(void **state) {
+    (void)state;
+    char texts[60][8];
+    const char *pieces[COUNT(texts)];
+    size_t lengths[COUNT(texts)];
+    for (size_t i = 0; i < COUNT(texts); i++) {
+        pieces[i] = texts[i];
+        lengths[i] = nth_text(i * i % 101, texts[i]);
+    }
+    lsv_vocab *vocab = vocab_of(pieces, lengths, COUNT(pieces));
+    for (size_t number = 0; number < 1000; number++) {
+        char text[8];
+        const size_t length = nth_text(number, text);
+        lsv_prefix expected = {-1, 0};
+        for (size_t i = 0; i < COUNT(texts); i++)
+            if (lengths[i] > expected.length && lengths[i] <= length &&
+                memcmp(texts[i], text, lengths[i]) == 0)
+                expected = (lsv_prefix){(lsv_token)i, lengths[i]};
+        const lsv_prefix found = lsv_longest_prefix(lsv_vocab_pieces(vocab), text, length);
+        assert_int_equal(found.token, expected.token);
+        assert_int_equal(found.length, expected.length);
+    }
     lsv_vocab_free(vocab);
 }
 
@@ -163,8 +219,15 @@ static void the_end_of_a_breaker_alone_is_not_one(void **state) {
     (void)state;
     lsv_vocab *vocab = vocab_of(PIECES("Ro", "sa", "Li"), NULL, 3);
     assert_string_equal(breakers(vocab, "Rosa").text, "0 1;");
-    assert_status(lsv_vocab_breakers(vocab, "Rose", 4, list_sequence, &(listing){""}),
-                  LSV_ERROR_VOCAB);
+    lsv_vocab_free(vocab);
+}
+
+static void a_tail_that_cannot_be_spelled_is_dropped(void **state) {
+    (void)state;
+    lsv_vocab *vocab = vocab_of(PIECES("Ro", "sa", "R", "Li", "xR"), NULL, 5);
+    assert_string_equal(breakers(vocab, "Rosa").text, "0 1;");
+    assert_string_equal(breakers(vocab, "RosaLi").text, "0 1 3;");
+    assert_string_equal(breakers(vocab, "Rose").text, "");
     lsv_vocab_free(vocab);
 }
 
@@ -235,9 +298,12 @@ int main(void) {
         cmocka_unit_test(each_failed_allocation_is_reported),
         cmocka_unit_test(end_tokens_are_a_set_that_is_replaced),
         cmocka_unit_test(the_fingerprint_is_fixed_and_sees_everything),
-        cmocka_unit_test(with_no_tokenizer_text_must_be_one_piece),
+        cmocka_unit_test(with_no_tokenizer_a_piece_is_its_token),
+        cmocka_unit_test(with_no_tokenizer_text_splits_by_longest_piece),
+        cmocka_unit_test(the_longest_prefix_is_that_of_a_plain_search),
         cmocka_unit_test(a_token_that_holds_the_breaker_is_one),
         cmocka_unit_test(the_end_of_a_breaker_alone_is_not_one),
+        cmocka_unit_test(a_tail_that_cannot_be_spelled_is_dropped),
         cmocka_unit_test(tails_come_from_the_tokenizer),
         cmocka_unit_test(a_tokenizer_short_of_room_need_write_nothing),
     };
