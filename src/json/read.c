@@ -1,6 +1,8 @@
 /* From a text to its keys, and from each key to its fate. */
 #include "values.h"
 
+#include <logitsieve/grammar.h>
+
 #include <json_object_iterator.h>
 #include <json_util.h>
 #include <stdio.h>
@@ -34,21 +36,6 @@ static lsv_status read_logprobs_switch(lsv_options *options, lsv_layer layer, js
     return lsv_options_set(options, layer, "logprobs", on ? USUAL_COUNT : 0);
 }
 
-static lsv_status read_object(lsv_options *options, lsv_layer layer, json_object *object);
-
-/* The parser's limit on depth bounds this recursion. */
-static lsv_status read_nested(lsv_options *options, lsv_layer layer, const char *key,
-                              json_object *value) {
-    if (!value)
-        return LSV_OK;
-    if (json_object_is_type(value, json_type_object))
-        return read_object(options, layer, value);
-    char message[80];
-    snprintf(message, sizeof message, "%s is of type %s: it must be an object", key,
-             json_type_to_name(json_object_get_type(value)));
-    return lsv_json_fail(options, LSV_ERROR_ARGUMENT, message);
-}
-
 static lsv_status read_member(lsv_options *options, lsv_layer layer, json_object *object,
                               const char *key, json_object *value) {
     if (json_object_is_type(value, json_type_boolean) && same(key, "logprobs"))
@@ -57,18 +44,43 @@ static lsv_status read_member(lsv_options *options, lsv_layer layer, json_object
     if (lsv_option_named(key, &info) == LSV_OK)
         return lsv_json_set(&(lsv_json_field){options, layer, key, (lsv_option_type)info.type},
                             value);
-    if (same(key, "options") || same(key, "sampling"))
-        return read_nested(options, layer, key, value);
-    return asks_for_plain_text(key, value) ? LSV_OK : lsv_options_skip(options, layer, key);
+    if (same(key, "options") || same(key, "sampling") || asks_for_plain_text(key, value))
+        return LSV_OK;
+    return lsv_options_skip(options, layer, key);
 }
 
-static lsv_status read_object(lsv_options *options, lsv_layer layer, json_object *object) {
+static lsv_status read_members(lsv_options *options, lsv_layer layer, json_object *object) {
     lsv_status status = LSV_OK;
     const struct json_object_iterator end = json_object_iter_end(object);
     for (struct json_object_iterator at = json_object_iter_begin(object);
          status == LSV_OK && !json_object_iter_equal(&at, &end); json_object_iter_next(&at))
         status = read_member(options, layer, object, json_object_iter_peek_name(&at),
                              json_object_iter_peek_value(&at));
+    return status;
+}
+
+/* `key` is the one that the object is nested under, or null. Nested objects are read last, so that
+ * a clash is found in one of them, and its message can say which. The parser's limit on depth
+ * bounds the recursion. */
+static lsv_status read_object(lsv_options *options, lsv_layer layer, const char *key,
+                              json_object *object) {
+    char message[sizeof "under sampling: " + LSV_MESSAGE_SIZE];
+    if (key && !json_object_is_type(object, json_type_object)) {
+        snprintf(message, sizeof message, "%s is of type %s: it must be an object", key,
+                 json_type_to_name(json_object_get_type(object)));
+        return lsv_json_fail(options, LSV_ERROR_ARGUMENT, message);
+    }
+    lsv_status status = read_members(options, layer, object);
+    if (key && status != LSV_OK) {
+        snprintf(message, sizeof message, "under %s: %s", key, lsv_options_error(options));
+        return lsv_json_fail(options, status, message);
+    }
+    static const char *const nests[] = {"options", "sampling"};
+    for (size_t i = 0; status == LSV_OK && i < sizeof nests / sizeof *nests; i++) {
+        json_object *nested = json_object_object_get(object, nests[i]);
+        if (nested)
+            status = read_object(options, layer, nests[i], nested);
+    }
     return status;
 }
 
@@ -137,7 +149,7 @@ static lsv_status read_text(lsv_options *options, lsv_layer layer, const char *t
     if (status != LSV_OK)
         return fail_at(options, status, text, fault);
     if (json_object_is_type(root, json_type_object))
-        status = read_object(options, layer, root);
+        status = read_object(options, layer, NULL, root);
     else
         status = fail_at(options, LSV_ERROR_SYNTAX, text,
                          (lsv_json_fault){0, "settings must be an object, in braces"});

@@ -101,7 +101,9 @@ static lsv_phrase word_range(const char *noun, const lsv_range *range) {
 
 static lsv_phrase word_off(const lsv_range *off) {
     lsv_phrase phrase = {"null or empty"};
-    if (off->low <= off->high)
+    if (off->rule == RANGE_OF_FLAG)
+        snprintf(phrase.text, sizeof phrase, "%s, null or empty", off->low == 1 ? "true" : "false");
+    else if (off->low <= off->high)
         snprintf(phrase.text, sizeof phrase, "%.12s, null or empty",
                  lsv_show_number(off->high < FLT_MAX ? off->high : off->low).text);
     return phrase;

@@ -12,6 +12,11 @@ lsv_status lsv_blame(lsv_build *build, lsv_option option, lsv_status status) {
     const char *name = layer == LSV_FROM_DIALECT
                            ? lsv_option_name(option)
                            : build->options->layers[layer].values[option].spelling;
+    /* A stage's own message may already start with the name. */
+    const size_t length = strlen(lsv_option_name(option));
+    if (strncmp(build->error->text, lsv_option_name(option), length) == 0 &&
+        build->error->text[length] == ' ')
+        return LSV_FAIL(build->error, status, "%s%s", name, build->error->text + length);
     return LSV_FAIL(build->error, status, "%s: %s", name, build->error->text);
 }
 

@@ -43,12 +43,14 @@ static lsv_status refuse(const setter *set, const char *shown) {
     if (set->type == LSV_OPTION_LACKING)
         return LSV_FAIL(error, LSV_ERROR_UNSUPPORTED,
                         "%s cannot take %s: logitsieve lacks %s, so it must be off (%s)",
-                        set->key.spelling, shown, set->key.row->names[0], allowed.text);
+                        set->key.spelling, shown, set->key.spelling, allowed.text);
     return LSV_FAIL(error, LSV_ERROR_ARGUMENT, "%s cannot take %s: it must be %s",
                     set->key.spelling, shown, allowed.text);
 }
 
 static lsv_status refuse_number(const setter *set, double number) {
+    if (set->range->rule == RANGE_OF_FLAG && (number == 0 || number == 1))
+        return refuse(set, number == 1 ? "true" : "false");
     return refuse(set, lsv_show_digits(number, 15).text);
 }
 

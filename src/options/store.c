@@ -257,6 +257,14 @@ static bool values_agree(const lsv_value *a, const lsv_value *b, lsv_option_type
 
 static lsv_status fail_disagreement(lsv_error *error, const lsv_value *a, const lsv_value *b,
                                     lsv_option_type type) {
+    if (a->spelling == b->spelling && lsv_is_scalar(type))
+        return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
+                        "%s is %s here and %s elsewhere, but the two must agree", b->spelling,
+                        lsv_show_digits(b->given, 15).text, lsv_show_digits(a->given, 15).text);
+    if (a->spelling == b->spelling)
+        return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
+                        "%s has one value here and another elsewhere, but the two must agree",
+                        b->spelling);
     if (lsv_is_scalar(type))
         return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
                         "%s is %s and %s is %s, but they are one option and must agree",

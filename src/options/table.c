@@ -23,6 +23,8 @@
 #define LIST(type) LSV_OPTION_##type, ANY, ALL(0)
 #define OFF_WITHIN(from, to) LSV_OPTION_LACKING, RANGE(from, to), ALL(0)
 #define OFF_AT(value) OFF_WITHIN(value, value)
+#define OFF_IF(flag) \
+    LSV_OPTION_LACKING, {.low = (flag), .high = (flag), .rule = RANGE_OF_FLAG}, ALL(0)
 #define OFF_IF_EMPTY OFF_WITHIN(1, 0)
 
 const lsv_option_row lsv_option_rows[] = {
@@ -184,13 +186,13 @@ const lsv_option_row lsv_option_rows[] = {
     {{"tfs_z", "tfs"}, OFF_WITHIN(1, FLT_MAX), "Tail-free sampling"},
     {{"smoothing_factor", "quadratic_sampling"}, OFF_AT(0), "Quadratic smoothing"},
     {{"top_h"}, OFF_AT(0), "Top-H"},
-    {{"infill"}, OFF_AT(0), "llama.cpp's infill stage"},
+    {{"infill"}, OFF_IF(false), "llama.cpp's infill stage"},
     {{"json_schema", "guided_json"}, OFF_AT(0), "A JSON schema: convert it to a grammar"},
     {{"guided_regex", "guided_choice", "guided_grammar", "structured_outputs"}, OFF_IF_EMPTY,
         "vLLM's constraints: convert them to a grammar"},
-    {{"penalize_newline", "penalize_nl"}, OFF_AT(1), "Sparing the newline from penalties"},
+    {{"penalize_newline", "penalize_nl"}, OFF_IF(true), "Sparing the newline from penalties"},
     {{"num_beams"}, OFF_WITHIN(0, 1), "Beam search"},
-    {{"use_beam_search"}, OFF_AT(0), "Beam search"},
+    {{"use_beam_search"}, OFF_IF(false), "Beam search"},
     {{"penalty_alpha"}, OFF_AT(0), "Contrastive search"},
     {{"guidance_scale"}, OFF_AT(1), "Classifier-free guidance"},
     {{"encoder_repetition_penalty"}, OFF_AT(1), "A penalty over an encoder's input"},

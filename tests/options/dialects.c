@@ -360,7 +360,8 @@ static void a_failure_names_the_option_and_changes_nothing(void **state) {
         {"{'xtc_probability': 1, 'xtc_protected_tokens': [3], 'top_k': 1}", LSV_ERROR_TOKEN,
          "xtc_protected_tokens: token 3"},
         {"{'dry_multiplier': 1}", LSV_ERROR_VOCAB, "dry_sequence_breakers: strings"},
-        {"{'ignore_eos': true}", LSV_ERROR_VOCAB, "ignore_eos: "},
+        {"{'ignore_eos': true}", LSV_ERROR_VOCAB, "ignore_eos needs end"},
+        {"{'min_new_tokens': 1}", LSV_ERROR_VOCAB, "min_new_tokens needs end"},
         {"{'min_new_tokens': 1, 'eos_token_id': 3}", LSV_ERROR_TOKEN, "eos_token_id: token 3"},
         {"{'grammar': 'root ::= [a]'}", LSV_ERROR_VOCAB, "grammar: it needs a vocabulary"},
     };
@@ -371,6 +372,8 @@ static void a_failure_names_the_option_and_changes_nothing(void **state) {
         assert_string_equal(stages_of(chain), "min_p");
         assert_true(lsv_chain_current_seed(chain) == 8);
     }
+    assert_status(configure(chain, "{'ignore_eos': true}"), LSV_ERROR_VOCAB);
+    assert_null(strstr(lsv_chain_error(chain), "ignore_eos: "));
     assert_chain_fails(chain, lsv_chain_configure(chain, NULL), LSV_ERROR_NULL, "options");
     assert_status(lsv_chain_configure(NULL, NULL), LSV_ERROR_NULL);
     lsv_chain_free(chain);

@@ -52,7 +52,10 @@ static void bad_values_are_named(void **state) {
         {"'n': 0", "n cannot take 0"},
         {"'logprobs': 1.5", "logprobs cannot take 1.5"},
         {"'temp': 0.5, 'temperature': 0.6", "temp is 0.5 and temperature is 0.6"},
-        {"'top_k': 1, 'options': {'top_k': 2}", "top_k is 1 and top_k is 2"},
+        {"'top_k': 1, 'options': {'top_k': 2}", "under options: top_k is 2 here and 1 elsewhere"},
+        {"'sampling': {'temp': 2}, 'temp': 1", "under sampling: temp is 2 here and 1 elsewhere"},
+        {"'bad_words': 'a', 'options': {'bad_words': 'b'}",
+         "under options: bad_words has one value"},
         {"'seed': 9007199254740993, 'random_seed': 9007199254740992", "must agree"},
         {"'samplers': 'k', 'sampler_seq': 'kt'", "samplers and sampler_seq differ"},
         {"'options': [1]", "options is of type array"},
@@ -93,6 +96,9 @@ static void bad_values_are_named(void **state) {
         check_refusal(json, LSV_ERROR_ARGUMENT, cases[i][1]);
     }
     check_refusal("{'logit_bias': {'-1': 1}}", LSV_ERROR_TOKEN, "logit_bias cannot take -1");
+    check_refusal("{'guided_grammar': 'a'}", LSV_ERROR_UNSUPPORTED, "lacks guided_grammar,");
+    check_refusal("{'penalize_newline': false}", LSV_ERROR_UNSUPPORTED,
+                  "cannot take false: logitsieve lacks penalize_newline, so it must be off (true,");
     check_refusal("{'samplers': ['top_k', 'mirostat']}", LSV_ERROR_NAME, "\"mirostat\"");
 }
 
