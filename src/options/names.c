@@ -62,6 +62,12 @@ bool lsv_is_known_field(const char *name) {
     return false;
 }
 
+const char *lsv_format_warning(const lsv_shown *key) {
+    if (!same(key->text, "\"format\"") && !same(key->text, "\"response_format\""))
+        return NULL;
+    return "leaves the output unconstrained: the engine must turn it into the grammar option";
+}
+
 /* ---- Near misses ---- */
 
 enum {
@@ -146,6 +152,8 @@ const char *lsv_suggest_name(const char *name) {
 
 lsv_status lsv_fail_unknown_name(const char *name, lsv_error *error) {
     const lsv_shown shown = lsv_show_text(name, strlen(name));
+    if (lsv_format_warning(&shown))
+        return LSV_FAIL(error, LSV_ERROR_NAME, "%s %s", shown.text, lsv_format_warning(&shown));
     const char *meant = lsv_is_known_field(name) ? NULL : lsv_suggest_name(name);
     if (meant)
         return LSV_FAIL(error, LSV_ERROR_NAME, "%s is not an option: did you mean %s?", shown.text,

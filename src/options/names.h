@@ -26,6 +26,9 @@ extern const char *const lsv_known_fields[];
 
 bool lsv_is_known_field(const char *name);
 
+/* What notes and errors say after `format` or `response_format`. Null for any other key. */
+const char *lsv_format_warning(const lsv_shown *key);
+
 /* The name or alias that `name` is a near miss of, or null. */
 const char *lsv_suggest_name(const char *name);
 

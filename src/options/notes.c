@@ -234,8 +234,11 @@ static void note_lacking_stages(notebook *book) {
 }
 
 static void note_unknown_keys(notebook *book, const lsv_settings *layer) {
-    for (size_t i = 0; i < layer->n_unknown_keys && i < MOST_UNKNOWN_KEYS; i++)
-        NOTE(book, "%s has no effect: it is not an option", layer->unknown_keys[i].text);
+    for (size_t i = 0; i < layer->n_unknown_keys && i < MOST_UNKNOWN_KEYS; i++) {
+        const lsv_shown *key = &layer->unknown_keys[i];
+        const char *warning = lsv_format_warning(key);
+        NOTE(book, "%s %s", key->text, warning ? warning : "has no effect: it is not an option");
+    }
     if (layer->n_unknown_keys > MOST_UNKNOWN_KEYS)
         NOTE(book, "%zu more keys have no effect: they are not options",
              layer->n_unknown_keys - MOST_UNKNOWN_KEYS);

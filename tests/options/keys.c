@@ -136,8 +136,8 @@ static void a_near_miss_is_an_error_with_the_name(void **state) {
 
 static void another_key_is_a_note_or_a_strict_error(void **state) {
     (void)state;
-    static const char *const keys[] = {"unknown", "name", "x",    "id",     "seen_by",
-                                       "text",    "mode", "time", "format", "response_format"};
+    static const char *const keys[] = {"unknown", "name", "x",    "id",
+                                       "seen_by", "text", "mode", "time"};
     for (size_t i = 0; i < COUNT(keys); i++) {
         lsv_options *options = new_options("neutral");
         assert_ok(try_key(options, keys[i], "'json'"));
@@ -148,6 +148,28 @@ static void another_key_is_a_note_or_a_strict_error(void **state) {
         assert_ok(lsv_options_set_strict(options, true));
         assert_fails(try_key(options, keys[i], "'json'"), LSV_ERROR_NAME,
                      lsv_options_error(options), keys[i]);
+        lsv_options_free(options);
+    }
+}
+
+static void a_format_warns_that_nothing_is_constrained(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"format", "'json'"},
+        {"response_format", "{'type': 'json_object'}"},
+        {"response_format", "{'type': 'json_schema', 'json_schema': {'name': 'a'}}"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        char warning[120];
+        snprintf(warning, sizeof warning,
+                 "\"%s\" leaves the output unconstrained: the engine must turn it into the grammar",
+                 cases[i][0]);
+        lsv_options *options = new_options("neutral");
+        assert_ok(try_key(options, cases[i][0], cases[i][1]));
+        assert_contains(notes_of(options), warning);
+        assert_ok(lsv_options_set_strict(options, true));
+        assert_fails(try_key(options, cases[i][0], cases[i][1]), LSV_ERROR_NAME,
+                     lsv_options_error(options), warning);
         lsv_options_free(options);
     }
 }
@@ -220,6 +242,7 @@ int main(void) {
         cmocka_unit_test(known_fields_pass_in_strict_mode),
         cmocka_unit_test(a_near_miss_is_an_error_with_the_name),
         cmocka_unit_test(another_key_is_a_note_or_a_strict_error),
+        cmocka_unit_test(a_format_warns_that_nothing_is_constrained),
         cmocka_unit_test(unknown_keys_past_64_are_counted),
         cmocka_unit_test(a_sampler_that_we_lack_must_be_off),
         cmocka_unit_test(the_engines_options_read_back),
