@@ -26,12 +26,19 @@ static bool asks_for_plain_text(const char *key, json_object *value) {
 }
 
 /* In a chat request, `logprobs` is a switch and `top_logprobs` the count. */
+static bool count_is_switched_off(json_object *object) {
+    json_object *on = json_object_object_get(object, "logprobs");
+    return json_object_is_type(on, json_type_boolean) && !json_object_get_boolean(on) &&
+           json_object_get_int(json_object_object_get(object, "top_logprobs")) > 0;
+}
+
 static lsv_status read_logprobs_switch(lsv_options *options, lsv_layer layer, json_object *object,
                                        bool on) {
     enum {
         USUAL_COUNT = 20
     };
-    if (json_object_object_get(object, "top_logprobs") || json_object_object_get(object, "n_probs"))
+    if (json_object_object_get(object, "n_probs") ||
+        (on && json_object_object_get(object, "top_logprobs")))
         return LSV_OK;
     return lsv_options_set(options, layer, "logprobs", on ? USUAL_COUNT : 0);
 }
@@ -40,6 +47,8 @@ static lsv_status read_member(lsv_options *options, lsv_layer layer, json_object
                               const char *key, json_object *value) {
     if (json_object_is_type(value, json_type_boolean) && same(key, "logprobs"))
         return read_logprobs_switch(options, layer, object, json_object_get_boolean(value));
+    if (same(key, "top_logprobs") && count_is_switched_off(object))
+        return LSV_OK;
     lsv_option_info info = LSV_OPTION_INFO_INIT;
     if (lsv_option_named(key, &info) == LSV_OK)
         return lsv_json_set(&(lsv_json_field){options, layer, key, (lsv_option_type)info.type},

@@ -227,6 +227,10 @@ static void the_engines_options_read_back(void **state) {
 
     read_json(options, REQUEST, "{'logprobs': true, 'top_logprobs': 2}");
     assert_near(number_of(options, "n_probs"), 2, 0);
+    read_json(options, REQUEST, "{'top_logprobs': 5, 'logprobs': false}");
+    assert_near(number_of(options, "n_probs"), 0, 0);
+    assert_status(try_json(options, REQUEST, "{'logprobs': false, 'top_logprobs': 'many'}"),
+                  LSV_ERROR_ARGUMENT);
     read_json(options, REQUEST, "{'logprobs': true, 'top_logprobs': null}");
     assert_near(number_of(options, "n_probs"), 20, 0);
     read_json(options, REQUEST, "{'logprobs': false}");
