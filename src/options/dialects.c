@@ -88,6 +88,8 @@ static lsv_phrase word_range(const char *noun, const lsv_range *range) {
         snprintf(text, sizeof phrase, "%s above %.12s, up to %.12s", noun, low.text, high.text);
     else if (range->rule == RANGE_REFUSES_LOW)
         snprintf(text, sizeof phrase, "%s above %.12s", noun, low.text);
+    else if (range->rule == RANGE_OR_ZERO)
+        snprintf(text, sizeof phrase, "0, or %s of at least %.12s", noun, low.text);
     else if (has_low && has_high)
         snprintf(text, sizeof phrase, "%s from %.12s to %.12s", noun, low.text, high.text);
     else if (has_low)

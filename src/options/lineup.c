@@ -23,6 +23,7 @@ static bool is_on(const lsv_options *options, lsv_sampler sampler) {
                lsv_penalty_is_on(options, &lsv_penalty_options[PENALTY_PRESENCE]);
     case SAMPLER_DRY:
         return lsv_float(options, OPT_DRY_MULTIPLIER) != 0 &&
+               lsv_float(options, OPT_DRY_BASE) != 0 &&
                lsv_integer(options, OPT_DRY_PENALTY_LAST_N) != 0;
     case SAMPLER_TOP_N_SIGMA:
         return lsv_float(options, OPT_TOP_N_SIGMA) > 0;

@@ -123,11 +123,12 @@ static const char *why_parameter_is_idle(const notebook *book, lsv_option option
     case OPT_MIN_KEEP:
         return lsv_integer(options, option) > 1 ? why_nothing_is_kept(book) : NULL;
     case OPT_DRY_MULTIPLIER:
-        return lineup->fates[SAMPLER_DRY] == FATE_OFF ? "dry_penalty_last_n is 0"
-                                                      : why_not_running(book, SAMPLER_DRY);
-    case OPT_DRY_PENALTY_LAST_N:
-        return lsv_integer(options, option) == 0 ? NULL : why_not_running(book, SAMPLER_DRY);
+        if (lineup->fates[SAMPLER_DRY] != FATE_OFF)
+            return why_not_running(book, SAMPLER_DRY);
+        return lsv_float(options, OPT_DRY_BASE) == 0 ? "dry_base is 0" : "dry_penalty_last_n is 0";
     case OPT_DRY_BASE:
+    case OPT_DRY_PENALTY_LAST_N:
+        return lsv_float(options, option) == 0 ? NULL : why_not_running(book, SAMPLER_DRY);
     case OPT_DRY_ALLOWED_LENGTH:
     case OPT_DRY_COUNTS_PROMPT:
     case OPT_DRY_SEQUENCE_BREAKERS:

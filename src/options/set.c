@@ -95,7 +95,7 @@ static bool apply_range(const lsv_range *range, lsv_value *value) {
     value->state = VALUE_ADJUSTED;
     if (given > 0 && given < (float)range->least_positive) {
         value->number = range->least_positive;
-    } else if (!low && !high) {
+    } else if ((!low && !high) || (given == 0 && range->rule == RANGE_OR_ZERO)) {
         value->number = flush_to_zero(value->given);
         value->state = VALUE_SET;
     } else if (range->rule == RANGE_CLAMPS) {

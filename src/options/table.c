@@ -11,6 +11,8 @@
 #define NUMBER(from, to) LSV_OPTION_NUMBER, RANGE(from, to)
 #define ANY_NUMBER LSV_OPTION_NUMBER, ANY
 #define POSITIVE LSV_OPTION_NUMBER, {.low = 0, .high = FLT_MAX, .rule = RANGE_REFUSES_LOW}
+#define ZERO_OR_FROM(from) \
+    LSV_OPTION_NUMBER, {.low = (from), .high = FLT_MAX, .rule = RANGE_OR_ZERO}
 #define INTEGER(from, to) LSV_OPTION_INTEGER, RANGE(from, to)
 #define COUNT INTEGER(0, INT32_MAX)
 #define WINDOW INTEGER(-1, INT32_MAX)
@@ -96,8 +98,9 @@ const lsv_option_row lsv_option_rows[] = {
 
     [OPT_DRY_MULTIPLIER] = {{"dry_multiplier"}, ANY_NUMBER, ALL(0),
         "What a token loses for extending a repeat of dry_allowed_length tokens. 0 is off."},
-    [OPT_DRY_BASE] = {{"dry_base"}, NUMBER(1, FLT_MAX), ALL(1.75),
-        "The loss grows by this factor with each further token of the repeat."},
+    [OPT_DRY_BASE] = {{"dry_base"}, ZERO_OR_FROM(1), ALL(1.75),
+        "The loss grows by this factor with each further token of the repeat. 0 is off, except "
+        "under llama.cpp."},
     [OPT_DRY_ALLOWED_LENGTH] = {{"dry_allowed_length"}, COUNT, ALL(2),
         "The shortest repeat that it costs to extend."},
     [OPT_DRY_PENALTY_LAST_N] = {{"dry_penalty_last_n"}, WINDOW, {64, 64, -1, -1},

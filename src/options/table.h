@@ -96,6 +96,7 @@ typedef enum lsv_dialect {
 typedef enum lsv_range_rule {
     RANGE_REFUSES,
     RANGE_REFUSES_LOW, /* `low` itself is refused too */
+    RANGE_OR_ZERO,     /* refuses all outside but 0, which is off */
     RANGE_OF_FLAG,     /* refuses, and speaks of false and true */
     RANGE_CLAMPS,
     RANGE_IGNORES /* a value outside leaves the layers below in force */

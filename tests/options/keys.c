@@ -212,6 +212,18 @@ static void a_sampler_that_we_lack_must_be_off(void **state) {
     lsv_options_free(options);
 }
 
+static void a_dry_base_of_0_is_off(void **state) {
+    (void)state;
+    lsv_options *options = options_from("neutral", "{'dry_multiplier': 0, 'dry_base': 0}");
+    assert_string_equal(notes_of(options), "");
+    read_json(options, REQUEST, "{'dry_multiplier': 0.8}");
+    assert_string_equal(notes_of(options), "dry_multiplier has no effect: dry_base is 0\n");
+    lsv_chain_free(chain_with(options, 4, NULL)); /* DRY would need a vocabulary */
+    assert_fails(try_key(options, "dry_base", "0.5"), LSV_ERROR_ARGUMENT,
+                 lsv_options_error(options), "it must be 0, or a finite float of at least 1");
+    lsv_options_free(options);
+}
+
 static void the_engines_options_read_back(void **state) {
     (void)state;
     lsv_options *options =
@@ -249,6 +261,7 @@ int main(void) {
         cmocka_unit_test(a_format_warns_that_nothing_is_constrained),
         cmocka_unit_test(unknown_keys_past_64_are_counted),
         cmocka_unit_test(a_sampler_that_we_lack_must_be_off),
+        cmocka_unit_test(a_dry_base_of_0_is_off),
         cmocka_unit_test(the_engines_options_read_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
