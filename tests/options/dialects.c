@@ -347,6 +347,48 @@ static void mirostat_outlives_a_configure(void **state) {
     lsv_chain_free(chain);
 }
 
+static void text_needs_no_tokenizer(void **state) {
+    (void)state;
+    lsv_vocab *vocab = new_toy_vocab();
+    assert_ok(lsv_vocab_set_tokenizer(vocab, NULL, NULL));
+    const float *flat = (float[TOY_SIZE]){0};
+    scene s = {.vocab = vocab, .generated = TOKENS(TOY_A), .n_generated = 1};
+    s.json = "{'bad_words': ['ab'], 'logit_bias': {'cd': false}, 'dry_multiplier': 1, "
+             "'dry_sequence_breakers': ['abc:', 'abc']}";
+    const float *probs = probs_for(s, flat, TOY_SIZE);
+    for (lsv_token token = 0; token < TOY_SIZE; token++)
+        assert_int_equal(probs[token] == 0, token > TOY_A && token <= TOY_A + 3);
+
+    s.json = "{'reasoning_budget': 0, 'reasoning_budget_start_tag': 'a', "
+             "'reasoning_budget_message': 'b a', 'reasoning_budget_end_tag': '\\n</think>'}";
+    lsv_chain *chain = chain_for(s, TOY_SIZE);
+    static const lsv_token forced[] = {TOY_A + 1, TOY_SPACE_A, TOY_NEWLINE, TOY_END_THINK};
+    for (size_t i = 0; i < COUNT(forced); i++) {
+        lsv_token token;
+        assert_ok(lsv_chain_next(chain, flat, &token));
+        assert_int_equal(token, forced[i]);
+    }
+    assert_chain_fails(chain, configure(chain, "{'bad_words': ['abz']}"), LSV_ERROR_VOCAB,
+                       "cannot spell \"abz\"");
+
+    /* A word of several pieces is no single token, and so need not be preserved. */
+    assert_ok(configure(chain, "{'grammar': 'root ::= [a-z]+', 'grammar_lazy': true, "
+                               "'grammar_triggers': [{'type': 1, 'value': 'ab'}]}"));
+    lsv_chain_free(chain);
+    lsv_vocab_free(vocab);
+}
+
+static void a_terminal_is_never_several_pieces(void **state) {
+    (void)state;
+    lsv_vocab *vocab;
+    assert_ok(lsv_vocab_new((const char *[]){"<", "a", ">", "<b>"}, NULL, 4, &vocab));
+    lsv_chain *chain = chain_for((scene){.json = "{'grammar': 'root ::= <b>'}", .vocab = vocab}, 4);
+    assert_chain_fails(chain, configure(chain, "{'grammar': 'root ::= <a>'}"), LSV_ERROR_TOKEN,
+                       "is not one token");
+    lsv_chain_free(chain);
+    lsv_vocab_free(vocab);
+}
+
 static void a_failure_names_the_option_and_changes_nothing(void **state) {
     (void)state;
     static const struct {
@@ -360,6 +402,7 @@ static void a_failure_names_the_option_and_changes_nothing(void **state) {
         {"{'xtc_probability': 1, 'xtc_protected_tokens': [3], 'top_k': 1}", LSV_ERROR_TOKEN,
          "xtc_protected_tokens: token 3"},
         {"{'dry_multiplier': 1}", LSV_ERROR_VOCAB, "dry_sequence_breakers: strings"},
+        {"{'dry_multiplier': 1}", LSV_ERROR_VOCAB, "lsv_chain_set_vocab, or give token ids, or []"},
         {"{'ignore_eos': true}", LSV_ERROR_VOCAB, "ignore_eos needs end"},
         {"{'min_new_tokens': 1}", LSV_ERROR_VOCAB, "min_new_tokens needs end"},
         {"{'min_new_tokens': 1, 'eos_token_id': 3}", LSV_ERROR_TOKEN, "eos_token_id: token 3"},
@@ -467,6 +510,8 @@ int main(void) {
         cmocka_unit_test(two_engines_chains_are_options),
         cmocka_unit_test(seeds_are_given_or_fresh),
         cmocka_unit_test(mirostat_outlives_a_configure),
+        cmocka_unit_test(text_needs_no_tokenizer),
+        cmocka_unit_test(a_terminal_is_never_several_pieces),
         cmocka_unit_test(a_failure_names_the_option_and_changes_nothing),
         cmocka_unit_test(options_can_follow_stages_of_ones_own),
         cmocka_unit_test(any_allocation_may_fail),
