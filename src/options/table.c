@@ -177,8 +177,9 @@ const lsv_option_row lsv_option_rows[] = {
     [OPT_BACKEND_SAMPLING] = {{"backend_sampling"}, FLAG, ALL(0),
         "Sample on the device where that is possible."},
     [OPT_EOS_TOKEN_ID] = {{"eos_token_id", "eos_token_ids"}, LIST(TOKENS),
-        "Tokens that end generation, besides the vocabulary's. ignore_eos, min_tokens and "
-        "min_length hold them back."},
+        "Tokens at which the engine should stop. ignore_eos, min_tokens and min_length hold them "
+        "back, with the vocabulary's end tokens. Grammars and lsv_chain_verify do not see them: "
+        "they know only those of lsv_vocab_set_eog."},
     [OPT_STOP_TOKEN_IDS] = {{"stop_token_ids"}, LIST(TOKENS),
         "More tokens at which to stop. min_tokens and min_length hold them back."},
     [OPT_PRESERVED_TOKENS] = {{"preserved_tokens"}, LIST(STRINGS),

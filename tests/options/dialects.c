@@ -389,6 +389,24 @@ static void a_terminal_is_never_several_pieces(void **state) {
     lsv_vocab_free(vocab);
 }
 
+static void verify_and_grammars_do_not_see_eos_token_id(void **state) {
+    (void)state;
+    lsv_vocab *vocab;
+    assert_ok(lsv_vocab_new((const char *[]){"a", "<end>"}, NULL, 2, &vocab));
+    const scene s = {.json = "{'eos_token_id': 1, 'temperature': 0}", .vocab = vocab};
+    lsv_chain *chain = chain_for(s, 2);
+    const float rows[] = {0, 1, 0, 1};
+    lsv_token out[2];
+    size_t n_out;
+    assert_ok(lsv_chain_verify(chain, rows, 2, TOKENS_N(1), out, &n_out));
+    assert_int_equal(n_out, 2);
+    assert_ok(configure(chain, "{'eos_token_id': 1, 'grammar': 'root ::= [a]'}"));
+    assert_ok(lsv_chain_next(chain, rows, out));
+    assert_status(lsv_chain_next(chain, rows, out), LSV_ERROR_EMPTY);
+    lsv_chain_free(chain);
+    lsv_vocab_free(vocab);
+}
+
 static void a_failure_names_the_option_and_changes_nothing(void **state) {
     (void)state;
     static const struct {
@@ -512,6 +530,7 @@ int main(void) {
         cmocka_unit_test(mirostat_outlives_a_configure),
         cmocka_unit_test(text_needs_no_tokenizer),
         cmocka_unit_test(a_terminal_is_never_several_pieces),
+        cmocka_unit_test(verify_and_grammars_do_not_see_eos_token_id),
         cmocka_unit_test(a_failure_names_the_option_and_changes_nothing),
         cmocka_unit_test(options_can_follow_stages_of_ones_own),
         cmocka_unit_test(any_allocation_may_fail),
