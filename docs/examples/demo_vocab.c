@@ -2,36 +2,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "support/fatal.h"
 #include "support/files.h"
 
 /* <|endoftext|> and <|im_end|> */
 static const lsv_token end_tokens[] = {0, 2};
-
-/* For settings that name tokens by their text. An engine passes its real tokenizer; taking the
- * longest piece each time is close enough for single words. */
-static int32_t tokenize(void *vocab, const char *text, size_t length, bool special,
-                        lsv_token *tokens, int32_t capacity) {
-    (void)special;
-    int32_t count = 0;
-    for (size_t longest; length > 0; text += longest, length -= longest, count++) {
-        longest = 0;
-        for (lsv_token token = 0; token < lsv_vocab_size(vocab); token++) {
-            size_t size;
-            const char *piece = lsv_vocab_piece(vocab, token, &size);
-            if (size > longest && size <= length && memcmp(piece, text, size) == 0) {
-                longest = size;
-                if (count < capacity)
-                    tokens[count] = token;
-            }
-        }
-        if (longest == 0)
-            return -1;
-    }
-    return count;
-}
 
 /* The file has each token as a length byte and then its text. */
 lsv_vocab *demo_vocab_load(const char *path, int32_t n_vocab) {
@@ -55,7 +31,6 @@ lsv_vocab *demo_vocab_load(const char *path, int32_t n_vocab) {
     lsv_vocab *vocab;
     must(lsv_vocab_new(pieces, lengths, n_vocab, &vocab));
     must(lsv_vocab_set_eog(vocab, end_tokens, COUNT(end_tokens)));
-    must(lsv_vocab_set_tokenizer(vocab, tokenize, vocab));
     free(lengths);
     free(pieces);
     free(bytes);

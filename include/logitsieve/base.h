@@ -46,7 +46,7 @@ typedef enum lsv_status {
     LSV_ERROR_MEMORY = 7,      /* an allocation failed */
     LSV_ERROR_LIMIT = 8,       /* a stated limit is exceeded */
     LSV_ERROR_UNSUPPORTED = 9, /* this build, CPU or version cannot do that */
-    LSV_ERROR_VOCAB = 10,      /* the vocabulary or its tokenizer is missing, or is another one */
+    LSV_ERROR_VOCAB = 10,      /* the vocabulary is missing, is another one, or lacks that text */
     LSV_ERROR_INEXACT = 11,    /* a shortlist does not prove the answer: pass the whole row */
     LSV_ERROR_CALLBACK = 12,   /* a callback of yours failed */
     LSV_ERROR_CORRUPT = 13,    /* saved state is truncated or damaged */

@@ -12,7 +12,7 @@ const char *lsv_status_text(lsv_status status) {
         [LSV_ERROR_MEMORY] = "out of memory",
         [LSV_ERROR_LIMIT] = "a limit is exceeded, such as 4194304 tokens in a vocabulary",
         [LSV_ERROR_UNSUPPORTED] = "not supported by this build, CPU or version",
-        [LSV_ERROR_VOCAB] = "the vocabulary or its tokenizer is missing, or is another one",
+        [LSV_ERROR_VOCAB] = "the vocabulary is missing, is another one, or lacks that text",
         [LSV_ERROR_INEXACT] = "the shortlist is too short to prove the answer",
         [LSV_ERROR_CALLBACK] = "a callback failed",
         [LSV_ERROR_CORRUPT] = "the saved state is truncated or damaged",

@@ -110,7 +110,8 @@ static lsv_status append_breakers(list_builder *builder, const lsv_vocab *vocab,
             return LSV_FAIL_NULL(error, "dry: a breaker string");
         if (!vocab && breakers[i][0])
             return LSV_FAIL(error, LSV_ERROR_VOCAB,
-                            "dry: breaker strings need a vocabulary: call lsv_chain_set_vocab");
+                            "dry: breaker strings need a vocabulary: call lsv_chain_set_vocab, "
+                            "or give tokens instead");
         if (vocab)
             LSV_TRY(lsv_vocab_visit_breakers(vocab, breakers[i], strlen(breakers[i]),
                                              append_sequence, builder, error));

@@ -30,8 +30,8 @@ bool lsv_input_omits(const lsv_input *input, int32_t n_vocab) {
 
 static lsv_status read_shortlist(const lsv_input *input, const uint32_t *mask, lsv_workspace *work,
                                  lsv_row *row) {
-    const lsv_source values = {input->logits, NULL, (int32_t)input->n_ids, input->type};
-    LSV_TRY(lsv_source_check(&values, input->ids, &work->error));
+    const lsv_logits values = {input->logits, NULL, (int32_t)input->n_ids, input->type};
+    LSV_TRY(lsv_logits_check(&values, input->ids, &work->error));
     const float bound = lsv_input_omits(input, work->n_vocab) ? input->omitted_max : -INFINITY;
     lsv_row_fill(row, work->kernels, &work->row, work->n_vocab, mask, bound);
     memset(work->listed, 0, LSV_MASK_WORDS(work->n_vocab) * sizeof *work->listed);
@@ -43,7 +43,7 @@ static lsv_status read_shortlist(const lsv_input *input, const uint32_t *mask, l
             return LSV_FAIL(&work->error, LSV_ERROR_ARGUMENT,
                             "the shortlist repeats token %d at index %d", token, i);
         lsv_mask_add(work->listed, token);
-        const float z = lsv_source_read(&values, i);
+        const float z = lsv_logits_read(&values, i);
         greatest = z > greatest ? z : greatest;
         if (!mask || lsv_mask_has(mask, token))
             *lsv_row_edit(row, token) = z;
@@ -61,6 +61,6 @@ lsv_status lsv_input_read(const lsv_input *input, const uint32_t *mask, lsv_work
                           lsv_row *row, lsv_scan *scan) {
     if (input->ids)
         return read_shortlist(input, mask, work, row);
-    const lsv_source source = {input->logits, mask, work->n_vocab, input->type};
+    const lsv_logits source = {input->logits, mask, work->n_vocab, input->type};
     return lsv_row_read(row, work->kernels, &work->row, source, scan, &work->error);
 }

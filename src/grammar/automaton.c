@@ -3,14 +3,14 @@
 /* Callers queue under their callee's rank, and the items that wait for input after them all. */
 #define READERS UINT32_MAX
 
-static lsv_item moved(lsv_item item, uint32_t op) {
+static lsv_parse_item moved(lsv_parse_item item, uint32_t op) {
     item.op = op;
     return item;
 }
 
 /* No token is long enough to run out a count above the horizon, so for a mask it is endless. That
  * gives the same state, and so the same cached mask, at most positions of char{0,1000}. */
-static lsv_item within_horizon(const lsv_automaton *automaton, lsv_item item) {
+static lsv_parse_item within_horizon(const lsv_automaton *automaton, lsv_parse_item item) {
     if (item.min > automaton->horizon)
         item.min = LSV_UNBOUNDED;
     if (item.max > automaton->horizon)
@@ -27,11 +27,11 @@ static void start_transitions(const lsv_automaton *automaton, lsv_record *state)
     const lsv_program *program = automaton->program;
     for (uint32_t i = 0; i < program->n_classes; i++)
         state->words[i] = LSV_DEAD;
-    const lsv_item *items = lsv_record_items(state);
+    const lsv_parse_item *items = lsv_record_items(state);
     for (uint32_t i = 0; i < state->n_items; i++) {
         const lsv_op *op = &program->ops[items[i].op];
         for (uint32_t j = 0; op->kind == LSV_OP_BYTE && j < op->n_edges; j++) {
-            const lsv_edge *edge = &program->edges[op->first_edge + j];
+            const lsv_byte_edge *edge = &program->edges[op->first_edge + j];
             const uint32_t last = program->class_of[edge->high];
             for (uint32_t k = program->class_of[edge->low]; k <= last; k++)
                 state->words[k] = LSV_NO_REF;
@@ -45,7 +45,7 @@ static lsv_status take_record(lsv_automaton *automaton, lsv_record_kind kind, ls
     lsv_worklist *list = automaton->list;
     lsv_store *store = &automaton->store;
     LSV_TRY(list->status);
-    const lsv_key key = lsv_key_of(kind, list->taken, lsv_worklist_take(list));
+    const lsv_record_key key = lsv_key_of(kind, list->taken, lsv_worklist_take(list));
     *out = lsv_store_find(store, key);
     if (*out != LSV_NO_REF)
         return LSV_OK;
@@ -62,7 +62,7 @@ static void meet_all(lsv_automaton *automaton, lsv_ref ref) {
         lsv_worklist_meet(automaton->list, lsv_record_items(record)[i]);
 }
 
-static void call(lsv_automaton *automaton, lsv_item item, const lsv_op *op) {
+static void call(lsv_automaton *automaton, lsv_parse_item item, const lsv_op *op) {
     const lsv_rule *callee = &automaton->program->rules[op->rule];
     if (callee->nullable)
         lsv_worklist_meet(automaton->list, moved(item, op->next));
@@ -77,12 +77,13 @@ static void call(lsv_automaton *automaton, lsv_item item, const lsv_op *op) {
         lsv_worklist_queue(automaton->list, callee->rank, lsv_record_items(frame)[i]);
 }
 
-static void repeat(lsv_automaton *automaton, lsv_item item, const lsv_op *op) {
+static void repeat(lsv_automaton *automaton, lsv_parse_item item, const lsv_op *op) {
     if (item.min == 0)
-        lsv_worklist_meet(automaton->list, (lsv_item){LSV_THE_RETURN, item.frame, 0, 0});
+        lsv_worklist_meet(automaton->list, (lsv_parse_item){LSV_THE_RETURN, item.frame, 0, 0});
     if (item.max > 0)
-        lsv_worklist_meet(automaton->list, (lsv_item){op->next, item.frame, one_fewer(item.min),
-                                                      one_fewer(item.max)});
+        lsv_worklist_meet(
+            automaton->list,
+            (lsv_parse_item){op->next, item.frame, one_fewer(item.min), one_fewer(item.max)});
 }
 
 /* Follows the items met from `first` on until each waits, for input or for a rule. Rules that were
@@ -90,7 +91,7 @@ static void repeat(lsv_automaton *automaton, lsv_item item, const lsv_op *op) {
 static void follow(lsv_automaton *automaton, size_t first, bool may_return) {
     lsv_worklist *list = automaton->list;
     for (size_t i = first; i < list->n_met && list->status == LSV_OK; i++) {
-        const lsv_item item = list->met[i];
+        const lsv_parse_item item = list->met[i];
         const lsv_op *op = &automaton->program->ops[item.op];
         switch (op->kind) {
         case LSV_OP_FORK:
@@ -120,7 +121,7 @@ static lsv_status close_state(lsv_automaton *automaton, lsv_ref *out) {
     follow(automaton, 0, true);
     while (list->status == LSV_OK && list->queue[0].group != READERS) {
         const lsv_rule *rule = &program->rules[program->rule_by_rank[list->queue[0].group]];
-        lsv_item entry = {rule->start, LSV_NO_REF, rule->min, rule->max};
+        lsv_parse_item entry = {rule->start, LSV_NO_REF, rule->min, rule->max};
         LSV_TRY(take_record(automaton, LSV_RECORD_FRAME, &entry.frame));
         const size_t first = list->n_met;
         lsv_worklist_meet(list, within_horizon(automaton, entry));
@@ -139,7 +140,7 @@ static lsv_status finish(lsv_automaton *automaton, lsv_ref *out) {
         *out = LSV_DEAD;
         return LSV_OK;
     }
-    lsv_key key = lsv_key_of(LSV_RECORD_KERNEL, list->met, list->n_met);
+    lsv_record_key key = lsv_key_of(LSV_RECORD_KERNEL, list->met, list->n_met);
     lsv_ref kernel = lsv_store_find(store, key);
     if (kernel == LSV_NO_REF) {
         lsv_ref state;
@@ -155,13 +156,13 @@ static lsv_status finish(lsv_automaton *automaton, lsv_ref *out) {
 static void read_input(lsv_automaton *automaton, lsv_ref from, lsv_op_kind kind, uint32_t input) {
     const lsv_program *program = automaton->program;
     const lsv_record *state = lsv_record_at(&automaton->store, from);
-    const lsv_item *items = lsv_record_items(state);
+    const lsv_parse_item *items = lsv_record_items(state);
     size_t work = state->n_items;
     for (uint32_t i = 0; i < state->n_items; i++) {
         const lsv_op *op = &program->ops[items[i].op];
         /* Edges are sorted by their low end. */
         for (uint32_t j = 0; op->kind == kind && j < op->n_edges; j++, work++) {
-            const lsv_edge *edge = &program->edges[op->first_edge + j];
+            const lsv_byte_edge *edge = &program->edges[op->first_edge + j];
             if (input < edge->low)
                 break;
             if (input <= edge->high)
@@ -173,7 +174,7 @@ static void read_input(lsv_automaton *automaton, lsv_ref from, lsv_op_kind kind,
 
 lsv_status lsv_automaton_start(lsv_automaton *automaton, lsv_ref *out) {
     lsv_worklist_begin(automaton->list);
-    lsv_worklist_meet(automaton->list, (lsv_item){.op = LSV_CALL_ROOT});
+    lsv_worklist_meet(automaton->list, (lsv_parse_item){.op = LSV_CALL_ROOT});
     return finish(automaton, out);
 }
 
@@ -202,7 +203,7 @@ lsv_status lsv_automaton_import(lsv_automaton *automaton, const lsv_store *store
     const lsv_record *record = lsv_record_at(store, ref);
     lsv_worklist_begin(automaton->list);
     for (uint32_t i = 0; i < record->n_items; i++) {
-        lsv_item item = lsv_record_items(record)[i];
+        lsv_parse_item item = lsv_record_items(record)[i];
         if (item.frame != LSV_NO_REF)
             item.frame = lsv_record_at(store, item.frame)->import.ref;
         lsv_worklist_queue(automaton->list, READERS, within_horizon(automaton, item));

@@ -119,12 +119,13 @@ void lsv_build_rule(lsv_builder *builder, uint32_t rule, lsv_fragment body, uint
     defined->end_op = program->n_ops;
 }
 
-void lsv_build_append(lsv_builder *builder, lsv_edges *list, lsv_edge edge) {
+void lsv_build_append(lsv_builder *builder, lsv_edges *list, lsv_byte_edge edge) {
     if (MAKE_ROOM(builder, list->items, list->capacity, list->n, 1))
         list->items[list->n++] = edge;
 }
 
-uint32_t lsv_build_reader(lsv_builder *builder, lsv_op_kind kind, const lsv_edge *edges, size_t n) {
+uint32_t lsv_build_reader(lsv_builder *builder, lsv_op_kind kind, const lsv_byte_edge *edges,
+                          size_t n) {
     lsv_program *program = builder->program;
     if (!MAKE_ROOM(builder, program->edges, builder->edge_capacity, program->n_edges, n))
         return 0;

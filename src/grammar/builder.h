@@ -13,7 +13,7 @@ typedef struct lsv_fragment {
 } lsv_fragment;
 
 typedef struct lsv_edges {
-    lsv_edge *items;
+    lsv_byte_edge *items;
     size_t n;
     size_t capacity;
 } lsv_edges;
@@ -47,10 +47,11 @@ uint32_t lsv_build_name(lsv_builder *builder, uint32_t at, uint32_t length);
 /* Defines a rule as `body`, which was built from `first_op` on. The last definition wins. */
 void lsv_build_rule(lsv_builder *builder, uint32_t rule, lsv_fragment body, uint32_t first_op);
 
-void lsv_build_append(lsv_builder *builder, lsv_edges *list, lsv_edge edge);
+void lsv_build_append(lsv_builder *builder, lsv_edges *list, lsv_byte_edge edge);
 
 /* An operation that reads a byte or a token. */
-uint32_t lsv_build_reader(lsv_builder *builder, lsv_op_kind kind, const lsv_edge *edges, size_t n);
+uint32_t lsv_build_reader(lsv_builder *builder, lsv_op_kind kind, const lsv_byte_edge *edges,
+                          size_t n);
 
 lsv_fragment lsv_build_empty(lsv_builder *builder);
 lsv_fragment lsv_build_call(lsv_builder *builder, uint32_t rule, uint32_t called_at);

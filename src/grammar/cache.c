@@ -45,7 +45,7 @@ static size_t least_bytes(const lsv_cache *cache, size_t height) {
     const lsv_program *program = cache->automaton.program;
     const size_t per_byte = 512 + program->n_classes * sizeof(lsv_ref);
     return 4096 + 2 * height + smaller(cache->slices->longest, DEEPEST_PATH) * per_byte +
-           smaller(program->n_ops, LSV_MAX_ITEMS) * sizeof(lsv_item);
+           smaller(program->n_ops, LSV_MAX_ITEMS) * sizeof(lsv_parse_item);
 }
 
 static size_t bytes_for(const lsv_cache *cache, size_t height, size_t wanted) {

@@ -46,11 +46,11 @@ static void count_uses(factoring *f) {
 }
 
 /* The edge of an operation that reads one particular byte and has one use, or null. */
-static lsv_edge *only_byte(const factoring *f, uint32_t index) {
+static lsv_byte_edge *only_byte(const factoring *f, uint32_t index) {
     const lsv_op *op = &f->program->ops[index];
     if (op->kind != LSV_OP_BYTE || op->n_edges != 1 || f->uses[index] != 1)
         return NULL;
-    lsv_edge *edge = &f->program->edges[op->first_edge];
+    lsv_byte_edge *edge = &f->program->edges[op->first_edge];
     return edge->low == edge->high ? edge : NULL;
 }
 
@@ -61,12 +61,12 @@ static void add_fork(factoring *f, uint32_t index) {
 
 static void add_option(factoring *f, uint32_t index) {
     lsv_op *op = &f->program->ops[index];
-    const lsv_edge *edge = only_byte(f, index);
+    const lsv_byte_edge *edge = only_byte(f, index);
     if (op->kind == LSV_OP_FORK && f->uses[index] == 1) {
         add_fork(f, index);
     } else if (edge && f->reader_of[edge->low]) {
         /* The second reader of a byte becomes the fork that follows the first. */
-        lsv_edge *shared = only_byte(f, f->reader_of[edge->low]);
+        lsv_byte_edge *shared = only_byte(f, f->reader_of[edge->low]);
         *op = (lsv_op){.kind = LSV_OP_FORK, .next = shared->to, .other = edge->to};
         shared->to = index;
     } else {
@@ -102,7 +102,7 @@ static void factor_choice(factoring *f, uint32_t root) {
                            .other = i + 1 < last ? f->forks[i + 1] : f->options[0]};
     }
     for (size_t i = 0; i <= last; i++) {
-        const lsv_edge *edge = only_byte(f, f->options[i]);
+        const lsv_byte_edge *edge = only_byte(f, f->options[i]);
         if (!edge)
             continue;
         f->reader_of[edge->low] = 0;

@@ -95,7 +95,7 @@ static lsv_status add_slice(masker *m, lsv_shape shape) {
     return LSV_OK;
 }
 
-static void add_token_range(masker *m, const lsv_edge *range) {
+static void add_token_range(masker *m, const lsv_byte_edge *range) {
     const uint32_t *whole = m->cache->slices->whole;
     for (uint32_t word = range->low / 32; word <= range->high / 32; word++) {
         uint32_t bits = whole[word];
@@ -111,7 +111,7 @@ static void add_token_range(masker *m, const lsv_edge *range) {
 
 static lsv_status add_token_terminals(masker *m, const lsv_record *state) {
     const lsv_program *program = m->cache->automaton.program;
-    const lsv_item *items = lsv_record_items(state);
+    const lsv_parse_item *items = lsv_record_items(state);
     for (uint32_t i = 0; i < state->n_items; i++) {
         const lsv_op *op = &program->ops[items[i].op];
         for (uint32_t j = 0; op->kind == LSV_OP_TOKEN && j < op->n_edges; j++)
@@ -141,7 +141,7 @@ static lsv_status remember(const masker *m) {
     const bool listed = m->n_found < MOST_LISTED;
     const size_t n_words = listed ? m->n_found : cache->slices->n_words;
     lsv_ref ref;
-    if (lsv_store_add(store, (lsv_key){.kind = LSV_RECORD_DATA}, n_words, &ref) != LSV_OK) {
+    if (lsv_store_add(store, (lsv_record_key){.kind = LSV_RECORD_DATA}, n_words, &ref) != LSV_OK) {
         cache->overflowed = true;
         const bool worthwhile = n_words * sizeof(uint32_t) < store->bytes / 4;
         return worthwhile ? lsv_cache_restart(cache, m->state, NULL, 0) : LSV_OK;

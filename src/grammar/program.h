@@ -51,11 +51,11 @@ typedef struct lsv_op {
     };
 } lsv_op;
 
-typedef struct lsv_edge {
+typedef struct lsv_byte_edge {
     uint32_t low;
     uint32_t high;
     uint32_t to;
-} lsv_edge;
+} lsv_byte_edge;
 
 /* A named rule, or one made for a counted repetition. */
 typedef struct lsv_rule {
@@ -76,7 +76,7 @@ struct lsv_program {
     lsv_allocator allocator;
     const lsv_vocab *vocab;
     lsv_op *ops;
-    lsv_edge *edges;
+    lsv_byte_edge *edges;
     lsv_rule *rules;
     uint32_t *rule_by_rank;
     uint32_t n_ops;

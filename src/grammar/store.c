@@ -96,9 +96,9 @@ lsv_status lsv_store_copy(lsv_store *to, const lsv_store *from) {
     return LSV_OK;
 }
 
-lsv_key lsv_key_of(lsv_record_kind kind, const lsv_item *items, size_t n_items) {
+lsv_record_key lsv_key_of(lsv_record_kind kind, const lsv_parse_item *items, size_t n_items) {
     uint64_t hash = kind;
-    for (const lsv_item *item = items; item < items + n_items; item++) {
+    for (const lsv_parse_item *item = items; item < items + n_items; item++) {
         const uint64_t place = (uint64_t)item->frame << 32 | item->op;
         const uint64_t counts = (uint64_t)item->max << 20 ^ item->min;
         hash =
@@ -106,16 +106,16 @@ lsv_key lsv_key_of(lsv_record_kind kind, const lsv_item *items, size_t n_items) 
         hash ^= hash >> 32;
     }
     hash *= UINT64_C(0x9e3779b97f4a7c15);
-    return (lsv_key){kind, items, (uint32_t)n_items, (uint32_t)(hash >> 32)};
+    return (lsv_record_key){kind, items, (uint32_t)n_items, (uint32_t)(hash >> 32)};
 }
 
-lsv_ref lsv_store_find(const lsv_store *store, lsv_key key) {
+lsv_ref lsv_store_find(const lsv_store *store, lsv_record_key key) {
     lsv_ref ref = *bucket_of(store, key.hash);
     while (ref != LSV_NO_REF) {
         const lsv_record *record = lsv_record_at(store, ref);
         if (record->hash == key.hash && record->kind == key.kind &&
             record->n_items == key.n_items &&
-            memcmp(lsv_record_items(record), key.items, key.n_items * sizeof(lsv_item)) == 0)
+            memcmp(lsv_record_items(record), key.items, key.n_items * sizeof(lsv_parse_item)) == 0)
             break;
         ref = record->older;
     }
@@ -132,7 +132,7 @@ static lsv_status make_room(lsv_store *store, size_t size) {
     return bytes > store->bytes ? lsv_store_resize(store, bytes) : LSV_OK;
 }
 
-static uint32_t tallest_frame(const lsv_store *store, lsv_key key) {
+static uint32_t tallest_frame(const lsv_store *store, lsv_record_key key) {
     uint32_t tallest = 0;
     for (uint32_t i = 0; i < key.n_items; i++) {
         const lsv_ref frame = key.items[i].frame;
@@ -142,8 +142,8 @@ static uint32_t tallest_frame(const lsv_store *store, lsv_key key) {
     return tallest;
 }
 
-lsv_status lsv_store_add(lsv_store *store, lsv_key key, size_t n_words, lsv_ref *out) {
-    const size_t item_bytes = key.n_items * sizeof(lsv_item);
+lsv_status lsv_store_add(lsv_store *store, lsv_record_key key, size_t n_words, lsv_ref *out) {
+    const size_t item_bytes = key.n_items * sizeof(lsv_parse_item);
     const size_t size =
         sizeof(lsv_record) + (n_words + n_words % 2) * sizeof(uint32_t) + item_bytes;
     LSV_TRY(make_room(store, size));

@@ -17,12 +17,12 @@ enum {
     LSV_DEAD = 1 /* in place of a state: no parse is left */
 };
 
-typedef struct lsv_item {
+typedef struct lsv_parse_item {
     uint32_t op;
     lsv_ref frame;
     uint32_t min; /* inside a counted repetition, the runs of its body that are still to start */
     uint32_t max;
-} lsv_item;
+} lsv_parse_item;
 
 typedef enum lsv_record_kind {
     LSV_RECORD_FRAME,
@@ -73,8 +73,9 @@ static inline lsv_record *lsv_record_at(const lsv_store *store, lsv_ref ref) {
     return (lsv_record *)(void *)(store->memory + ref);
 }
 
-static inline const lsv_item *lsv_record_items(const lsv_record *record) {
-    return (const lsv_item *)(const void *)((const char *)record + record->size) - record->n_items;
+static inline const lsv_parse_item *lsv_record_items(const lsv_record *record) {
+    return (const lsv_parse_item *)(const void *)((const char *)record + record->size) -
+           record->n_items;
 }
 
 /* Moves the records to a block of `bytes`, at least 4,096, that they fit. The first call starts a
@@ -91,19 +92,19 @@ void lsv_store_truncate(lsv_store *store, uint32_t used);
 lsv_status lsv_store_copy(lsv_store *to, const lsv_store *from);
 
 /* What identifies a record. */
-typedef struct lsv_key {
+typedef struct lsv_record_key {
     lsv_record_kind kind;
-    const lsv_item *items;
+    const lsv_parse_item *items;
     uint32_t n_items;
     uint32_t hash;
-} lsv_key;
+} lsv_record_key;
 
-lsv_key lsv_key_of(lsv_record_kind kind, const lsv_item *items, size_t n_items);
+lsv_record_key lsv_key_of(lsv_record_kind kind, const lsv_parse_item *items, size_t n_items);
 
 /* LSV_NO_REF if there is none. */
-lsv_ref lsv_store_find(const lsv_store *store, lsv_key key);
+lsv_ref lsv_store_find(const lsv_store *store, lsv_record_key key);
 
 /* Adds a record whose words are not set. LSV_ERROR_BUFFER means that the store is full. */
-lsv_status lsv_store_add(lsv_store *store, lsv_key key, size_t n_words, lsv_ref *out);
+lsv_status lsv_store_add(lsv_store *store, lsv_record_key key, size_t n_words, lsv_ref *out);
 
 #endif

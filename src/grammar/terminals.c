@@ -16,10 +16,11 @@ static uint32_t utf8_byte(uint32_t code, size_t following) {
 }
 
 /* Puts the earlier bytes of `code` before an edge that reads the byte with `following` after it. */
-static lsv_edge prefix_edge(lsv_builder *builder, lsv_edge edge, uint32_t code, size_t following) {
+static lsv_byte_edge prefix_edge(lsv_builder *builder, lsv_byte_edge edge, uint32_t code,
+                                 size_t following) {
     while (++following < lsv_utf8_length(code)) {
         const uint32_t byte = utf8_byte(code, following);
-        edge = (lsv_edge){byte, byte, lsv_build_reader(builder, LSV_OP_BYTE, &edge, 1)};
+        edge = (lsv_byte_edge){byte, byte, lsv_build_reader(builder, LSV_OP_BYTE, &edge, 1)};
     }
     return edge;
 }
@@ -27,7 +28,7 @@ static lsv_edge prefix_edge(lsv_builder *builder, lsv_edge edge, uint32_t code, 
 static lsv_fragment build_character(lsv_builder *builder, uint32_t code) {
     const uint32_t exit = lsv_build_empty(builder).exit;
     const uint32_t last = utf8_byte(code, 0);
-    const lsv_edge lead = prefix_edge(builder, (lsv_edge){last, last, exit}, code, 0);
+    const lsv_byte_edge lead = prefix_edge(builder, (lsv_byte_edge){last, last, exit}, code, 0);
     return (lsv_fragment){lsv_build_reader(builder, LSV_OP_BYTE, &lead, 1), exit};
 }
 
@@ -57,15 +58,15 @@ lsv_status lsv_read_literal(lsv_builder *builder, lsv_fragment *out) {
 /* A reversed range holds nothing. */
 static void add_range(lsv_builder *builder, uint32_t low, uint32_t high) {
     if (low <= high)
-        lsv_build_append(builder, &builder->ranges, (lsv_edge){low, high, 0});
+        lsv_build_append(builder, &builder->ranges, (lsv_byte_edge){low, high, 0});
 }
 
 /* Shell sort, because qsort may allocate. */
-static void sort_ranges(lsv_edge *ranges, size_t n) {
+static void sort_ranges(lsv_byte_edge *ranges, size_t n) {
     for (size_t gap = n; gap > 1;) {
         gap = gap < 5 ? 1 : gap * 5 / 11;
         for (size_t i = gap; i < n; i++) {
-            const lsv_edge moved = ranges[i];
+            const lsv_byte_edge moved = ranges[i];
             size_t j = i;
             for (; j >= gap && ranges[j - gap].low > moved.low; j -= gap)
                 ranges[j] = ranges[j - gap];
@@ -82,7 +83,7 @@ static void complement(lsv_builder *builder, uint32_t last) {
     uint32_t uncovered = 0;
     ranges->n = 0;
     for (size_t i = 0; i < n; i++) {
-        const lsv_edge range = ranges->items[i];
+        const lsv_byte_edge range = ranges->items[i];
         if (range.low > uncovered)
             add_range(builder, uncovered, range.low - 1);
         if (range.high >= uncovered)
@@ -104,8 +105,8 @@ static void settle_ranges(lsv_builder *builder, bool negated, uint32_t last) {
 static uint32_t build_tail(lsv_builder *builder, uint32_t tails[4], size_t n) {
     for (size_t i = 1; i <= n; i++)
         if (tails[i] == 0)
-            tails[i] =
-                lsv_build_reader(builder, LSV_OP_BYTE, &(lsv_edge){0x80, 0xBF, tails[i - 1]}, 1);
+            tails[i] = lsv_build_reader(builder, LSV_OP_BYTE,
+                                        &(lsv_byte_edge){0x80, 0xBF, tails[i - 1]}, 1);
     return tails[n];
 }
 
@@ -121,8 +122,8 @@ static uint32_t build_run(lsv_builder *builder, uint32_t tails[4], uint32_t low,
     if (following < after_lead)
         high = smaller(high, low | (64 * block - 1));
     const uint32_t end = (high + 1) / block * block;
-    const lsv_edge run = {utf8_byte(low, following), utf8_byte(end - 1, following),
-                          build_tail(builder, tails, following)};
+    const lsv_byte_edge run = {utf8_byte(low, following), utf8_byte(end - 1, following),
+                               build_tail(builder, tails, following)};
     lsv_build_append(builder, &builder->leads, prefix_edge(builder, run, low, following));
     return end;
 }
@@ -138,7 +139,7 @@ static lsv_fragment build_class(lsv_builder *builder) {
     lsv_edges *leads = &builder->leads;
     leads->n = 0;
     for (size_t i = 0; i < builder->ranges.n; i++) {
-        const lsv_edge range = builder->ranges.items[i];
+        const lsv_byte_edge range = builder->ranges.items[i];
         for (size_t span = 0; span < sizeof spans / sizeof *spans; span++) {
             const uint32_t high = smaller(range.high, spans[span][1]);
             for (uint32_t low = range.low > spans[span][0] ? range.low : spans[span][0];

@@ -19,8 +19,9 @@ lsv_status lsv_worklist_reserve(lsv_worklist *list, size_t n_items) {
 
     lsv_worklist grown = *list;
     grown.capacity = capacity;
-    grown.met = lsv_allocate(list->allocator, capacity,
-                             2 * sizeof(lsv_item) + sizeof(lsv_queued) + 2 * sizeof(uint32_t));
+    grown.met =
+        lsv_allocate(list->allocator, capacity,
+                     2 * sizeof(lsv_parse_item) + sizeof(lsv_queued) + 2 * sizeof(uint32_t));
     if (!grown.met)
         return LSV_ERROR_MEMORY;
     grown.taken = grown.met + capacity;
@@ -58,20 +59,20 @@ static bool has_room(lsv_worklist *list, size_t n_used) {
     return list->status == LSV_OK;
 }
 
-static bool same_place(const lsv_item *a, const lsv_item *b) {
+static bool same_place(const lsv_parse_item *a, const lsv_parse_item *b) {
     return a->op == b->op && a->frame == b->frame;
 }
 
 /* The empty slot where an item belongs, or null if an item there covers its counts. That also ends
  * a loop whose body can be empty: such a body comes back with a narrower range. */
-static uint32_t *find_slot(lsv_worklist *list, const lsv_item *item) {
+static uint32_t *find_slot(lsv_worklist *list, const lsv_parse_item *item) {
     const uint64_t place = (uint64_t)item->frame << 29 ^ item->op;
     for (size_t i = (size_t)(place * UINT64_C(0x9e3779b97f4a7c15) >> 40);; i++) {
         list->work++;
         uint32_t *slot = &list->slots[i & (list->n_slots - 1)];
         if (*slot == 0)
             return slot;
-        const lsv_item *met = &list->met[*slot - 1];
+        const lsv_parse_item *met = &list->met[*slot - 1];
         if (same_place(met, item) && met->min <= item->min && met->max >= item->max)
             return NULL;
     }
@@ -83,7 +84,7 @@ static void enter(lsv_worklist *list, size_t index) {
         *slot = (uint32_t)index + 1;
 }
 
-void lsv_worklist_meet(lsv_worklist *list, lsv_item item) {
+void lsv_worklist_meet(lsv_worklist *list, lsv_parse_item item) {
     if (!has_room(list, list->n_met))
         return;
     if (2 * list->n_met == list->n_slots) {
@@ -109,7 +110,7 @@ static bool precedes(const lsv_queued *a, const lsv_queued *b) {
     return a->item.min < b->item.min;
 }
 
-void lsv_worklist_queue(lsv_worklist *list, uint32_t group, lsv_item item) {
+void lsv_worklist_queue(lsv_worklist *list, uint32_t group, lsv_parse_item item) {
     list->work += QUEUE_WORK;
     if (!has_room(list, list->n_queued))
         return;
@@ -120,9 +121,9 @@ void lsv_worklist_queue(lsv_worklist *list, uint32_t group, lsv_item item) {
     list->queue[hole] = added;
 }
 
-static lsv_item pop(lsv_worklist *list) {
+static lsv_parse_item pop(lsv_worklist *list) {
     lsv_queued *heap = list->queue;
-    const lsv_item first = heap[0].item;
+    const lsv_parse_item first = heap[0].item;
     const lsv_queued moved = heap[--list->n_queued];
     size_t hole = 0;
     for (size_t child = 1; child < list->n_queued; hole = child, child = 2 * child + 1) {
@@ -140,10 +141,10 @@ static lsv_item pop(lsv_worklist *list) {
  * them keeps ("a" | "aa"){1000} as small as "a"{1000}. */
 size_t lsv_worklist_take(lsv_worklist *list) {
     const uint32_t group = list->queue[0].group;
-    lsv_item *last = list->taken;
+    lsv_parse_item *last = list->taken;
     *last = pop(list);
     while (list->n_queued > 0 && list->queue[0].group == group) {
-        const lsv_item item = pop(list);
+        const lsv_parse_item item = pop(list);
         if (!same_place(last, &item) || item.min > last->max + UINT64_C(1))
             *++last = item;
         else if (item.max > last->max)

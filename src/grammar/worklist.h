@@ -6,7 +6,7 @@
 
 typedef struct lsv_queued {
     uint32_t group;
-    lsv_item item;
+    lsv_parse_item item;
 } lsv_queued;
 
 /* After a failure, `status` says why, and adding does nothing until the next lsv_worklist_begin. */
@@ -15,13 +15,13 @@ typedef struct lsv_worklist {
     lsv_status status;
     size_t work; /* the caller zeroes it; LSV_ERROR_LIMIT past LSV_MAX_WORK */
     size_t capacity;
-    lsv_item *met; /* in order of arrival */
+    lsv_parse_item *met; /* in order of arrival */
     size_t n_met;
     uint32_t *slots; /* a hash table of those, each index plus 1 */
     size_t n_slots;
     lsv_queued *queue; /* a heap */
     size_t n_queued;
-    lsv_item *taken;
+    lsv_parse_item *taken;
 } lsv_worklist;
 
 /* Makes room for so many items, or for the most that are allowed. */
@@ -31,9 +31,9 @@ void lsv_worklist_release(lsv_worklist *list);
 void lsv_worklist_begin(lsv_worklist *list);
 
 /* Adds an item to `met`, unless one there allows all that it does. */
-void lsv_worklist_meet(lsv_worklist *list, lsv_item item);
+void lsv_worklist_meet(lsv_worklist *list, lsv_parse_item item);
 
-void lsv_worklist_queue(lsv_worklist *list, uint32_t group, lsv_item item);
+void lsv_worklist_queue(lsv_worklist *list, uint32_t group, lsv_parse_item item);
 
 /* Moves the lowest group to `taken`, in a canonical form, and returns how many items that has. */
 size_t lsv_worklist_take(lsv_worklist *list);

@@ -26,12 +26,12 @@
 #define LSV_ROUGH_ERROR 0x1p-19
 
 /* Logits as a caller holds them. */
-typedef struct lsv_source {
+typedef struct lsv_logits {
     const void *logits;
     const uint32_t *mask; /* null, or the tokens that are present */
     int32_t n;
     int32_t type; /* an lsv_logit_type */
-} lsv_source;
+} lsv_logits;
 
 typedef struct lsv_scan {
     float max;
@@ -66,9 +66,9 @@ typedef struct lsv_kernels {
     const char *name;
 
     /* The one pass over the whole row: writes the maximum of each block. */
-    lsv_scan (*scan)(const lsv_source *source, bool want_squares, float *maxima);
+    lsv_scan (*scan)(const lsv_logits *source, bool want_squares, float *maxima);
     /* Widens and masks whole blocks. Past the row's end it writes -infinity. */
-    void (*load)(const lsv_source *source, int32_t first_block, int32_t n_blocks, float *out);
+    void (*load)(const lsv_logits *source, int32_t first_block, int32_t n_blocks, float *out);
 
     float (*max)(const float *z, int32_t n);
     /* out[i] is the greatest of z[i], z[i + width], ...; width is a multiple of LSV_BLOCK. */
@@ -127,7 +127,7 @@ const lsv_kernels *lsv_kernels_best(void);
 lsv_status lsv_kernels_by_name(const char *name, const lsv_kernels **out, lsv_error *error);
 
 /* Logit i as a float, ignoring the mask. */
-float lsv_source_read(const lsv_source *source, int32_t i);
+float lsv_logits_read(const lsv_logits *source, int32_t i);
 
 static inline int32_t lsv_blocks_in(int32_t n) {
     return (n + LSV_BLOCK - 1) / LSV_BLOCK;

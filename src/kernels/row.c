@@ -11,7 +11,7 @@ enum {
 };
 
 static void start(lsv_row *row, const lsv_kernels *kernels, const lsv_row_memory *memory,
-                  lsv_source source) {
+                  lsv_logits source) {
     *row = (lsv_row){.kernels = kernels,
                      .memory = memory,
                      .source = source,
@@ -20,9 +20,9 @@ static void start(lsv_row *row, const lsv_kernels *kernels, const lsv_row_memory
                      .maxima = memory->maxima};
 }
 
-lsv_status lsv_source_check(const lsv_source *source, const lsv_token *ids, lsv_error *error) {
+lsv_status lsv_logits_check(const lsv_logits *source, const lsv_token *ids, lsv_error *error) {
     for (int32_t i = 0; i < source->n; i++) {
-        const float z = lsv_source_read(source, i);
+        const float z = lsv_logits_read(source, i);
         if (z <= FLT_MAX)
             continue;
         const char *what = isnan(z) ? "NaN" : "+infinity";
@@ -35,12 +35,12 @@ lsv_status lsv_source_check(const lsv_source *source, const lsv_token *ids, lsv_
 }
 
 /* Huge finite logits can overflow the sum too, so it is only a reason to look. */
-lsv_status lsv_scan_check(lsv_scan scan, const lsv_source *source, lsv_error *error) {
-    return scan.sum < INFINITY ? LSV_OK : lsv_source_check(source, NULL, error);
+lsv_status lsv_scan_check(lsv_scan scan, const lsv_logits *source, lsv_error *error) {
+    return scan.sum < INFINITY ? LSV_OK : lsv_logits_check(source, NULL, error);
 }
 
 lsv_status lsv_row_read(lsv_row *row, const lsv_kernels *kernels, const lsv_row_memory *memory,
-                        lsv_source source, lsv_scan *scan, lsv_error *error) {
+                        lsv_logits source, lsv_scan *scan, lsv_error *error) {
     start(row, kernels, memory, source);
     const lsv_scan found = kernels->scan(&source, scan != NULL, memory->maxima);
     row->max = found.max;
@@ -49,7 +49,7 @@ lsv_status lsv_row_read(lsv_row *row, const lsv_kernels *kernels, const lsv_row_
     return lsv_scan_check(found, &source, error);
 }
 
-static bool allows_any(const lsv_source *source, int32_t block) {
+static bool allows_any(const lsv_logits *source, int32_t block) {
     const int32_t n = lsv_smaller(LSV_BLOCK, source->n - block * LSV_BLOCK);
     const uint32_t *words = source->mask + (size_t)block * (LSV_BLOCK / 32);
     const uint64_t bits = words[0] | (n > 32 ? (uint64_t)words[1] << 32 : 0);
@@ -58,7 +58,7 @@ static bool allows_any(const lsv_source *source, int32_t block) {
 
 void lsv_row_fill(lsv_row *row, const lsv_kernels *kernels, const lsv_row_memory *memory, int32_t n,
                   const uint32_t *mask, float fill) {
-    start(row, kernels, memory, (lsv_source){NULL, mask, n, LSV_F32});
+    start(row, kernels, memory, (lsv_logits){NULL, mask, n, LSV_F32});
     row->fill = fill;
     for (int32_t block = 0; block < row->n_blocks; block++)
         memory->maxima[block] = !mask || allows_any(&row->source, block) ? fill : -INFINITY;
@@ -109,7 +109,7 @@ void lsv_row_refresh(lsv_row *row) {
         return;
     const lsv_row_memory *memory = row->memory;
     /* The patches lie end to end, so they can be scanned like a short row. */
-    const lsv_source patches = {memory->patches, NULL, row->n_patches * LSV_BLOCK, LSV_F32};
+    const lsv_logits patches = {memory->patches, NULL, row->n_patches * LSV_BLOCK, LSV_F32};
     row->kernels->scan(&patches, false, memory->block_values);
     for (int32_t patch = 0; patch < row->n_patches; patch++)
         memory->maxima[memory->patch_blocks[patch]] = memory->block_values[patch];
@@ -135,7 +135,7 @@ bool lsv_row_restore(lsv_row *row) {
 
 /* Whether these blocks can be used where the caller has them. */
 static bool is_in_place(const lsv_row *row, int32_t end_block) {
-    const lsv_source *source = &row->source;
+    const lsv_logits *source = &row->source;
     return source->logits && source->type == LSV_F32 && !source->mask &&
            end_block * LSV_BLOCK <= source->n && (uintptr_t)source->logits % sizeof(float) == 0;
 }

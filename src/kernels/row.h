@@ -22,7 +22,7 @@ typedef struct lsv_row_memory {
 typedef struct lsv_row {
     const lsv_kernels *kernels;
     const lsv_row_memory *memory;
-    lsv_source source; /* with null logits, every token that the mask allows is `fill` */
+    lsv_logits source; /* with null logits, every token that the mask allows is `fill` */
     float fill;
     float divisor;
     int32_t n_blocks;
@@ -33,17 +33,17 @@ typedef struct lsv_row {
 
 /* Reads the row, and refuses NaN and +infinity. `scan` is null, or receives the rough sums. */
 lsv_status lsv_row_read(lsv_row *row, const lsv_kernels *kernels, const lsv_row_memory *memory,
-                        lsv_source source, lsv_scan *scan, lsv_error *error);
+                        lsv_logits source, lsv_scan *scan, lsv_error *error);
 
 /* A row whose logits all equal `fill`. */
 void lsv_row_fill(lsv_row *row, const lsv_kernels *kernels, const lsv_row_memory *memory, int32_t n,
                   const uint32_t *mask, float fill);
 
 /* Refuses the first logit that is NaN or +infinity. `ids` is null, or names the tokens. */
-lsv_status lsv_source_check(const lsv_source *source, const lsv_token *ids, lsv_error *error);
+lsv_status lsv_logits_check(const lsv_logits *source, const lsv_token *ids, lsv_error *error);
 
 /* The same for a source that has been scanned, at no cost if it is clean. */
-lsv_status lsv_scan_check(lsv_scan scan, const lsv_source *source, lsv_error *error);
+lsv_status lsv_scan_check(lsv_scan scan, const lsv_logits *source, lsv_error *error);
 
 /* A logit that can be changed, in a row that has not been divided. */
 float *lsv_row_edit(lsv_row *row, lsv_token token);

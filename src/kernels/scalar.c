@@ -25,7 +25,7 @@ static inline float read_logit(const void *logits, int32_t type, size_t i) {
     return type == LSV_F16 ? widen_f16(half) : lsv_float_of((uint32_t)half << 16);
 }
 
-float lsv_source_read(const lsv_source *source, int32_t i) {
+float lsv_logits_read(const lsv_logits *source, int32_t i) {
     return read_logit(source->logits, source->type, (size_t)i);
 }
 
@@ -33,14 +33,14 @@ static inline float greater(float a, float b) {
     return a > b ? a : b;
 }
 
-static void load(const lsv_source *source, int32_t first_block, int32_t n_blocks, float *out) {
+static void load(const lsv_logits *source, int32_t first_block, int32_t n_blocks, float *out) {
     const int32_t first = first_block * LSV_BLOCK;
     const int32_t n = lsv_smaller(n_blocks * LSV_BLOCK, source->n - first);
     if (source->type == LSV_F32)
         memcpy(out, (const char *)source->logits + (size_t)first * sizeof *out, n * sizeof *out);
     else
         for (int32_t i = 0; i < n; i++)
-            out[i] = lsv_source_read(source, first + i);
+            out[i] = lsv_logits_read(source, first + i);
     for (int32_t i = 0; source->mask && i < n; i++)
         out[i] = lsv_mask_has(source->mask, first + i) ? out[i] : -INFINITY;
     for (int32_t i = n; i < n_blocks * LSV_BLOCK; i++)
@@ -67,8 +67,8 @@ static double sum_of_block(const float *z, bool squared) {
     return (sum[0] + sum[1]) + (sum[2] + sum[3]);
 }
 
-static lsv_scan scan(const lsv_source *source, bool want_squares, float *maxima) {
-    const lsv_source unmasked = {source->logits, NULL, source->n, source->type};
+static lsv_scan scan(const lsv_logits *source, bool want_squares, float *maxima) {
+    const lsv_logits unmasked = {source->logits, NULL, source->n, source->type};
     lsv_scan result = {-INFINITY, 0.0, 0.0};
     for (int32_t block = 0; block < lsv_blocks_in(source->n); block++) {
         const int32_t n = lsv_smaller(LSV_BLOCK, source->n - block * LSV_BLOCK);

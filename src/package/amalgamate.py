@@ -5,7 +5,7 @@ import argparse
 import re
 from pathlib import Path
 
-from private_names import defined_types, keep_apart, rename
+from private_names import keep_apart
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCES = ROOT / "src"
@@ -47,23 +47,13 @@ class Headers:
 
     def __init__(self) -> None:
         self.waiting: list[str] = []
-        self.types: set[str] = set()
-        # Two headers that never meet may each define a type of one name. The later one's is
-        # renamed, in every file that sees it.
-        self.renames: dict[Path, dict[str, str]] = {}
+        self.seen: set[Path] = set()
 
     def strip(self, path: Path) -> str:
         """The file's text, with its templates written out in place."""
-        renames = self.renames[path] = {}
-        text = self.expand(path, set(), renames)
-        for name in defined_types(text):
-            if name in self.types:
-                renames[name] = prefix_of(path) + name
-            elif name.startswith("lsv_"):
-                self.types.add(name)
-        return rename(text, renames)
+        return self.expand(path, set())
 
-    def expand(self, path: Path, templates: set[Path], renames: dict[str, str]) -> str:
+    def expand(self, path: Path, templates: set[Path]) -> str:
         def replace(match: re.Match[str]) -> str:
             candidates = (folder / match[1] for folder in (path.parent, SOURCES, PUBLIC))
             header = next((candidate for candidate in candidates if candidate.is_file()), None)
@@ -71,16 +61,16 @@ class Headers:
                 return match[0]
             if not is_template(header):
                 self.add(header)
-                renames.update(self.renames[header])
             elif header not in templates or not has_guard(header):
                 templates.add(header)
-                return self.expand(header, templates, renames)
+                return self.expand(header, templates)
             return ""
 
         return INCLUDE.sub(replace, read(path))
 
     def add(self, header: Path) -> None:
-        if header not in self.renames:
+        if header not in self.seen:
+            self.seen.add(header)
             text = self.strip(header)
             self.waiting.append(titled(header, text))
 

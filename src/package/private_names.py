@@ -68,10 +68,6 @@ def words(code: str, offset: int = 0, outer: tuple[str, ...] = ()) -> Iterator[W
             inside.pop()
 
 
-def defined_types(code: str) -> list[str]:
-    return [word.text for word in words(code) if word.before in TAG_WORDS and word.after == "{"]
-
-
 def rename(code: str, new_names: dict[str, str]) -> str:
     """Leaves alone members, comments and strings that are spelt the same."""
     found = [word for word in words(code) if word.text in new_names and not word.is_member()]

@@ -15,7 +15,7 @@ static lsv_status call_back(const lsv_stage *stage, const lsv_step *step,
     if (result != 0)
         return LSV_FAIL(&work->error, LSV_ERROR_CALLBACK, "the callback stage failed with %d",
                         result);
-    const lsv_source written = {row, NULL, candidates->n_vocab, LSV_F32};
+    const lsv_logits written = {row, NULL, candidates->n_vocab, LSV_F32};
     const lsv_scan scan = work->kernels->scan(&written, false, work->row.block_values);
     if (lsv_scan_check(scan, &written, &work->error) != LSV_OK)
         return LSV_FAIL(&work->error, LSV_ERROR_LOGIT, "after the callback stage, %s",

@@ -10,7 +10,7 @@ lsv_status lsv_plain_read(lsv_workspace *work, const float *logits, int32_t n, l
     if (n < 1 || n > work->n_vocab)
         return LSV_FAIL(&work->error, LSV_ERROR_ARGUMENT,
                         "n is %d; this workspace takes rows of 1 to %d logits", n, work->n_vocab);
-    const lsv_source source = {logits, NULL, n, LSV_F32};
+    const lsv_logits source = {logits, NULL, n, LSV_F32};
     LSV_TRY(lsv_row_read(row, work->kernels, &work->row, source, NULL, &work->error));
     if (row->max < LSV_LOWEST)
         return LSV_FAIL(&work->error, LSV_ERROR_EMPTY,

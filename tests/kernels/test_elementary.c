@@ -84,7 +84,7 @@ static void test_every_half_widens(void **state) {
         const uint16_t half = (uint16_t)bits;
         const int exponent = half >> 10 & 31;
         const int fraction = half & 1023;
-        const float got = lsv_source_read(&(lsv_source){&half, NULL, 1, LSV_F16}, 0);
+        const float got = lsv_logits_read(&(lsv_logits){&half, NULL, 1, LSV_F16}, 0);
         double size = exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
         if (exponent == 31)
             size = INFINITY;

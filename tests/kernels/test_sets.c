@@ -96,7 +96,7 @@ static void expect_equal_values(outputs out) {
 /* ---- Reading a row ---- */
 
 /* The trial's logits in that type, at an odd byte, in memory that starts at *base. */
-static lsv_source encode(const trial *t, int32_t type, char **base) {
+static lsv_logits encode(const trial *t, int32_t type, char **base) {
     const size_t item = type == LSV_F32 ? 4 : 2;
     *base = NEW_ARRAY(char, 1 + (size_t)t->n * item);
     for (int32_t i = 0; i < t->n; i++) {
@@ -106,15 +106,15 @@ static lsv_source encode(const trial *t, int32_t type, char **base) {
         memcpy(*base + 1 + (size_t)i * item, type == LSV_F32 ? (const void *)&t->z[i] : &half,
                item);
     }
-    return (lsv_source){*base + 1, NULL, t->n, type};
+    return (lsv_logits){*base + 1, NULL, t->n, type};
 }
 
-static void check_rough_sums(const lsv_source *source, lsv_scan scan) {
+static void check_rough_sums(const lsv_logits *source, lsv_scan scan) {
     double sum = 0;
     double magnitude = 0;
     double squares = 0;
     for (int32_t i = 0; i < source->n; i++) {
-        const double z = lsv_source_read(source, i);
+        const double z = lsv_logits_read(source, i);
         sum += z;
         magnitude += fabs(z);
         squares += z * z;
@@ -125,7 +125,7 @@ static void check_rough_sums(const lsv_source *source, lsv_scan scan) {
     assert_near(scan.squares, squares, LSV_ROUGH_ERROR * squares + 1e-37);
 }
 
-static void check_source(const trial *t, const lsv_source *source) {
+static void check_source(const trial *t, const lsv_logits *source) {
     const int32_t n_blocks = lsv_blocks_in(t->n);
     for (int squares = 0; squares <= !source->mask; squares++) {
         const outputs maxima = outputs_from(NULL, n_blocks);
@@ -145,7 +145,7 @@ static void check_source(const trial *t, const lsv_source *source) {
     expect_alike(loaded);
 }
 
-static void check_bad_logit_shows(const trial *t, lsv_source source, char *logits) {
+static void check_bad_logit_shows(const trial *t, lsv_logits source, char *logits) {
     static const uint32_t bad[3][3] = {[LSV_F32] = {0x7f800000, 0x7fc00000, 0xffc00001},
                                        [LSV_F16] = {0x7c00, 0x7e00, 0xfc01},
                                        [LSV_BF16] = {0x7f80, 0x7fc0, 0xff81}};
@@ -166,7 +166,7 @@ static void check_reading(const trial *t) {
     for (int32_t type = LSV_F32; type <= LSV_BF16; type++) {
         for (int masked = 0; masked < 2; masked++) {
             char *base;
-            lsv_source source = encode(t, type, &base);
+            lsv_logits source = encode(t, type, &base);
             source.mask = masked ? mask : NULL;
             check_source(t, &source);
             check_bad_logit_shows(t, source, base + 1);

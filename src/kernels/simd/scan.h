@@ -69,7 +69,7 @@ LSV_INLINE bool has_bad_half(const running_sums *sums, int32_t type) {
 
 /* A vector that holds the block's maximum in some lane. Summing is also the cheapest check for
  * NaN and +infinity, since either one survives every addition. */
-LSV_INLINE vf scan_block(lsv_source source, scan_kind kind, size_t block, running_sums *sums) {
+LSV_INLINE vf scan_block(lsv_logits source, scan_kind kind, size_t block, running_sums *sums) {
     if (kind.type != LSV_F32 && !kind.masked && !kind.squares)
         return scan_halves((const char *)source.logits + 2 * block * LSV_BLOCK, kind.type, sums);
     vf max = vf_absent();
@@ -108,19 +108,19 @@ LSV_INLINE void flush_sums(running_sums *sums, lsv_scan *result) {
 }
 
 /* The row from `block` on, as a source of its own. */
-LSV_INLINE lsv_source source_from(lsv_source source, int32_t type, int32_t block) {
+LSV_INLINE lsv_logits source_from(lsv_logits source, int32_t type, int32_t block) {
     const size_t first = (size_t)block * LSV_BLOCK;
-    return (lsv_source){(const char *)source.logits + first * (type == LSV_F32 ? 4 : 2),
+    return (lsv_logits){(const char *)source.logits + first * (type == LSV_F32 ? 4 : 2),
                         source.mask ? source.mask + first / 32 : NULL, source.n - (int32_t)first,
                         type};
 }
 
-LSV_INLINE lsv_scan scan_as(const lsv_source *given, scan_kind kind, float *maxima) {
-    const lsv_source source = *given;
+LSV_INLINE lsv_scan scan_as(const lsv_logits *given, scan_kind kind, float *maxima) {
+    const lsv_logits source = *given;
     const int32_t n_whole = source.n / LSV_BLOCK;
     lsv_scan result = {-INFINITY, 0.0, 0.0};
     if (source.n % LSV_BLOCK) {
-        const lsv_source tail = source_from(source, kind.type, n_whole);
+        const lsv_logits tail = source_from(source, kind.type, n_whole);
         result = lsv_kernels_scalar.scan(&tail, kind.squares, maxima + n_whole);
     }
 
@@ -137,7 +137,7 @@ LSV_INLINE lsv_scan scan_as(const lsv_source *given, scan_kind kind, float *maxi
     flush_sums(&sums, &result);
     /* WIDTH blocks at a time, so that reducing each to one value is shared between them. */
     for (block -= WIDTH; block >= 0; block -= WIDTH) {
-        const lsv_source group = source_from(source, kind.type, block);
+        const lsv_logits group = source_from(source, kind.type, block);
         vf each[WIDTH];
         LSV_UNROLL
         for (int i = WIDTH - 1; i >= 0; i--)
@@ -155,7 +155,7 @@ LSV_INLINE lsv_scan scan_as(const lsv_source *given, scan_kind kind, float *maxi
     return result;
 }
 
-LSV_INLINE lsv_scan scan_type(const lsv_source *source, int32_t type, bool want_squares,
+LSV_INLINE lsv_scan scan_type(const lsv_logits *source, int32_t type, bool want_squares,
                               float *maxima) {
     if (source->mask)
         return scan_as(source, (scan_kind){type, true, false}, maxima);
@@ -164,7 +164,7 @@ LSV_INLINE lsv_scan scan_type(const lsv_source *source, int32_t type, bool want_
     return scan_as(source, (scan_kind){type, false, false}, maxima);
 }
 
-static lsv_scan scan(const lsv_source *source, bool want_squares, float *maxima) {
+static lsv_scan scan(const lsv_logits *source, bool want_squares, float *maxima) {
     if (source->type == LSV_F32)
         return scan_type(source, LSV_F32, want_squares, maxima);
     if (source->type == LSV_F16)
@@ -172,8 +172,8 @@ static lsv_scan scan(const lsv_source *source, bool want_squares, float *maxima)
     return scan_type(source, LSV_BF16, want_squares, maxima);
 }
 
-static void load(const lsv_source *given, int32_t first_block, int32_t n_blocks, float *out) {
-    const lsv_source source = *given;
+static void load(const lsv_logits *given, int32_t first_block, int32_t n_blocks, float *out) {
+    const lsv_logits source = *given;
     const int32_t n_whole = lsv_smaller(n_blocks, source.n / LSV_BLOCK - first_block);
     const size_t first = (size_t)first_block * LSV_BLOCK;
     const size_t n = (size_t)n_whole * LSV_BLOCK;
