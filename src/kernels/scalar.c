@@ -67,7 +67,42 @@ static double sum_of_block(const float *z, bool squared) {
     return (sum[0] + sum[1]) + (sum[2] + sum[3]);
 }
 
+/* A 16-bit float's bits, with the magnitude of a negative one flipped, are in the order of its
+ * value; flipping again undoes it. */
+static inline int16_t flip_negative(int16_t half) {
+    return (int16_t)(half < 0 ? half ^ 0x7fff : half);
+}
+
+static float widen_flipped(int16_t key, int32_t type) {
+    const int16_t half = flip_negative(key);
+    return read_logit(&half, type, 0);
+}
+
+/* Widens only the two ends of each block's order. NaN and +infinity lie beyond any valid logit, so
+ * they show in the sum of those. */
+static lsv_scan scan_halves(const lsv_logits *source, float *maxima) {
+    lsv_scan result = {-INFINITY, 0.0, 0.0};
+    for (int32_t block = 0; block < lsv_blocks_in(source->n); block++) {
+        const char *halves = (const char *)source->logits + (size_t)block * LSV_BLOCK * 2;
+        int16_t least = INT16_MAX;
+        int16_t greatest = INT16_MIN;
+        for (int32_t i = 0; i < lsv_smaller(LSV_BLOCK, source->n - block * LSV_BLOCK); i++) {
+            int16_t key;
+            memcpy(&key, halves + 2 * i, sizeof key);
+            key = flip_negative(key);
+            least = (int16_t)(key < least ? key : least);
+            greatest = (int16_t)(key > greatest ? key : greatest);
+        }
+        maxima[block] = widen_flipped(greatest, source->type);
+        result.sum += (double)maxima[block] + widen_flipped(least, source->type);
+    }
+    result.max = max_of(maxima, lsv_blocks_in(source->n));
+    return result;
+}
+
 static lsv_scan scan(const lsv_logits *source, bool want_squares, float *maxima) {
+    if (source->type != LSV_F32 && !source->mask && !want_squares)
+        return scan_halves(source, maxima);
     const lsv_logits unmasked = {source->logits, NULL, source->n, source->type};
     lsv_scan result = {-INFINITY, 0.0, 0.0};
     for (int32_t block = 0; block < lsv_blocks_in(source->n); block++) {
