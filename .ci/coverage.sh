@@ -6,9 +6,12 @@ need gcovr
 CC=gcc CXX=g++ configure build-coverage -Db_coverage=true -Doptimization=g -Dtools=disabled
 find build-coverage -name '*.gcda' -delete
 
-# The shared data is left out, so that the figure is that of a fresh clone.
-meson test -C build-coverage --no-suite slow --timeout-multiplier 10 --print-errorlogs \
-    --wrapper 'env LSV_SHARED='
+# Threads are left out because they race on gcov's counters, and the shared data so that the figure
+# is that of a fresh clone.
+mapfile -t tests < <(meson test -C build-coverage --no-rebuild --no-suite slow --list |
+    awk '!/threads/ { print $NF }')
+meson test -C build-coverage --timeout-multiplier 10 --print-errorlogs --wrapper 'env LSV_SHARED=' \
+    "${tests[@]}"
 mkdir -p build-coverage/html
 gcovr --root . --filter src/ build-coverage/src -j "$(nproc)" --fail-under-line 95 \
     --txt --html-details build-coverage/html/index.html

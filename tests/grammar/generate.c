@@ -57,6 +57,8 @@ static const node *random_node(model *grammar, rng *r, int32_t n_vocab, int dept
 static const char *const names[N_RULES] = {"root", "one", "two", "three"};
 
 static void print_node(model *grammar, const node *n) {
+    if (!n)
+        fail_with("a node lacks an operand");
     if (n->kind == EMPTY) {
         PRINT(grammar, "\"\"");
     } else if (n->kind == CLASS && n->low == n->high && !n->negated) {

@@ -80,7 +80,7 @@ static void move(walk *w, rng *r, const lsv_token *choices, int32_t n_choices) {
             assert_ok(lsv_matcher_rewind(w->matchers[i], n));
     }
     if (rng_chance(r, 0.1)) {
-        lsv_matcher **replaced = &RNG_PICK(r, w->matchers);
+        lsv_matcher **replaced = &w->matchers[rng_below(r, 2)];
         lsv_matcher *original = *replaced;
         assert_ok(lsv_matcher_clone(original, replaced));
         lsv_matcher_free(original);
