@@ -13,5 +13,6 @@ mapfile -t tests < <(meson test -C build-coverage --no-rebuild --no-suite slow -
 meson test -C build-coverage --timeout-multiplier 10 --print-errorlogs --wrapper 'env LSV_SHARED=' \
     "${tests[@]}"
 mkdir -p build-coverage/html
-gcovr --root . --filter src/ build-coverage/src -j "$(nproc)" --fail-under-line 95 \
+# One job: with more, gcovr hangs after an error.
+gcovr --root . --filter src/ build-coverage/src --fail-under-line 95 \
     --txt --html-details build-coverage/html/index.html
