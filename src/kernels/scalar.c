@@ -13,6 +13,10 @@ static float widen_f16(uint32_t half) {
     return lsv_float_of(sign | lsv_bits_of((float)magnitude * 0x1p-24f));
 }
 
+static float widen(uint16_t half, int32_t type) {
+    return type == LSV_F16 ? widen_f16(half) : lsv_float_of((uint32_t)half << 16);
+}
+
 /* Through memcpy, because a row may have any alignment. */
 static inline float read_logit(const void *logits, int32_t type, size_t i) {
     if (type == LSV_F32) {
@@ -22,7 +26,7 @@ static inline float read_logit(const void *logits, int32_t type, size_t i) {
     }
     uint16_t half;
     memcpy(&half, (const char *)logits + i * sizeof half, sizeof half);
-    return type == LSV_F16 ? widen_f16(half) : lsv_float_of((uint32_t)half << 16);
+    return widen(half, type);
 }
 
 float lsv_logits_read(const lsv_logits *source, int32_t i) {
@@ -74,8 +78,7 @@ static inline int16_t flip_negative(int16_t half) {
 }
 
 static float widen_flipped(int16_t key, int32_t type) {
-    const int16_t half = flip_negative(key);
-    return read_logit(&half, type, 0);
+    return widen((uint16_t)flip_negative(key), type);
 }
 
 /* Widens only the two ends of each block's order. NaN and +infinity lie beyond any valid logit, so
