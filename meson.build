@@ -23,6 +23,7 @@ subdir('src')
 
 # A project that embeds this one builds the libraries alone.
 if not meson.is_subproject()
+  subdir('src/tools')
   subdir('bench')
   subdir('docs/examples')
   subdir('tests')

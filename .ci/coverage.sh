@@ -14,5 +14,5 @@ meson test -C build-coverage --timeout-multiplier 10 --print-errorlogs --wrapper
     "${tests[@]}"
 mkdir -p build-coverage/html
 # One job: with more, gcovr hangs after an error.
-gcovr --root . --filter src/ build-coverage/src --fail-under-line 95 \
+gcovr --root . --filter src/ --exclude src/tools/ build-coverage/src --fail-under-line 95 \
     --txt --html-details build-coverage/html/index.html

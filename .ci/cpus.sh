@@ -49,8 +49,8 @@ emulate() {
 }
 x86=build-x86_64-gcc-O3
 arm=build-aarch64-gcc-O3
-quietly ninja -C "$x86" tests/consumers/consumer tests/cpus/simde-{golden,kernel-sets,chain-equivalence}
-quietly ninja -C "$arm" tests/consumers/consumer tests/test-{kernel-sets,elementary,chain-equivalence}
+quietly ninja -C "$x86" tests/consumers/consumer tests/cpus/simde-{golden,kernel-sets,sieve-equivalence}
+quietly ninja -C "$arm" tests/consumers/consumer tests/test-{kernel-sets,elementary,sieve-equivalence}
 each emulate 'qemu64 scalar' 'IvyBridge scalar' 'Haswell,-xsave scalar' 'Haswell scalar avx2'
 
 # SIMDe runs whether or not this CPU has AVX-512, so that this path is never left untried.
@@ -58,12 +58,12 @@ try_simde() {
     says 'AVX-512 through SIMDe: [1-9][0-9]* loads' "$x86/tests/cpus/simde-$1"
 }
 golden 'scalar avx512' qemu-x86_64 -cpu qemu64 "$x86/tests/cpus/simde-golden"
-each try_simde chain-equivalence kernel-sets golden
+each try_simde sieve-equivalence kernel-sets golden
 
 # try_neon PROGRAM PATTERN...: with a fifth of the property test's rounds, as emulation is slow.
 try_neon() {
     says "${*:2}" "${on_aarch64[@]}" -E "LD_LIBRARY_PATH=$cmocka_lib" -E LSV_TEST_ROUNDS=0.2 \
         "$arm/tests/$1"
 }
-each try_neon 'test-chain-equivalence comparing neon' 'test-kernel-sets comparing neon' \
+each try_neon 'test-sieve-equivalence comparing neon' 'test-kernel-sets comparing neon' \
     'test-elementary .*PASSED.*' 'consumers/consumer logitsieve .* on neon'

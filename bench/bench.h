@@ -2,10 +2,10 @@
 #ifndef BENCH_BENCH_H
 #define BENCH_BENCH_H
 
+#include "common/fatal.h"
+#include "common/files.h"
+#include "common/timing.h"
 #include "recipe.h"
-#include "support/fatal.h"
-#include "support/files.h"
-#include "support/timing.h"
 
 enum {
     MAX_KERNEL_SETS = 4,

@@ -9,7 +9,7 @@
 #include "bench.h"
 
 #define SHARED_ROWS SOURCE_ROOT "/../shared/logits/*.npy"
-#define DEMO_ROWS SOURCE_ROOT "/docs/examples/data/rows.npy"
+#define DEMO_ROWS SOURCE_ROOT "/src/tools/demo/data/rows.npy"
 #define TEXT SOURCE_ROOT "/bench/history.tokens"
 
 enum {

@@ -1,25 +1,3 @@
-llama_prefix = get_option('llama')
-llama_dep = dependency('', required: false)
-if llama_prefix != ''
-  llama_lib = llama_prefix / 'lib'
-  llama_dep = declare_dependency(
-    compile_args: ['-isystem', llama_prefix / 'include', '-DHAVE_LLAMA'],
-    dependencies: [
-      cc.find_library('llama', dirs: llama_lib),
-      cc.find_library('ggml', dirs: llama_lib),
-      cc.find_library('ggml-base', dirs: llama_lib),
-    ],
-    link_args: ['-Wl,-rpath,' + llama_lib, '-Wl,-rpath-link,' + llama_lib],
-  )
-endif
-
-subdir('support')
-
-# The benchmark and the demo are for POSIX systems, and read settings as JSON.
-tools_option = get_option('tools').require(
-  host_machine.system() != 'windows' and json_c_dep.found(),
-  error_message: 'the benchmark and the demo need a POSIX system and json-c',
-)
 with_bench = tools_option.allowed() and add_languages('cpp', native: false, required: tools_option)
 if not with_bench
   subdir_done()
@@ -42,7 +20,7 @@ bench_sources = files(
   'suites/state.c',
   'suites/trace.c',
 )
-bench_needs = [bench_support_dep, logitsieve_json_dep, json_c_dep]
+bench_needs = [tools_common_dep, logitsieve_json_dep, json_c_dep]
 
 if llama_dep.found()
   bench_sources += files('peers/ggml.c', 'peers/llama.c')

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/fatal.h"
+#include "common/fatal.h"
 
 /* Stages are in llama.cpp's order. */
 const recipe scenarios[N_SCENARIOS] = {

@@ -11,9 +11,12 @@ lsv_sources = []
 lsv_kernel_sets = []
 subdir('base')
 subdir('kernels')
-subdir('stages')
 subdir('vocab')
+subdir('candidates')
+subdir('stages')
 subdir('grammar')
+subdir('sieve')
+subdir('constraints')
 subdir('chain')
 subdir('options')
 

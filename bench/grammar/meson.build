@@ -1,1 +1,1 @@
-executable('grammar-bench', files('llama.c', 'main.c'), dependencies: [bench_support_dep, llama_dep])
+executable('grammar-bench', files('llama.c', 'main.c'), dependencies: [tools_common_dep, llama_dep])

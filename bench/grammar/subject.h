@@ -2,9 +2,9 @@
 #ifndef BENCH_GRAMMAR_SUBJECT_H
 #define BENCH_GRAMMAR_SUBJECT_H
 
-#include "support/fatal.h"
-#include "support/files.h"
-#include "support/timing.h"
+#include "common/fatal.h"
+#include "common/files.h"
+#include "common/timing.h"
 
 enum {
     N_TEXTS = 10,

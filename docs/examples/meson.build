@@ -1,14 +1,3 @@
-if tools_option.allowed()
-  demo = executable(
-    'demo',
-    files('demo.c', 'demo_vocab.c'),
-    dependencies: [bench_support_dep, logitsieve_json_dep],
-  )
-  if llama_dep.found()
-    subdir('generate')
-  endif
-endif
-
 # The guide's programs. Each fails unless it gives the tokens of a plain loop.
 if get_option('tools').allowed()
   guide_needs = [logitsieve_dep, lsv_libm, dependency('threads')]

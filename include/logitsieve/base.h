@@ -2,7 +2,9 @@
  *
  * Conventions of the whole library:
  * - A call that fails changes nothing, and leaves its cause in the handle's error message.
- * - A struct starts with its own size. Begin from its LSV_*_INIT macro, then set fields.
+ * - A constructor that fails sets *out to null.
+ * - A struct starts with its own size, so that it can grow. Begin from its LSV_*_INIT macro, then
+ *   set fields. Setting one that is reserved, or too new, is LSV_ERROR_UNSUPPORTED.
  * - Arrays and structs that you pass are copied or used only during the call.
  * - One thread at a time may use a handle. Const handles can be shared. */
 #ifndef LOGITSIEVE_BASE_H
@@ -13,6 +15,9 @@
 #include <stdint.h>
 
 #define LSV_VERSION "1.0.0"
+#define LSV_VERSION_MAJOR 1
+#define LSV_VERSION_MINOR 0
+#define LSV_VERSION_PATCH 0
 
 #if defined(_WIN32) && defined(LSV_BUILDING_DLL)
 #define LSV_API __declspec(dllexport)
@@ -34,6 +39,12 @@ typedef int32_t lsv_token;
 
 /* A token mask has one bit per token: bit t % 32 of word t / 32, where 1 means allowed. */
 #define LSV_MASK_WORDS(n_vocab) (((size_t)(n_vocab) + 31) / 32)
+
+typedef enum lsv_logit_type {
+    LSV_F32 = 0,
+    LSV_F16 = 1,
+    LSV_BF16 = 2
+} lsv_logit_type;
 
 typedef enum lsv_status {
     LSV_OK = 0,

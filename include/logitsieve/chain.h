@@ -8,6 +8,7 @@
 #define LOGITSIEVE_CHAIN_H
 
 #include <logitsieve/stages.h>
+#include <logitsieve/step.h>
 #include <logitsieve/vocab.h>
 
 #ifdef __cplusplus
@@ -83,12 +84,6 @@ LSV_API lsv_status lsv_chain_add_temperature(lsv_chain *chain, float temperature
 LSV_API lsv_status lsv_chain_add_dynamic_temperature(lsv_chain *chain, float temperature,
                                                      float range, float exponent);
 
-/* A stage of your own. It edits the whole row as the earlier stages left it, and returns 0, or
- * anything else to fail the call. Writing NaN or +INFINITY is LSV_ERROR_LOGIT. It cannot revive a
- * token. It must not use the chain, and must give the same result for the same arguments, since a
- * step may be sampled more than once. */
-typedef int (*lsv_stage_callback)(void *user, float *logits, int32_t n_vocab,
-                                  const lsv_token *history, size_t n_history, size_t n_prompt);
 LSV_API lsv_status lsv_chain_add_callback(lsv_chain *chain, lsv_stage_callback callback,
                                           void *user);
 
@@ -188,45 +183,6 @@ LSV_API lsv_status lsv_chain_explain(lsv_chain *chain, const float *logits, int3
 
 /* ---- Sampling with other inputs and outputs ---- */
 
-typedef enum lsv_logit_type {
-    LSV_F32 = 0,
-    LSV_F16 = 1,
-    LSV_BF16 = 2
-} lsv_logit_type;
-
-/* One step's logits. */
-typedef struct lsv_input {
-    size_t size;
-    const void *logits;   /* n_vocab values, or n_ids for a shortlist */
-    const uint32_t *mask; /* null, or your own mask of allowed tokens */
-    size_t n_mask_words;  /* with a mask, at least LSV_MASK_WORDS(n_vocab) */
-    const lsv_token *ids; /* null, or a shortlist: distinct tokens in any order */
-    size_t n_ids;
-    float omitted_max;     /* no logit outside the shortlist exceeds this, which is at most the
-                              greatest listed one; -INFINITY if all others are absent */
-    int32_t type;          /* an lsv_logit_type */
-    int32_t edits_applied; /* nonzero: the logits already have this step's lsv_chain_edits */
-    int32_t reserved;      /* 0 */
-} lsv_input;
-
-/* omitted_max starts so high that a shortlist is refused until you set it. */
-#define LSV_INPUT_INIT                                                                             \
-    { sizeof(lsv_input), NULL, NULL, 0, NULL, 0, 3.402823466e38f, LSV_F32, 0, 0 }
-
-/* What a distribution says about one step, in nats. */
-typedef struct lsv_logprobs {
-    size_t size;
-    lsv_token *top_tokens; /* your arrays of n_top, filled likeliest first */
-    float *top_logprobs;
-    int32_t n_top;   /* how many alternatives you want; may be 0 */
-    int32_t n_found; /* out: how many there are */
-    float logprob;   /* out: of the chosen token */
-    float entropy;   /* out */
-} lsv_logprobs;
-
-#define LSV_LOGPROBS_INIT                                                                          \
-    { sizeof(lsv_logprobs), NULL, NULL, 0, 0, 0.0f, 0.0f }
-
 /* `raw` describes the model's own distribution, before any mask or stage, and `final` the one that
  * the token was drawn from. Either may be null, and neither changes the token. `raw` cannot be had
  * with edits_applied. With a shortlist, LSV_ERROR_INEXACT means that omitted tokens could change
@@ -244,26 +200,11 @@ LSV_API lsv_status lsv_chain_verify_ex(lsv_chain *chain, const lsv_input *inputs
 
 /* ---- Logits that stay on a device ---- */
 
-typedef enum lsv_need {
-    LSV_NEED_ARGMAX = 0,    /* the greatest logit, lowest id first, as a shortlist of one whose
-                               omitted_max is -INFINITY */
-    LSV_NEED_SHORTLIST = 1, /* the greatest *length logits, with the least as omitted_max; enough
-                               barring ties */
-    LSV_NEED_ROW = 2
-} lsv_need;
-
 /* The least that this step is sure to need, if you pass no mask of your own and ask for no raw
  * log-probabilities, which always need the row. `edits_applied` says whether the device applies
  * lsv_chain_edits before it selects. */
 LSV_API lsv_status lsv_chain_needs(lsv_chain *chain, bool edits_applied, lsv_need *need,
                                    int32_t *length);
-
-/* Arithmetic is in float. -INFINITY stays, and any other result is clamped to +-FLT_MAX. */
-typedef enum lsv_edit_op {
-    LSV_EDIT_ADD = 0,   /* z + value */
-    LSV_EDIT_SCALE = 1, /* z / value if z > 0, else z * value */
-    LSV_EDIT_BAN = 2    /* -INFINITY */
-} lsv_edit_op;
 
 /* This step's bias, bans, penalties and DRY, from the stages at the front of the chain, as triples
  * to apply in order. *n_edits is how many there are; LSV_ERROR_BUFFER if above `capacity`. */

@@ -5,8 +5,10 @@
 #include <logitsieve/base.h>
 #include <logitsieve/chain.h>
 #include <logitsieve/grammar.h>
+#include <logitsieve/matcher.h>
 #include <logitsieve/options.h>
 #include <logitsieve/stages.h>
+#include <logitsieve/step.h>
 #include <logitsieve/vocab.h>
 
 #endif

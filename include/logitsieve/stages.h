@@ -35,6 +35,14 @@ LSV_API void lsv_workspace_free(lsv_workspace *work);
  * each, at least 1. Null `lengths` means one token each. A history is oldest first, and its first
  * `n_prompt` tokens are the prompt. */
 
+/* What these stages and the penalties do to one logit. Arithmetic is in float. -INFINITY stays,
+ * and any other result is clamped to +-FLT_MAX. */
+typedef enum lsv_edit_op {
+    LSV_EDIT_ADD = 0,   /* z + value */
+    LSV_EDIT_SCALE = 1, /* z / value if z > 0, else z * value */
+    LSV_EDIT_BAN = 2    /* -INFINITY */
+} lsv_edit_op;
+
 /* Adds biases[i] to tokens[i]. Repeats add up, and -INFINITY bans. */
 LSV_API lsv_status lsv_logit_bias(lsv_workspace *work, float *logits, int32_t n,
                                   const lsv_token *tokens, const float *biases, size_t n_tokens);
@@ -185,6 +193,15 @@ LSV_API lsv_status lsv_temperature(lsv_workspace *work, float *logits, int32_t n
  * (entropy / greatest possible entropy)^exponent. All three are at least 0. */
 LSV_API lsv_status lsv_dynamic_temperature(lsv_workspace *work, float *logits, int32_t n,
                                            float temperature, float range, float exponent);
+
+/* ---- A stage of your own, for lsv_chain_add_callback ---- */
+
+/* It edits the whole row as the earlier stages left it, and returns 0, or
+ * anything else to fail the call. Writing NaN or +INFINITY is LSV_ERROR_LOGIT. It cannot revive a
+ * token. It must not use the chain, and must give the same result for the same arguments, since a
+ * step may be sampled more than once. */
+typedef int (*lsv_stage_callback)(void *user, float *logits, int32_t n_vocab,
+                                  const lsv_token *history, size_t n_history, size_t n_prompt);
 
 /* ---- Selection ---- */
 

@@ -54,25 +54,6 @@ lsv_shown lsv_show_text(const char *text, size_t length) {
     return shown;
 }
 
-lsv_status lsv_check_struct(const void *given, size_t known_size, const char *name,
-                            lsv_error *error) {
-    enum {
-        LARGEST_STRUCT = 1024 /* anything above is a size that was never set */
-    };
-    if (!given)
-        return LSV_FAIL_NULL(error, name);
-    const size_t size = *(const size_t *)given;
-    if (size < known_size || size > LARGEST_STRUCT)
-        return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
-                        "%s has size %zu, not %zu: start it from its LSV_*_INIT macro", name, size,
-                        known_size);
-    for (size_t i = known_size; i < size; i++)
-        if (((const unsigned char *)given)[i])
-            return LSV_FAIL(error, LSV_ERROR_UNSUPPORTED,
-                            "%s sets a field that logitsieve " LSV_VERSION " lacks", name);
-    return LSV_OK;
-}
-
 lsv_status lsv_check_token(lsv_token token, int32_t n_vocab, lsv_error *error) {
     if (token < 0 || token >= n_vocab)
         return LSV_FAIL(error, LSV_ERROR_TOKEN, "token %d is outside the vocabulary of %d", token,

@@ -43,11 +43,6 @@ lsv_shown lsv_show_number(double value);
 /* A user's text in quotes, shortened, with all but printable ASCII escaped. */
 lsv_shown lsv_show_text(const char *text, size_t length);
 
-/* Checks a public struct that starts with its size. One from a newer header passes if it leaves
- * the fields that this version lacks at zero. */
-lsv_status lsv_check_struct(const void *given, size_t known_size, const char *name,
-                            lsv_error *error);
-
 lsv_status lsv_check_token(lsv_token token, int32_t n_vocab, lsv_error *error);
 lsv_status lsv_check_tokens(const lsv_token *tokens, size_t n, int32_t n_vocab, const char *name,
                             lsv_error *error);

@@ -1,6 +1,6 @@
 #include "base/memory.h"
 
-#include "base/error.h"
+#include "base/structs.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,12 +20,8 @@ lsv_status lsv_allocator_adopt(const lsv_allocator *given, lsv_allocator *kept) 
         *kept = (lsv_allocator){sizeof *kept, system_allocate, system_release, NULL};
         return LSV_OK;
     }
-    LSV_TRY(lsv_check_struct(given, sizeof *given, "the allocator", NULL));
-    if (!given->allocate || !given->release)
-        return LSV_ERROR_NULL;
-    *kept = *given;
-    kept->size = sizeof *kept;
-    return LSV_OK;
+    LSV_TRY(LSV_READ_STRUCT(lsv_allocator, user, kept, given, NULL));
+    return kept->allocate && kept->release ? LSV_OK : LSV_ERROR_NULL;
 }
 
 void *lsv_allocate(const lsv_allocator *allocator, size_t count, size_t item_size) {

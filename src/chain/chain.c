@@ -6,6 +6,7 @@
 lsv_status lsv_chain_new_with(int32_t n_vocab, const lsv_allocator *allocator, lsv_chain **out) {
     if (!out)
         return LSV_ERROR_NULL;
+    *out = NULL;
     lsv_workspace *work;
     LSV_TRY(lsv_workspace_create(n_vocab, allocator, sizeof(lsv_chain), &work));
     *out = (lsv_chain *)work;

@@ -3,8 +3,8 @@
 #define LSV_CHAIN_CHAIN_H
 
 #include "chain/access.h"
-#include "chain/guide.h"
-#include "chain/stage_list.h"
+#include "constraints/guide.h"
+#include "stages/stage_list.h"
 
 /* The selecting stage's state after the token at `place` was accepted. */
 typedef struct lsv_lesson {

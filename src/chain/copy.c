@@ -80,6 +80,8 @@ lsv_status lsv_chain_copy(lsv_chain *to, const lsv_chain *from) {
 }
 
 lsv_status lsv_chain_clone(const lsv_chain *chain, lsv_chain **out) {
+    if (out)
+        *out = NULL;
     if (!chain || !out)
         return LSV_ERROR_NULL;
     lsv_chain *clone;

@@ -1,15 +1,16 @@
 /* The account of one step: every stage on all that the one before it left, with no shortcut. */
-#include "chain/input.h"
+#include "candidates/gather.h"
 #include "chain/sample.h"
-#include "stages/gather.h"
+#include "sieve/input.h"
 
 lsv_status lsv_chain_explain(lsv_chain *chain, const float *logits, int32_t *left, size_t n_left,
                              lsv_token token, int32_t *removed_by) {
     LSV_TRY(lsv_chain_check_ready(chain));
     lsv_workspace *work = &chain->work;
     const lsv_stage_list *stages = &chain->sequence.stages;
-    const lsv_input input = lsv_input_of(logits);
-    LSV_TRY(lsv_input_check(&input, work));
+    const lsv_input given = lsv_input_of(logits);
+    lsv_input input;
+    LSV_TRY(lsv_input_adopt(&given, work, &input));
     if (left && n_left < stages->count)
         return LSV_FAIL(&work->error, LSV_ERROR_BUFFER,
                         "left has room for %zu counts, but the chain has %zu stages", n_left,

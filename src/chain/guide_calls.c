@@ -1,6 +1,6 @@
 /* The public calls that give a chain its grammar and its reasoning budget. */
 #include "chain/chain.h"
-#include "chain/guide_parts.h"
+#include "constraints/guide_parts.h"
 
 /* A chain's guide, or a new one that the chain takes only if a part is added to it. */
 typedef struct addition {

@@ -25,7 +25,7 @@ lsv_status lsv_sequence_fit(lsv_sequence *sequence, const lsv_stage_list *stages
         LSV_TRY(
             lsv_workspace_fit_repeats(work, lsv_stage_repeat_window(&stages->items[i], capacity)));
     /* A lesson for each token, and one from before the oldest. */
-    const size_t n_lessons = lsv_stage_list_learner(stages) ? capacity + 1 : 0;
+    const size_t n_lessons = lsv_stage_list_stateful(stages) ? capacity + 1 : 0;
     if (!LSV_GROW(&work->allocator, lessons->items, lessons->capacity, lessons->count, n_lessons) ||
         !LSV_GROW(&work->allocator, history->tokens, history->capacity, history->length, length))
         return LSV_FAIL_MEMORY(&work->error);
@@ -187,10 +187,10 @@ lsv_step lsv_chain_step(lsv_chain *chain) {
         .n_total = lsv_history_end(history),
         .noise = lsv_noise(seeding->seed, seeding->stream, lsv_chain_position(chain)),
     };
-    const lsv_stage *learner = lsv_stage_list_learner(&sequence->stages);
+    const lsv_stage *learner = lsv_stage_list_stateful(&sequence->stages);
     if (sequence->lessons.count > 0)
         step.state = sequence->lessons.items[sequence->lessons.count - 1].state;
     else if (learner)
-        step.state = learner->kind->start(learner);
+        step.state = learner->kind->first_state(learner);
     return step;
 }

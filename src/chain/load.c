@@ -159,7 +159,7 @@ static lsv_status read_learnt(loader *in) {
     sequence->note.token = (lsv_token)lsv_read_u32(&in->body);
     bool sound = read_state(&in->body, &sequence->note.state);
     const size_t count = lsv_read_count(&in->body, 3 * sizeof(uint64_t));
-    sound = sound && lsv_stage_list_learner(&sequence->stages) && count <= history->length + 1;
+    sound = sound && lsv_stage_list_stateful(&sequence->stages) && count <= history->length + 1;
 
     /* Places rise, and only the first can lie before the history. */
     uint64_t earliest = 0;

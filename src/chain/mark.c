@@ -1,6 +1,6 @@
 /* Several additions that fail as one: mark how far the chain has come, and go back there. */
 #include "chain/chain.h"
-#include "chain/guide_parts.h"
+#include "constraints/guide_parts.h"
 
 static void take_back_guide(lsv_guide **guide, bool had_grammar, bool had_budget) {
     if (!had_grammar && !had_budget) {

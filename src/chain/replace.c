@@ -16,8 +16,8 @@ void lsv_chain_cancel_stages(lsv_chain *chain) {
 }
 
 static bool learner_stays(const lsv_stage_list *before, const lsv_stage_list *after) {
-    const lsv_stage *old = lsv_stage_list_learner(before);
-    const lsv_stage *fresh = lsv_stage_list_learner(after);
+    const lsv_stage *old = lsv_stage_list_stateful(before);
+    const lsv_stage *fresh = lsv_stage_list_stateful(after);
     return old && fresh && lsv_stage_equal(old, fresh);
 }
 

@@ -1,9 +1,10 @@
 /* Sampling one step. */
 #include "chain/sample.h"
 
-#include "chain/input.h"
-#include "chain/logprobs.h"
-#include "chain/sieve.h"
+#include "base/structs.h"
+#include "sieve/input.h"
+#include "sieve/logprobs.h"
+#include "sieve/sieve.h"
 
 /* One step on its way through the sieve. */
 typedef struct evaluation {
@@ -53,49 +54,55 @@ static lsv_status finish(evaluation *now, lsv_token *token, int32_t *index) {
     return lsv_sieve_draw(&now->sieve, token, index);
 }
 
-static lsv_status check_outputs(lsv_workspace *work, const lsv_input *input,
-                                const lsv_logprobs *raw, const lsv_logprobs *final) {
-    LSV_TRY(lsv_logprobs_check(raw, &work->error));
-    LSV_TRY(lsv_logprobs_check(final, &work->error));
-    if (raw && input->edits_applied)
+static lsv_status check_raw(lsv_workspace *work, const lsv_input *input) {
+    if (input->edits_applied)
         return LSV_FAIL(&work->error, LSV_ERROR_ARGUMENT,
                         "raw log-probabilities need the logits from before the edits");
-    if (raw && lsv_input_omits(input, work->n_vocab))
+    if (lsv_input_omits(input, work->n_vocab))
         return LSV_FAIL(&work->error, LSV_ERROR_INEXACT,
                         "raw log-probabilities need the whole row, not a shortlist");
     return LSV_OK;
 }
 
 /* Changes nothing in the chain. The note always names the token, set or not. */
-static lsv_status sample(lsv_chain *chain, const lsv_input *input, const lsv_token *out,
+static lsv_status sample(lsv_chain *chain, const lsv_input *given, const lsv_token *out,
                          lsv_logprobs *raw, lsv_logprobs *final, lsv_note *note) {
     LSV_TRY(lsv_chain_check_ready(chain));
     lsv_workspace *work = &chain->work;
     if (!out)
         return LSV_FAIL_NULL(&work->error, "out");
-    LSV_TRY(lsv_input_check(input, work));
-    if (raw || final)
-        LSV_TRY(check_outputs(work, input, raw, final));
+    lsv_input input;
+    lsv_logprobs own_raw;
+    lsv_logprobs own_final;
+    LSV_TRY(lsv_input_adopt(given, work, &input));
+    LSV_TRY(lsv_logprobs_adopt(raw, &own_raw, &work->error));
+    LSV_TRY(lsv_logprobs_adopt(final, &own_final, &work->error));
+    if (raw)
+        LSV_TRY(check_raw(work, &input));
 
     evaluation now;
     lsv_sieve *sieve = &now.sieve;
     int32_t index = 0;
     *note = (lsv_note){0};
-    LSV_TRY(begin(chain, input, !final, &now));
+    LSV_TRY(begin(chain, &input, !final, &now));
     LSV_TRY(finish(&now, &note->token, &index));
 
-    const lsv_stage *learner = lsv_stage_list_learner(&chain->sequence.stages);
+    const lsv_stage *learner = lsv_stage_list_stateful(&chain->sequence.stages);
     note->is_set = learner && !now.is_forced;
     if (note->is_set)
-        note->state = learner->kind->learn(learner, &now.step, &sieve->candidates, index);
-    if (final && sieve->gathered)
-        lsv_describe_candidates(&sieve->candidates, index, final);
-    else if (final)
-        lsv_describe_row(work, &sieve->row, note->token, final);
+        note->state = learner->kind->next_state(learner, &now.step, &sieve->candidates, index);
+    if (final) {
+        if (sieve->gathered)
+            lsv_describe_candidates(&sieve->candidates, index, &own_final);
+        else
+            lsv_describe_row(work, &sieve->row, note->token, &own_final);
+        lsv_write_struct(final, &own_final, sizeof own_final);
+    }
     if (raw) {
         if (!lsv_row_restore(&sieve->row))
-            LSV_TRY(lsv_input_read(input, NULL, work, &sieve->row, NULL));
-        lsv_describe_row(work, &sieve->row, note->token, raw);
+            LSV_TRY(lsv_input_read(&input, NULL, work, &sieve->row, NULL));
+        lsv_describe_row(work, &sieve->row, note->token, &own_raw);
+        lsv_write_struct(raw, &own_raw, sizeof own_raw);
     }
     return LSV_OK;
 }
@@ -122,9 +129,10 @@ lsv_status lsv_chain_probs_ex(lsv_chain *chain, const lsv_input *input, float *p
     LSV_TRY(lsv_chain_check_ready(chain));
     if (!probs)
         return LSV_FAIL_NULL(&chain->work.error, "probs");
-    LSV_TRY(lsv_input_check(input, &chain->work));
+    lsv_input own;
+    LSV_TRY(lsv_input_adopt(input, &chain->work, &own));
     evaluation now;
-    LSV_TRY(begin(chain, input, false, &now));
+    LSV_TRY(begin(chain, &own, false, &now));
     LSV_TRY(lsv_sieve_apply(&now.sieve, now.plan.others.items, now.plan.others.count));
     LSV_TRY(lsv_sieve_gather_all(&now.sieve));
 

@@ -101,7 +101,7 @@ static void write_chain(lsv_writer *writer, lsv_chain *chain) {
     write_history(writer, &sequence->history);
     for (size_t i = 0; i < sequence->stages.count; i++)
         write_stage(writer, &sequence->stages.items[i]);
-    if (lsv_stage_list_learner(&sequence->stages))
+    if (lsv_stage_list_stateful(&sequence->stages))
         write_learnt(writer, sequence);
     if (sequence->guide) {
         const lsv_guide_host host = lsv_host_of(chain, &sequence->history);

@@ -1,5 +1,6 @@
 /* Checking a draft. The noise depends only on the position, so sampling each row as usual, and
  * going on while the draft agrees, gives exactly the tokens of a run without speculation. */
+#include "base/structs.h"
 #include "chain/sample.h"
 
 /* The rows of one call: plain floats a stride apart or, if `inputs` is set, one input each. */
@@ -11,17 +12,11 @@ typedef struct verified_rows {
     lsv_logprobs *final;
 } verified_rows;
 
-/* An array of structs is as widely spaced as the caller's header made them. */
-static lsv_logprobs *nth_logprobs(lsv_logprobs *array, size_t i) {
-    return array ? (lsv_logprobs *)((char *)array + i * array->size) : NULL;
-}
-
 static lsv_status next_from(lsv_chain *chain, const verified_rows *rows, size_t i, lsv_token *out) {
     if (!rows->inputs)
         return lsv_chain_next(chain, rows->floats + i * rows->stride, out);
-    const void *input = (const char *)rows->inputs + i * rows->inputs->size;
-    return lsv_chain_next_ex(chain, input, out, nth_logprobs(rows->raw, i),
-                             nth_logprobs(rows->final, i));
+    return lsv_chain_next_ex(chain, lsv_struct_at(rows->inputs, i), out,
+                             lsv_struct_at(rows->raw, i), lsv_struct_at(rows->final, i));
 }
 
 static lsv_status verify(lsv_chain *chain, const verified_rows *rows, const lsv_token *draft,

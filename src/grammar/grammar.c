@@ -1,6 +1,7 @@
 #include "grammar/grammar.h"
 
 #include "base/memory.h"
+#include "base/structs.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -47,7 +48,7 @@ static lsv_status build(const recipe *from, const lsv_vocab *vocab, const lsv_al
 }
 
 static lsv_status check_and_build(const lsv_vocab *vocab, const char *text, size_t length,
-                                  const lsv_grammar_params *params, const lsv_allocator *allocator,
+                                  const lsv_grammar_params *given, const lsv_allocator *allocator,
                                   lsv_grammar **out, lsv_error *error) {
     if (!out)
         return LSV_FAIL_NULL(error, "out");
@@ -56,16 +57,16 @@ static lsv_status check_and_build(const lsv_vocab *vocab, const char *text, size
         return LSV_FAIL_NULL(error, "vocab");
     if (!text)
         return LSV_FAIL_NULL(error, "text");
-    LSV_TRY(lsv_check_struct(params, sizeof *params, "params", error));
-    if (params->reserved != 0)
-        return LSV_FAIL(error, LSV_ERROR_ARGUMENT, "the reserved field of params is set");
+    lsv_grammar_params params;
+    LSV_TRY(LSV_READ_STRUCT(lsv_grammar_params, lazy, &params, given, error));
+    LSV_TRY(lsv_check_reserved(params.reserved, "lsv_grammar_params", error));
     lsv_allocator adopted;
     const lsv_status status = lsv_allocator_adopt(allocator, &adopted);
     if (status != LSV_OK)
         return LSV_FAIL(error, status, "the allocator needs its size and both of its functions");
 
-    recipe from = {text, length, {{0}}, params->n_triggers, params->cache_limit};
-    LSV_TRY(lsv_triggers_from_params(params, vocab, from.triggers, error));
+    recipe from = {text, length, {{0}}, params.n_triggers, params.cache_limit};
+    LSV_TRY(lsv_triggers_from_params(&params, vocab, from.triggers, error));
     return build(&from, vocab, &adopted, out, error);
 }
 

@@ -2,7 +2,7 @@
 #ifndef LSV_GRAMMAR_GRAMMAR_H
 #define LSV_GRAMMAR_GRAMMAR_H
 
-#include "grammar/parser.h"
+#include "grammar/parser/parser.h"
 #include "grammar/triggers.h"
 
 #include <stdatomic.h>

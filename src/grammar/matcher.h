@@ -4,7 +4,7 @@
 #define LSV_GRAMMAR_MATCHER_H
 
 #include "grammar/grammar.h"
-#include "grammar/scanner.h"
+#include "grammar/pattern/scanner.h"
 
 /* A token taken while waiting, and the length of the text after it. */
 typedef struct lsv_waited_token {

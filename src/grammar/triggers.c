@@ -1,6 +1,7 @@
 #include "grammar/triggers.h"
 
 #include "base/memory.h"
+#include "base/structs.h"
 #include "vocab/vocab.h"
 
 #include <string.h>
@@ -36,8 +37,8 @@ static lsv_status check_params(const lsv_grammar_params *params, const lsv_vocab
     if (params->n_triggers > LSV_MAX_TRIGGERS)
         return LSV_FAIL(error, LSV_ERROR_LIMIT, "the grammar has %zu triggers; the limit is %d",
                         params->n_triggers, LSV_MAX_TRIGGERS);
-    if (params->n_triggers > 0)
-        LSV_TRY(lsv_check_struct(params->triggers, sizeof(lsv_trigger), "triggers", error));
+    if (params->n_triggers > 0 && !params->triggers)
+        return LSV_FAIL_NULL(error, "triggers");
     return lsv_check_tokens(params->preserved_tokens, params->n_preserved_tokens,
                             lsv_vocab_size(vocab), "preserved_tokens", error);
 }
@@ -71,21 +72,20 @@ lsv_status lsv_triggers_from_params(const lsv_grammar_params *params, const lsv_
                                     lsv_trigger *list, lsv_error *error) {
     LSV_TRY(check_params(params, vocab, error));
     for (size_t i = 0; i < params->n_triggers; i++) {
-        /* The caller's header may have longer triggers than this one. */
-        const size_t stride = params->triggers->size;
-        const lsv_trigger *given = (const void *)((const char *)params->triggers + i * stride);
-        if (given->size != stride)
+        const lsv_trigger *element = lsv_struct_at(params->triggers, i);
+        if (element->size != params->triggers->size)
             return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
                             "trigger %zu has size %zu, not %zu: start it from LSV_TRIGGER_INIT", i,
-                            given->size, stride);
-        LSV_TRY(lsv_check_struct(given, sizeof *given, "a trigger", error));
+                            element->size, params->triggers->size);
+        lsv_trigger given;
+        LSV_TRY(LSV_READ_STRUCT(lsv_trigger, token, &given, element, error));
 
-        list[i] = given->type == LSV_TRIGGER_TOKEN
-                      ? token_trigger(given->token)
-                      : text_trigger(given->type, given->text, given->length);
-        if (given->type == LSV_TRIGGER_WORD && given->text && given->length > 0 &&
-            given->length <= LSV_MAX_TRIGGER_TEXT)
-            LSV_TRY(blame(resolve_word(&list[i], params, vocab, error), i, given, error));
+        list[i] = given.type == LSV_TRIGGER_TOKEN
+                      ? token_trigger(given.token)
+                      : text_trigger(given.type, given.text, given.length);
+        if (given.type == LSV_TRIGGER_WORD && given.text && given.length > 0 &&
+            given.length <= LSV_MAX_TRIGGER_TEXT)
+            LSV_TRY(blame(resolve_word(&list[i], params, vocab, error), i, &given, error));
     }
     return LSV_OK;
 }

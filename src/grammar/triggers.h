@@ -3,7 +3,7 @@
 #define LSV_GRAMMAR_TRIGGERS_H
 
 #include "base/bytes.h"
-#include "grammar/pattern.h"
+#include "grammar/pattern/pattern.h"
 
 enum {
     LSV_MAX_TRIGGER_TEXT = 1 << 15 /* bytes in all of a grammar's words and patterns */

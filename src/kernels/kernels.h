@@ -7,8 +7,6 @@
 
 #include "base/error.h"
 
-#include <logitsieve/chain.h>
-
 #include <float.h>
 #include <math.h>
 

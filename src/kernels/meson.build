@@ -1,4 +1,4 @@
-lsv_sources += files('dispatch.c', 'elementary.c', 'row.c', 'scalar.c', 'select.c')
+lsv_sources += files('dispatch.c', 'elementary.c', 'scalar.c', 'select.c')
 
 # Each instruction set's flags reach its own file alone, so the library runs on any CPU.
 kernel_flags = {}

@@ -70,16 +70,16 @@ static lsv_edge narrow(const lsv_kernels *kernels, const float *keys, const floa
     lsv_edge edge = {LSV_LOWEST, 0, wanted};
     while (n > FEW_KEYS) {
         const float pivot = choose_pivot(keys, n);
-        const lsv_tally reached = kernels->tally(keys, weights, n, pivot);
-        if (supplies(reached, edge.rest)) {
+        const lsv_tally passing = kernels->tally(keys, weights, n, pivot);
+        if (supplies(passing, edge.rest)) {
             edge.key = pivot;
-            if (reached.count - edge.rest.count < slack)
+            if (passing.count - edge.rest.count < slack)
                 return edge;
             n = kernels->keep(keys, weights, 0, n, lsv_above(pivot), FLT_MAX, spare);
-            edge.n_ties = reached.count - n;
+            edge.n_ties = passing.count - n;
         } else {
             n = kernels->keep(keys, weights, 0, n, LSV_LOWEST, lsv_below(pivot), spare);
-            edge.rest = still_wanted(edge.rest, reached);
+            edge.rest = still_wanted(edge.rest, passing);
         }
         keys = spare.keys;
         weights = weights ? spare.payloads : NULL;
@@ -123,7 +123,7 @@ uint64_t lsv_mass_ahead(const lsv_kernels *kernels, const float *keys, const flo
            kernels->tally(keys + index, weights + index, n - index, lsv_above(key)).mass;
 }
 
-/* Each column's maximum is a different key, so whatever k columns reach, k keys reach. Columns
+/* Each column's maximum is a different key, so a floor that k columns pass, k keys pass. Columns
  * take every width-th key, because a model's likeliest tokens tend to be neighbours. */
 float lsv_select_floor(const lsv_kernels *kernels, const float *keys, int32_t n, int32_t k,
                        lsv_pairs spare) {

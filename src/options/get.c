@@ -1,4 +1,5 @@
 /* Which layer's value is in force, and reading it back. */
+#include "base/structs.h"
 #include "options/store.h"
 
 int32_t lsv_last_layer(const lsv_options *options, lsv_option option) {
@@ -127,13 +128,12 @@ lsv_status lsv_options_get_item(const lsv_options *options, const char *name, si
                                 lsv_item *item) {
     lsv_option option;
     LSV_TRY(find(options, name, item, LSV_OPTION_STRING, LSV_OPTION_TRIGGERS, &option));
-    LSV_TRY(lsv_check_struct(item, sizeof *item, "item", NULL));
+    lsv_item own;
+    LSV_TRY(LSV_READ_STRUCT(lsv_item, number, &own, item, NULL));
     const lsv_items list = lsv_items_of(options, option);
     if (index >= list.n)
         return LSV_ERROR_ARGUMENT;
-    const size_t size = item->size;
-    *item = list.items[index];
-    item->size = size;
+    lsv_write_struct(item, &list.items[index], sizeof own);
     return LSV_OK;
 }
 

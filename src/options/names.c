@@ -1,5 +1,7 @@
 #include "options/names.h"
 
+#include "base/structs.h"
+
 #include <string.h>
 
 /* clang-format off */
@@ -164,15 +166,17 @@ lsv_status lsv_fail_unknown_name(const char *name, lsv_error *error) {
 /* ---- The table, for callers ---- */
 
 static lsv_status describe(const lsv_option_row *row, lsv_option_info *info) {
-    LSV_TRY(lsv_check_struct(info, sizeof *info, "info", NULL));
+    lsv_option_info own;
+    LSV_TRY(LSV_READ_STRUCT(lsv_option_info, for_engine, &own, info, NULL));
     if (!row)
         return LSV_ERROR_NAME;
     const ptrdiff_t index = row - lsv_option_rows;
-    info->name = row->names[0];
-    info->aliases = row->names + 1;
-    info->help = row->help;
-    info->type = (int32_t)row->type;
-    info->for_engine = index >= OPT_FIRST_FOR_ENGINE && index < N_OPTIONS;
+    own.name = row->names[0];
+    own.aliases = row->names + 1;
+    own.help = row->help;
+    own.type = (int32_t)row->type;
+    own.for_engine = index >= OPT_FIRST_FOR_ENGINE && index < N_OPTIONS;
+    lsv_write_struct(info, &own, sizeof own);
     return LSV_OK;
 }
 

@@ -1,5 +1,6 @@
 /* The setters. Each checks a value against the table and the dialect before it is stored. */
 #include "base/memory.h"
+#include "base/structs.h"
 #include "options/order.h"
 #include "options/store.h"
 
@@ -298,12 +299,8 @@ static lsv_status item_from_token(const void *array, size_t i, lsv_item *item, l
     return LSV_OK;
 }
 
-/* The caller's items may be those of a newer header, and so further apart. */
 static lsv_status item_from_item(const void *array, size_t i, lsv_item *item, lsv_error *error) {
-    const void *given = (const char *)array + i * ((const lsv_item *)array)->size;
-    LSV_TRY(lsv_check_struct(given, sizeof *item, "an item", error));
-    *item = *(const lsv_item *)given;
-    return LSV_OK;
+    return LSV_READ_STRUCT(lsv_item, number, item, lsv_struct_at(array, i), error);
 }
 
 lsv_status lsv_options_set_string(lsv_options *options, lsv_layer layer, const char *name,

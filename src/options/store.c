@@ -139,6 +139,8 @@ lsv_status lsv_options_new_with(const char *dialect, const lsv_allocator *alloca
 }
 
 lsv_status lsv_options_clone(const lsv_options *options, lsv_options **out) {
+    if (out)
+        *out = NULL;
     if (!options)
         return LSV_ERROR_NULL;
     LSV_TRY(lsv_options_new_with(lsv_dialect_names[options->dialect], &options->allocator, out));

@@ -38,6 +38,10 @@ def is_template(header: Path) -> bool:
     return header.parent.name == "simd" or not has_guard(header)
 
 
+def layer_of(path: Path) -> str:
+    return path.relative_to(SOURCES).parts[0]
+
+
 def prefix_of(path: Path) -> str:
     return f"{path.parent.name}_{path.stem}__"
 
@@ -92,7 +96,7 @@ def section(path: Path, headers: Headers) -> tuple[str, str | None]:
         includes = "".join(dict.fromkeys(match[0] for match in INCLUDE.finditer(text)))
         body = INCLUDE.sub("", text)
         text = f'{includes}LSV_BEGIN_TARGET("{TARGETS[name]}")\n{body}LSV_END_TARGET\n'
-    return titled(path, text), CONDITIONS.get(name, CONDITIONS.get(path.parent.name))
+    return titled(path, text), CONDITIONS.get(name, CONDITIONS.get(layer_of(path)))
 
 
 def amalgamate() -> dict[str, str]:
@@ -106,10 +110,10 @@ def amalgamate() -> dict[str, str]:
 
     parts = [notice, "\n", read(SOURCES / "package/prologue.h"), '\n#include "logitsieve.h"\n']
     # Files under a condition come last, so that no header that others need falls under it.
-    paths = sorted(SOURCES.glob("*/*.c"), key=lambda path: (path.parent.name in CONDITIONS, path))
-    for path in paths:
+    paths = [path for path in SOURCES.rglob("*.c") if layer_of(path) != "tools"]
+    for path in sorted(paths, key=lambda path: (layer_of(path) in CONDITIONS, path)):
         text, condition = section(path, headers)
-        if path.parent.name in CONDITIONS:
+        if layer_of(path) in CONDITIONS:
             text = headers.take() + text
         parts += [headers.take(), f"\n#ifdef {condition}{text}#endif\n" if condition else text]
     return {"logitsieve.h": notice + public, "logitsieve.c": "".join(parts)}

@@ -55,8 +55,8 @@ const lsv_stage_kind lsv_adaptive_p_kind = {
     .reals = {[TARGET] = {"target", 0.0f, 1.0f}, [DECAY] = {"decay", 0.0f, 0.99f}},
     .apply = favour_target,
     .selects = true,
-    .start = start_average,
-    .learn = update_average,
+    .first_state = start_average,
+    .next_state = update_average,
 };
 
 lsv_stage lsv_adaptive_p_stage(float target, float decay) {

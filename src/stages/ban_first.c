@@ -11,7 +11,7 @@ const lsv_stage_kind lsv_ban_first_kind = {
     .name = "ban_first",
     .list_name = "tokens",
     .is_off = lsv_list_is_empty,
-    .rests = is_past_first,
+    .skips_step = is_past_first,
     .edit = lsv_edit_list,
     .may_ban = true,
 };

@@ -1,8 +1,8 @@
 /* The draw is a race: each token gets an Exp(1) variate E, and the greatest (z - max) - ln E wins.
  *
  * Exact scores cost three logarithms, so they are worked out only for tokens whose cheap upper
- * bound reaches the best score so far. Anything skipped would have lost outright, so the order in
- * which tokens are tried cannot change the winner. */
+ * bound is at least the best score so far. Anything skipped would have lost outright, so the order
+ * in which tokens are tried cannot change the winner. */
 #include "stages/draw.h"
 
 #include "kernels/noise.h"
@@ -37,8 +37,8 @@ static void challenge(standings *race, int32_t index, lsv_token token, float z) 
     }
 }
 
-/* Strikes entry i off, and returns the next whose bound reaches the best score, or n. *resume is
- * where the search goes on. */
+/* Strikes entry i off, and returns the next whose bound is at least the best score, or n. *resume
+ * is where the search goes on. */
 static int32_t next_contender(const standings *race, float *bounds, int32_t n, int32_t i,
                               int32_t *resume) {
     bounds[i] = -INFINITY;

@@ -2,7 +2,7 @@
 #ifndef LSV_STAGES_DRAW_H
 #define LSV_STAGES_DRAW_H
 
-#include "stages/candidates.h"
+#include "candidates/candidates.h"
 
 /* Returns the winner's index among the candidates. */
 int32_t lsv_draw_candidate(lsv_candidates *candidates, uint64_t noise);

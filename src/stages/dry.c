@@ -1,4 +1,5 @@
 /* DRY ("don't repeat yourself"): penalises the token that would extend a repeat, by its length. */
+#include "base/structs.h"
 #include "stages/plain.h"
 #include "stages/repeats.h"
 
@@ -124,13 +125,15 @@ const lsv_stage_kind lsv_dry_kind = {
     .edit = penalise_repeats,
 };
 
-lsv_status lsv_dry_stage(const lsv_dry_params *params, lsv_stage *out, lsv_error *error) {
-    LSV_TRY(lsv_check_struct(params, offsetof(lsv_dry_params, reserved), "lsv_dry_params", error));
+lsv_status lsv_dry_stage(const lsv_dry_params *given, lsv_stage *out, lsv_error *error) {
+    lsv_dry_params params;
+    LSV_TRY(LSV_READ_STRUCT(lsv_dry_params, skip_prompt, &params, given, error));
+    LSV_TRY(lsv_check_reserved(params.reserved, "lsv_dry_params", error));
     *out = (lsv_stage){
         .kind = &lsv_dry_kind,
-        .reals = {params->multiplier, params->base},
-        .ints = {params->window, params->allowed_length, params->skip_prompt != 0},
-        .list = {params->breakers, params->breaker_lengths, NULL, params->n_breakers},
+        .reals = {params.multiplier, params.base},
+        .ints = {params.window, params.allowed_length, params.skip_prompt != 0},
+        .list = {params.breakers, params.breaker_lengths, NULL, params.n_breakers},
     };
     return LSV_OK;
 }

@@ -1,4 +1,4 @@
-/* The epsilon cut-off: keeps the tokens whose probability reaches a fixed threshold. */
+/* The epsilon cut-off: keeps the tokens whose probability is at least a fixed threshold. */
 #include "stages/plain.h"
 
 enum {

@@ -26,14 +26,14 @@ const lsv_stage_kind lsv_ignore_eos_kind = {
 const lsv_stage_kind lsv_min_tokens_kind = {
     .name = "min_tokens",
     .ints = {[MINIMUM] = {"minimum", 0}},
-    .rests = has_generated_enough,
+    .skips_step = has_generated_enough,
     HOLDS_END_TOKENS,
 };
 
 const lsv_stage_kind lsv_min_length_kind = {
     .name = "min_length",
     .ints = {[MINIMUM] = {"minimum", 0}},
-    .rests = is_long_enough,
+    .skips_step = is_long_enough,
     HOLDS_END_TOKENS,
 };
 

@@ -91,7 +91,7 @@ static lsv_reach unsurprising(const lsv_stage *stage, const lsv_step *step,
 
 #define STEERS_SURPRISE                                                                            \
     .reals = {[TAU] = {"tau", 0.0f, FLT_MAX}, [ETA] = {"eta", 0.0f, FLT_MAX}}, .selects = true,    \
-    .start = start_mu, .learn = move_mu
+    .first_state = start_mu, .next_state = move_mu
 
 const lsv_stage_kind lsv_mirostat_v1_kind = {
     .name = "mirostat_v1",

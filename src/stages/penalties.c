@@ -1,4 +1,5 @@
 /* Repetition, frequency and presence penalties. */
+#include "base/structs.h"
 #include "stages/edits.h"
 #include "stages/plain.h"
 
@@ -67,13 +68,14 @@ const lsv_stage_kind lsv_penalties_kind = {
     .edit = penalise,
 };
 
-lsv_status lsv_penalties_stage(const lsv_penalties_params *params, lsv_stage *out,
+lsv_status lsv_penalties_stage(const lsv_penalties_params *given, lsv_stage *out,
                                lsv_error *error) {
-    LSV_TRY(lsv_check_struct(params, sizeof *params, "lsv_penalties_params", error));
+    lsv_penalties_params params;
+    LSV_TRY(LSV_READ_STRUCT(lsv_penalties_params, per_occurrence, &params, given, error));
     *out = (lsv_stage){
         .kind = &lsv_penalties_kind,
-        .reals = {params->repeat, params->frequency, params->presence},
-        .ints = {params->window, params->skip_prompt != 0, params->per_occurrence != 0},
+        .reals = {params.repeat, params.frequency, params.presence},
+        .ints = {params.window, params.skip_prompt != 0, params.per_occurrence != 0},
     };
     return LSV_OK;
 }

@@ -68,7 +68,7 @@ lsv_status lsv_plain_select(lsv_workspace *work, float *logits, int32_t n, lsv_s
     }
     LSV_TRY(run(&stage, &step, &candidates));
     *out = lsv_draw_candidate(&candidates, noise);
-    const lsv_stage_state learnt = stage.kind->learn(&stage, &step, &candidates, *out);
-    memcpy(state, learnt.values, n_state * sizeof *state);
+    const lsv_stage_state next = stage.kind->next_state(&stage, &step, &candidates, *out);
+    memcpy(state, next.values, n_state * sizeof *state);
     return LSV_OK;
 }

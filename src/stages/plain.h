@@ -18,7 +18,7 @@ lsv_status lsv_plain_run(lsv_workspace *work, float *logits, int32_t n, lsv_stag
 lsv_status lsv_plain_run_at(lsv_workspace *work, float *logits, int32_t n, lsv_stage stage,
                             lsv_step step);
 
-/* For selecting stages that learn: `state` is the caller's `n_state` values. */
+/* For selecting stages with state: `state` is the caller's `n_state` values. */
 lsv_status lsv_plain_select(lsv_workspace *work, float *logits, int32_t n, lsv_stage stage,
                             double *state, size_t n_state, uint64_t noise, lsv_token *out);
 

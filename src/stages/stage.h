@@ -3,7 +3,9 @@
 #define LSV_STAGES_STAGE_H
 
 #include "base/mask.h"
-#include "stages/candidates.h"
+#include "candidates/candidates.h"
+
+#include <logitsieve/stages.h>
 
 /* A stage has up to this many float parameters, and as many integer ones. */
 #define LSV_STAGE_PARAMS 3
@@ -91,7 +93,7 @@ struct lsv_stage_kind {
 
     /* Whether it does nothing at all, and whether it does nothing at this step. */
     bool (*is_off)(const lsv_stage *stage);
-    bool (*rests)(const lsv_stage *stage, const lsv_step *step);
+    bool (*skips_step)(const lsv_stage *stage, const lsv_step *step);
     /* The window that it gives to lsv_find_repeats; -1 is all history. */
     int32_t (*repeat_window)(const lsv_stage *stage);
 
@@ -106,11 +108,11 @@ struct lsv_stage_kind {
     lsv_status (*apply)(const lsv_stage *stage, const lsv_step *step, lsv_candidates *candidates);
 
     /* A selecting stage shapes the candidates like any other, and the draw follows at once.
-     * `learn` gives the state that accepting the drawn candidate leads to. */
+     * `next_state` gives the state that accepting the drawn candidate leads to. */
     bool selects;
-    lsv_stage_state (*start)(const lsv_stage *stage);
-    lsv_stage_state (*learn)(const lsv_stage *stage, const lsv_step *step,
-                             lsv_candidates *candidates, int32_t drawn);
+    lsv_stage_state (*first_state)(const lsv_stage *stage);
+    lsv_stage_state (*next_state)(const lsv_stage *stage, const lsv_step *step,
+                                  lsv_candidates *candidates, int32_t drawn);
 };
 
 /* Refuses bad parameters, and fills in what follows from good ones. */
@@ -124,7 +126,7 @@ void lsv_stage_fill_sets(lsv_stage *stage, int32_t n_vocab, uint32_t *words);
 size_t lsv_stage_repeat_window(const lsv_stage *stage, size_t n_history);
 
 static inline bool lsv_stage_acts(const lsv_stage *stage, const lsv_step *step) {
-    return stage->is_on && !(stage->kind->rests && stage->kind->rests(stage, step));
+    return stage->is_on && !(stage->kind->skips_step && stage->kind->skips_step(stage, step));
 }
 
 /* Applies a stage that acts to candidates of which at least one is present. */

@@ -53,10 +53,9 @@ LSV_STAGE_TABLE(LSV_DECLARE_STAGE, LSV_DECLARE_KIND)
 /* clang-format on */
 
 /* These can fail, because a caller's struct must be checked before it is read. */
-lsv_status lsv_penalties_stage(const lsv_penalties_params *params, lsv_stage *out,
-                               lsv_error *error);
-lsv_status lsv_dry_stage(const lsv_dry_params *params, lsv_stage *out, lsv_error *error);
-lsv_status lsv_xtc_stage(const lsv_xtc_params *params, lsv_stage *out, lsv_error *error);
+lsv_status lsv_penalties_stage(const lsv_penalties_params *given, lsv_stage *out, lsv_error *error);
+lsv_status lsv_dry_stage(const lsv_dry_params *given, lsv_stage *out, lsv_error *error);
+lsv_status lsv_xtc_stage(const lsv_xtc_params *given, lsv_stage *out, lsv_error *error);
 
 /* `kind` is that of ignore_eos, which has no minimum, min_tokens or min_length. */
 lsv_stage lsv_hold_stage(const lsv_stage_kind *kind, int32_t minimum, const lsv_token *end_tokens,

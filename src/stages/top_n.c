@@ -1,5 +1,5 @@
 /* The greatest logits in order, up to a full sort. */
-#include "stages/gather.h"
+#include "candidates/gather.h"
 #include "stages/plain.h"
 
 lsv_status lsv_top_n(lsv_workspace *work, const float *logits, int32_t n, int32_t n_top,

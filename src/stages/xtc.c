@@ -1,5 +1,6 @@
 /* XTC ("exclude top choices"): sometimes removes every likely token but the least likely of them.
  */
+#include "base/structs.h"
 #include "stages/plain.h"
 
 enum {
@@ -10,7 +11,7 @@ enum {
     MIN_KEEP
 };
 
-/* Above one half, no two tokens can both reach the threshold. */
+/* Above one half, no two tokens can both pass the threshold. */
 static bool never_acts(const lsv_stage *stage) {
     return stage->reals[PROBABILITY] == 0.0f || stage->reals[THRESHOLD] > 0.5f;
 }
@@ -56,17 +57,19 @@ const lsv_stage_kind lsv_xtc_kind = {
     .list_name = "protected_tokens",
     .has_sets = true,
     .is_off = never_acts,
-    .rests = loses_toss,
+    .skips_step = loses_toss,
     .apply = exclude_top,
 };
 
-lsv_status lsv_xtc_stage(const lsv_xtc_params *params, lsv_stage *out, lsv_error *error) {
-    LSV_TRY(lsv_check_struct(params, offsetof(lsv_xtc_params, reserved), "lsv_xtc_params", error));
+lsv_status lsv_xtc_stage(const lsv_xtc_params *given, lsv_stage *out, lsv_error *error) {
+    lsv_xtc_params params;
+    LSV_TRY(LSV_READ_STRUCT(lsv_xtc_params, min_keep, &params, given, error));
+    LSV_TRY(lsv_check_reserved(params.reserved, "lsv_xtc_params", error));
     *out = (lsv_stage){
         .kind = &lsv_xtc_kind,
-        .reals = {params->probability, params->threshold},
-        .ints = {params->min_keep},
-        .list = {.tokens = params->protected_tokens, .count = params->n_protected},
+        .reals = {params.probability, params.threshold},
+        .ints = {params.min_keep},
+        .list = {.tokens = params.protected_tokens, .count = params.n_protected},
     };
     return LSV_OK;
 }

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/mask.h"
 #include "base/memory.h"
-#include "vocab/utf8.h"
+#include "base/utf8.h"
 
 #include <string.h>
 

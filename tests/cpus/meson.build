@@ -16,7 +16,7 @@ simde_objects = static_library(
 foreach name, sources : {
   'golden': files('../golden/golden.c'),
   'kernel-sets': cmocka_tests['kernel-sets']['sources'],
-  'chain-equivalence': cmocka_tests['chain-equivalence']['sources'],
+  'sieve-equivalence': cmocka_tests['sieve-equivalence']['sources'],
 }
   executable(
     'simde-' + name,

@@ -24,7 +24,7 @@ endif
 
 # These need the model that `./run setup model` fetches. LSV_MODEL names another.
 engine_needs = declare_dependency(
-  include_directories: include_directories('../../docs/examples'),
+  include_directories: include_directories('../../src/tools'),
   link_with: generate_parts,
   dependencies: generate_needs,
 )

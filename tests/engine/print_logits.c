@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/fatal.h"
 #include "generate/model.h"
-#include "support/fatal.h"
 
 int main(int argc, char **argv) {
     if (argc != 3)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from needs import ROOT, need_model
 
-GRAMMAR = ROOT / "docs/examples/generate/json.gbnf"
+GRAMMAR = ROOT / "docs/examples/json.gbnf"
 TIMES = r" +\d+\.\d +\d+\.\d\n"
 
 

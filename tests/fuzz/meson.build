@@ -6,7 +6,7 @@ endif
 fuzz_targets = {
   'calls': [],
   'grammar': [],
-  'npy': bench_files_dep,
+  'npy': tools_files_dep,
   'state': [],
   'triggers': [],
 }

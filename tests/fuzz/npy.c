@@ -1,6 +1,6 @@
 /* The input is a .npy file. */
+#include "common/files.h"
 #include "fuzz.h"
-#include "support/files.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     npy_rows rows = {0};

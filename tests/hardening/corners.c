@@ -1,6 +1,6 @@
 /* Rare paths, which no other test takes. */
-#include "guide/fixture.h"
 #include "support/model.h"
+#include "support/text_fixture.h"
 
 /* Options that add a grammar or a budget, and then fail at their ban. */
 static lsv_options *failing_options(bool with_grammar) {

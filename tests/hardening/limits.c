@@ -1,7 +1,7 @@
 /* Limits from both sides, where the tests of their own folders try at most one. */
 #include <logitsieve/json.h>
 
-#include "guide/fixture.h"
+#include "support/text_fixture.h"
 
 /* `attempt` tries something of the size that it is given. */
 #define assert_limit(attempt, limit)                                                               \

@@ -1,4 +1,4 @@
-cmocka_tests += {'corners': {'sources': [guide_fixture, files('corners.c')]}}
+cmocka_tests += {'corners': {'sources': files('corners.c')}}
 
 if not json_c_dep.found()
   subdir_done()
@@ -17,7 +17,7 @@ cmocka_tests += {
 
 limits_test = executable(
   'test-stated-limits',
-  [guide_fixture, 'limits.c'],
+  'limits.c',
   dependencies: [test_support_dep, logitsieve_json_internal_dep],
 )
 test('stated-limits', limits_test)

@@ -1,7 +1,7 @@
 demo_data_dep = declare_dependency(
-  compile_args: '-DDEMO_DATA="@0@"'.format(meson.project_source_root() / 'docs/examples/data'),
+  compile_args: '-DDEMO_DATA="@0@"'.format(meson.project_source_root() / 'src/tools/demo/data'),
 )
-cmocka_tests += {'npy': {'sources': files('npy.c'), 'dependencies': [bench_files_dep, demo_data_dep]}}
+cmocka_tests += {'npy': {'sources': files('npy.c'), 'dependencies': [tools_files_dep, demo_data_dep]}}
 
 tools_test = files('test_tools.py')
 tools_python = find_program('python3')

@@ -1,5 +1,5 @@
 /* The readers of .npy files and token lists, which the demo and the benchmark share. */
-#include "support/files.h"
+#include "common/files.h"
 #include "support/support.h"
 
 #define HEADER(type, order, shape)                                                                 \

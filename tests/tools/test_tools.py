@@ -72,7 +72,7 @@ class Demo(ToolTest):
 
 
 class Benchmark(ToolTest):
-    ROWS = ROOT / "docs/examples/data/rows.npy"
+    ROWS = ROOT / "src/tools/demo/data/rows.npy"
 
     def test_every_suite_measures_something(self):
         trace = self.file("reply.npy", npy([[0, 1, 5, 2], [9, 1, 5, 2]]))

@@ -76,9 +76,9 @@ LSV_INLINE void keep_vectors(keeping *job, int32_t first, int n_vectors, int32_t
 }
 
 /* A few keys are quicker to pick out one by one than to pack. */
-LSV_INLINE void keep_few(keeping *job, int32_t first, uint64_t reaching) {
-    for (; reaching; reaching &= reaching - 1) {
-        const int32_t i = first + __builtin_ctzll(reaching);
+LSV_INLINE void keep_few(keeping *job, int32_t first, uint64_t passing) {
+    for (; passing; passing &= passing - 1) {
+        const int32_t i = first + __builtin_ctzll(passing);
         const float key = job->keys[i];
         int32_t payload = job->first + i;
         if (job->payloads)
@@ -92,12 +92,12 @@ LSV_INLINE void keep_few(keeping *job, int32_t first, uint64_t reaching) {
 LSV_INLINE int32_t keep_all_of(keeping job, int32_t n) {
     int32_t i = 0;
     for (; i + LSV_BLOCK <= n; i += LSV_BLOCK) {
-        uint64_t reaching = 0;
+        uint64_t passing = 0;
         LSV_UNROLL
         for (int32_t v = 0; v < LSV_BLOCK; v += WIDTH)
-            reaching |= (uint64_t)vm_bits(vf_ge(vf_load(job.keys + i + v), vf_all(job.low))) << v;
-        if (__builtin_popcountll(reaching) <= PER_BLOCK) {
-            keep_few(&job, i, reaching);
+            passing |= (uint64_t)vm_bits(vf_ge(vf_load(job.keys + i + v), vf_all(job.low))) << v;
+        if (__builtin_popcountll(passing) <= PER_BLOCK) {
+            keep_few(&job, i, passing);
             continue;
         }
         keep_vectors(&job, i, PER_BLOCK, WIDTH);

@@ -1,0 +1,1 @@
+lsv_sources += files('candidates.c', 'gather.c', 'row.c', 'summary.c', 'workspace.c')

@@ -1,0 +1,38 @@
+/* Scratch memory. It is never cleared, so making one touches almost none of it. */
+#ifndef LSV_CANDIDATES_WORKSPACE_H
+#define LSV_CANDIDATES_WORKSPACE_H
+
+#include "candidates/row.h"
+
+/* Each array of values has room for every token and a block more. */
+typedef struct lsv_workspace {
+    const lsv_kernels *kernels;
+    int32_t n_vocab;
+
+    float *z; /* gathered candidates */
+    lsv_token *ids;
+    float *weights;  /* also a table by token, while a stage reads the history */
+    lsv_pairs spare; /* its payloads are the row's patches, which a gather has finished with */
+    lsv_row_memory row;
+
+    uint32_t *mask;   /* several masks combined */
+    uint32_t *listed; /* the tokens of a shortlist */
+    uint32_t *sets;   /* two masks, for a stage that runs as a plain function */
+
+    int32_t *repeats; /* for lsv_find_repeats */
+    size_t repeats_capacity;
+
+    lsv_allocator allocator;
+    lsv_error error;
+} lsv_workspace;
+
+/* Allocates a handle of `size` bytes that starts with a workspace, in one piece with its arrays.
+ * The rest of the handle is zeroed. lsv_workspace_destroy releases it. */
+lsv_status lsv_workspace_create(int32_t n_vocab, const lsv_allocator *allocator, size_t size,
+                                lsv_workspace **out);
+void lsv_workspace_destroy(lsv_workspace *work);
+
+/* Makes room to find repeats in a window of that many tokens. */
+lsv_status lsv_workspace_fit_repeats(lsv_workspace *work, size_t window);
+
+#endif

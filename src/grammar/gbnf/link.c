@@ -1,0 +1,202 @@
+/* Finishes a program: checks its names, removes its jumps, and finds what each rule can begin with.
+ */
+#include "grammar/gbnf/builder.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+static lsv_shown name_of(const lsv_source *source, const lsv_rule *rule) {
+    return lsv_show_text(source->text + rule->name_at, rule->name_length);
+}
+
+static lsv_status check_names(const lsv_program *program, const lsv_source *source) {
+    if (!lsv_rule_is_defined(&program->rules[LSV_ROOT_RULE]))
+        return LSV_FAIL_AT(source, 0, LSV_ERROR_SYNTAX,
+                           "the grammar has no rule named \"root\", which is where it starts");
+    for (const lsv_op *op = program->ops; op < program->ops + program->n_ops; op++) {
+        const lsv_rule *rule = op->kind == LSV_OP_CALL ? &program->rules[op->rule] : NULL;
+        if (rule && rule->name_length > 0 && !lsv_rule_is_defined(rule))
+            return LSV_FAIL_AT(source, op->called_at, LSV_ERROR_SYNTAX, "rule %s is undefined",
+                               name_of(source, rule).text);
+    }
+    return LSV_OK;
+}
+
+/* Aims `target` past any jumps, and those jumps too, so that no chain is followed twice. */
+static void skip_jumps(lsv_op *ops, uint32_t *target) {
+    uint32_t end = *target;
+    while (ops[end].kind == LSV_OP_JUMP)
+        end = ops[end].next;
+    while (*target != end) {
+        const uint32_t jump = *target;
+        *target = end;
+        target = &ops[jump].next;
+    }
+}
+
+static void remove_jumps(lsv_program *program) {
+    lsv_op *ops = program->ops;
+    for (lsv_op *op = ops; op < ops + program->n_ops; op++) {
+        skip_jumps(ops, &op->next);
+        if (op->kind == LSV_OP_FORK)
+            skip_jumps(ops, &op->other);
+    }
+    for (uint32_t i = 0; i < program->n_edges; i++)
+        skip_jumps(ops, &program->edges[i].to);
+    for (uint32_t i = 0; i < program->n_rules; i++)
+        if (lsv_rule_is_defined(&program->rules[i]))
+            skip_jumps(ops, &program->rules[i].start);
+}
+
+static void find_byte_classes(lsv_program *program) {
+    bool starts_class[257] = {[256] = true};
+    for (const lsv_op *op = program->ops; op < program->ops + program->n_ops; op++) {
+        for (uint32_t i = 0; op->kind == LSV_OP_BYTE && i < op->n_edges; i++) {
+            starts_class[program->edges[op->first_edge + i].low] = true;
+            starts_class[program->edges[op->first_edge + i].high + 1] = true;
+        }
+    }
+    for (int byte = 0, first = 0; byte < 256; byte++) {
+        program->class_of[byte] = (uint8_t)program->n_classes;
+        if (!starts_class[byte + 1])
+            continue;
+        for (; first <= byte; first++)
+            program->last_in_class[first] = (uint8_t)byte;
+        program->n_classes++;
+    }
+}
+
+/* ---- Beginnings ----
+ *
+ * A depth-first search of what each rule can call without reading anything. It finds the rules that
+ * can be empty, ranks each rule as it is finished, and meets an open rule only by left recursion.
+ */
+
+#define OPEN_RANK UINT32_MAX /* 0 means not begun */
+#define END_OF_RULE UINT32_MAX
+
+typedef struct task {
+    uint32_t rule;
+    uint32_t op; /* or END_OF_RULE */
+} task;
+
+typedef struct search {
+    lsv_program *program;
+    const lsv_source *source;
+    bool *visited; /* by operation */
+    task *tasks;
+    size_t n_tasks;
+    size_t capacity;
+    uint32_t next_rank;
+} search;
+
+static void push(search *s, uint32_t rule, uint32_t op) {
+    s->tasks[s->n_tasks++] = (task){rule, op};
+}
+
+static void open_rule(search *s, uint32_t rule) {
+    s->program->rules[rule].rank = OPEN_RANK;
+    push(s, rule, END_OF_RULE);
+    push(s, rule, s->program->rules[rule].start);
+}
+
+static lsv_status refuse_recursion(const search *s, const lsv_op *call) {
+    const lsv_rule *rules = s->program->rules;
+    size_t caller = s->n_tasks - 1;
+    while (rules[s->tasks[caller].rule].name_length == 0)
+        caller--;
+    return LSV_FAIL_AT(s->source, call->called_at, LSV_ERROR_SYNTAX,
+                       "left recursion: rule %s can begin with itself, here in rule %s. Use "
+                       "repetition: for a ::= a \"+\" b | b, write a ::= b (\"+\" b)*",
+                       name_of(s->source, &rules[call->rule]).text,
+                       name_of(s->source, &rules[s->tasks[caller].rule]).text);
+}
+
+static lsv_status visit(search *s, task t) {
+    lsv_rule *rule = &s->program->rules[t.rule];
+    if (t.op == END_OF_RULE) {
+        rule->rank = s->next_rank--;
+        s->program->rule_by_rank[rule->rank] = t.rule;
+        return LSV_OK;
+    }
+    const lsv_op *op = &s->program->ops[t.op];
+    const lsv_rule *callee = op->kind == LSV_OP_CALL ? &s->program->rules[op->rule] : NULL;
+    if (callee && callee->rank == OPEN_RANK)
+        return refuse_recursion(s, op);
+    if (callee && callee->rank == 0) {
+        push(s, t.rule, t.op); /* again, once the callee is known */
+        open_rule(s, op->rule);
+        return LSV_OK;
+    }
+
+    const bool visited = s->visited[t.op];
+    s->visited[t.op] = true;
+    /* A body that leads straight back can be empty, and so makes up any minimum. */
+    if (op->kind == LSV_OP_REPEAT && visited)
+        rule->min = 0;
+    if (op->kind == LSV_OP_RETURN || (op->kind == LSV_OP_REPEAT && rule->min == 0))
+        rule->nullable = true;
+    if (visited)
+        return LSV_OK;
+    if (op->kind == LSV_OP_FORK)
+        push(s, t.rule, op->other);
+    if (op->kind == LSV_OP_FORK || op->kind == LSV_OP_REPEAT || (callee && callee->nullable))
+        push(s, t.rule, op->next);
+    return LSV_OK;
+}
+
+/* No visit pushes more than three tasks. */
+static lsv_status make_room(search *s) {
+    if (!LSV_GROW(&s->program->allocator, s->tasks, s->capacity, s->n_tasks, s->n_tasks + 3))
+        return LSV_FAIL_MEMORY(s->source->error);
+    return LSV_OK;
+}
+
+static lsv_status search_rule(search *s, uint32_t rule) {
+    if (s->program->rules[rule].rank > 0)
+        return LSV_OK;
+    LSV_TRY(make_room(s));
+    open_rule(s, rule);
+    while (s->n_tasks > 0) {
+        LSV_TRY(make_room(s));
+        LSV_TRY(visit(s, s->tasks[--s->n_tasks]));
+    }
+    return LSV_OK;
+}
+
+/* Named rules come first, so that a cycle is always met at the call of a name. Repetitions are
+ * found by their calls, since {0} leaves behind rules that have lost their operations. */
+static lsv_status search_all(search *s) {
+    const lsv_program *program = s->program;
+    for (uint32_t rule = 0; rule < program->n_rules; rule++)
+        if (lsv_rule_is_defined(&program->rules[rule]))
+            LSV_TRY(search_rule(s, rule));
+    for (const lsv_op *op = program->ops; op < program->ops + program->n_ops; op++)
+        if (op->kind == LSV_OP_CALL)
+            LSV_TRY(search_rule(s, op->rule));
+    return LSV_OK;
+}
+
+lsv_status lsv_link(lsv_program *program, const lsv_source *source) {
+    LSV_TRY(check_names(program, source));
+    remove_jumps(program);
+    if (!lsv_factor(program))
+        return LSV_FAIL_MEMORY(source->error);
+    remove_jumps(program);
+    find_byte_classes(program);
+
+    search s = {.program = program, .source = source, .next_rank = program->n_rules};
+    program->rule_by_rank =
+        lsv_allocate(&program->allocator, program->n_rules + 1, sizeof(uint32_t));
+    if (!program->rule_by_rank)
+        return LSV_FAIL_MEMORY(source->error);
+    s.visited = lsv_allocate(&program->allocator, program->n_ops, sizeof *s.visited);
+    if (!s.visited)
+        return LSV_FAIL_MEMORY(source->error);
+    memset(s.visited, 0, program->n_ops * sizeof *s.visited);
+    const lsv_status status = search_all(&s);
+    lsv_release(&program->allocator, s.visited);
+    lsv_release(&program->allocator, s.tasks);
+    return status;
+}

@@ -1,0 +1,54 @@
+/* Reading GBNF text: spaces, names, numbers and characters, and errors that say where. */
+#ifndef LSV_GRAMMAR_GBNF_SOURCE_H
+#define LSV_GRAMMAR_GBNF_SOURCE_H
+
+#include "base/error.h"
+
+typedef struct lsv_source {
+    const char *text;
+    uint32_t length;
+    uint32_t at;
+    lsv_error *error;
+} lsv_source;
+
+enum {
+    LSV_END_OF_SOURCE = -1
+};
+
+/* Skips a byte order mark, and refuses text that is too long or holds a NUL. */
+lsv_status lsv_source_open(lsv_source *source, const char *text, size_t length, lsv_error *error);
+
+/* Puts the line and column of an offset before the message. */
+void lsv_source_locate(const lsv_source *source, uint32_t at);
+
+#define LSV_FAIL_AT(source, at, status, ...)                                                       \
+    (lsv_error_write((source)->error, __VA_ARGS__), lsv_source_locate(source, at), (status))
+
+/* Fails with "expected `wanted`, but found" whatever comes next. */
+lsv_status lsv_source_expected(const lsv_source *source, const char *wanted);
+
+static inline int lsv_source_peek(const lsv_source *source, uint32_t ahead) {
+    const uint32_t at = source->at + ahead;
+    return at < source->length ? (unsigned char)source->text[at] : LSV_END_OF_SOURCE;
+}
+
+static inline bool lsv_ends_line(int c) {
+    return c == '\n' || c == '\r' || c == LSV_END_OF_SOURCE;
+}
+
+/* Steps over `word` if it comes next. */
+bool lsv_source_take(lsv_source *source, const char *word);
+
+/* Skips spaces and comments. */
+void lsv_source_skip(lsv_source *source, bool line_breaks_too);
+
+/* Steps over a rule's name, and returns its length: 0 if none comes next. */
+uint32_t lsv_source_name(lsv_source *source);
+
+/* Steps over a decimal number, if one comes next. A huge one reads as INT32_MAX. */
+bool lsv_source_number(lsv_source *source, uint32_t *number);
+
+/* Reads one character or escape of a literal or a class. The source has not ended. */
+lsv_status lsv_source_character(lsv_source *source, uint32_t *code);
+
+#endif

@@ -1,0 +1,212 @@
+#include "grammar/parser/automaton.h"
+
+/* Callers queue under their callee's rank, and the items that wait for input after them all. */
+#define READERS UINT32_MAX
+
+static lsv_parse_item moved(lsv_parse_item item, uint32_t op) {
+    item.op = op;
+    return item;
+}
+
+/* No token is long enough to run out a count above the horizon, so for a mask it is endless. That
+ * gives the same state, and so the same cached mask, at most positions of char{0,1000}. */
+static lsv_parse_item within_horizon(const lsv_automaton *automaton, lsv_parse_item item) {
+    if (item.min > automaton->horizon)
+        item.min = LSV_UNBOUNDED;
+    if (item.max > automaton->horizon)
+        item.max = LSV_UNBOUNDED;
+    return item;
+}
+
+static uint32_t one_fewer(uint32_t count) {
+    return count == 0 || count == LSV_UNBOUNDED ? count : count - 1;
+}
+
+/* Most bytes lead nowhere, and saying so now is cheaper than trying each. */
+static void start_transitions(const lsv_automaton *automaton, lsv_record *state) {
+    const lsv_program *program = automaton->program;
+    for (uint32_t i = 0; i < program->n_classes; i++)
+        state->words[i] = LSV_DEAD;
+    const lsv_parse_item *items = lsv_record_items(state);
+    for (uint32_t i = 0; i < state->n_items; i++) {
+        const lsv_op *op = &program->ops[items[i].op];
+        for (uint32_t j = 0; op->kind == LSV_OP_BYTE && j < op->n_edges; j++) {
+            const lsv_byte_edge *edge = &program->edges[op->first_edge + j];
+            const uint32_t last = program->class_of[edge->high];
+            for (uint32_t k = program->class_of[edge->low]; k <= last; k++)
+                state->words[k] = LSV_NO_REF;
+            automaton->list->work++;
+        }
+    }
+}
+
+/* Makes a frame or a state from the first group in the queue. */
+static lsv_status take_record(lsv_automaton *automaton, lsv_record_kind kind, lsv_ref *out) {
+    lsv_worklist *list = automaton->list;
+    lsv_store *store = &automaton->store;
+    LSV_TRY(list->status);
+    const lsv_record_key key = lsv_key_of(kind, list->taken, lsv_worklist_take(list));
+    *out = lsv_store_find(store, key);
+    if (*out != LSV_NO_REF)
+        return LSV_OK;
+    const size_t n_words = kind == LSV_RECORD_STATE ? store->state_words : 0;
+    LSV_TRY(lsv_store_add(store, key, n_words, out));
+    if (n_words > 0)
+        start_transitions(automaton, lsv_record_at(store, *out));
+    return LSV_OK;
+}
+
+static void meet_all(lsv_automaton *automaton, lsv_ref ref) {
+    const lsv_record *record = lsv_record_at(&automaton->store, ref);
+    for (uint32_t i = 0; i < record->n_items; i++)
+        lsv_worklist_meet(automaton->list, lsv_record_items(record)[i]);
+}
+
+static void call(lsv_automaton *automaton, lsv_parse_item item, const lsv_op *op) {
+    const lsv_rule *callee = &automaton->program->rules[op->rule];
+    if (callee->nullable)
+        lsv_worklist_meet(automaton->list, moved(item, op->next));
+    if (op->next != LSV_THE_RETURN) {
+        lsv_worklist_queue(automaton->list, callee->rank, moved(item, op->next));
+        return;
+    }
+    /* A call that ends its rule returns straight to that rule's callers, so right recursion is a
+     * loop and the stack does not grow. */
+    const lsv_record *frame = lsv_record_at(&automaton->store, item.frame);
+    for (uint32_t i = 0; i < frame->n_items; i++)
+        lsv_worklist_queue(automaton->list, callee->rank, lsv_record_items(frame)[i]);
+}
+
+static void repeat(lsv_automaton *automaton, lsv_parse_item item, const lsv_op *op) {
+    if (item.min == 0)
+        lsv_worklist_meet(automaton->list, (lsv_parse_item){LSV_THE_RETURN, item.frame, 0, 0});
+    if (item.max > 0)
+        lsv_worklist_meet(
+            automaton->list,
+            (lsv_parse_item){op->next, item.frame, one_fewer(item.min), one_fewer(item.max)});
+}
+
+/* Follows the items met from `first` on until each waits, for input or for a rule. Rules that were
+ * just entered need not return: their callers have already gone on past those that can be empty. */
+static void follow(lsv_automaton *automaton, size_t first, bool may_return) {
+    lsv_worklist *list = automaton->list;
+    for (size_t i = first; i < list->n_met && list->status == LSV_OK; i++) {
+        const lsv_parse_item item = list->met[i];
+        const lsv_op *op = &automaton->program->ops[item.op];
+        switch (op->kind) {
+        case LSV_OP_FORK:
+            lsv_worklist_meet(list, moved(item, op->next));
+            lsv_worklist_meet(list, moved(item, op->other));
+            break;
+        case LSV_OP_CALL:
+            call(automaton, item, op);
+            break;
+        case LSV_OP_REPEAT:
+            repeat(automaton, item, op);
+            break;
+        case LSV_OP_RETURN:
+            if (may_return)
+                meet_all(automaton, item.frame);
+            break;
+        default:
+            lsv_worklist_queue(list, READERS, item);
+        }
+    }
+}
+
+/* Rules are entered by rank, so all the callers of each are known when its frame is made. */
+static lsv_status close_state(lsv_automaton *automaton, lsv_ref *out) {
+    lsv_worklist *list = automaton->list;
+    const lsv_program *program = automaton->program;
+    follow(automaton, 0, true);
+    while (list->status == LSV_OK && list->queue[0].group != READERS) {
+        const lsv_rule *rule = &program->rules[program->rule_by_rank[list->queue[0].group]];
+        lsv_parse_item entry = {rule->start, LSV_NO_REF, rule->min, rule->max};
+        LSV_TRY(take_record(automaton, LSV_RECORD_FRAME, &entry.frame));
+        const size_t first = list->n_met;
+        lsv_worklist_meet(list, within_horizon(automaton, entry));
+        follow(automaton, first, false);
+    }
+    return take_record(automaton, LSV_RECORD_STATE, out);
+}
+
+/* The state that the items met so far lead to. Many bytes and many states lead to the same few
+ * items, so the answer is kept. */
+static lsv_status finish(lsv_automaton *automaton, lsv_ref *out) {
+    lsv_worklist *list = automaton->list;
+    lsv_store *store = &automaton->store;
+    LSV_TRY(list->status);
+    if (list->n_met == 0) {
+        *out = LSV_DEAD;
+        return LSV_OK;
+    }
+    lsv_record_key key = lsv_key_of(LSV_RECORD_KERNEL, list->met, list->n_met);
+    lsv_ref kernel = lsv_store_find(store, key);
+    if (kernel == LSV_NO_REF) {
+        lsv_ref state;
+        LSV_TRY(close_state(automaton, &state));
+        key.items = list->met; /* the list may have moved */
+        LSV_TRY(lsv_store_add(store, key, 0, &kernel));
+        lsv_record_at(store, kernel)->outcome = state;
+    }
+    *out = lsv_record_at(store, kernel)->outcome;
+    return LSV_OK;
+}
+
+static void read_input(lsv_automaton *automaton, lsv_ref from, lsv_op_kind kind, uint32_t input) {
+    const lsv_program *program = automaton->program;
+    const lsv_record *state = lsv_record_at(&automaton->store, from);
+    const lsv_parse_item *items = lsv_record_items(state);
+    size_t work = state->n_items;
+    for (uint32_t i = 0; i < state->n_items; i++) {
+        const lsv_op *op = &program->ops[items[i].op];
+        /* Edges are sorted by their low end. */
+        for (uint32_t j = 0; op->kind == kind && j < op->n_edges; j++, work++) {
+            const lsv_byte_edge *edge = &program->edges[op->first_edge + j];
+            if (input < edge->low)
+                break;
+            if (input <= edge->high)
+                lsv_worklist_meet(automaton->list, moved(items[i], edge->to));
+        }
+    }
+    automaton->list->work += work;
+}
+
+lsv_status lsv_automaton_start(lsv_automaton *automaton, lsv_ref *out) {
+    lsv_worklist_begin(automaton->list);
+    lsv_worklist_meet(automaton->list, (lsv_parse_item){.op = LSV_CALL_ROOT});
+    return finish(automaton, out);
+}
+
+lsv_status lsv_automaton_read_byte(lsv_automaton *automaton, lsv_ref from, uint8_t byte,
+                                   lsv_ref *out) {
+    lsv_worklist_begin(automaton->list);
+    read_input(automaton, from, LSV_OP_BYTE, byte);
+    return finish(automaton, out);
+}
+
+lsv_status lsv_automaton_read_token(lsv_automaton *automaton, lsv_ref from, lsv_token token,
+                                    lsv_ref also, lsv_ref *out) {
+    lsv_worklist_begin(automaton->list);
+    read_input(automaton, from, LSV_OP_TOKEN, (uint32_t)token);
+    if (automaton->list->n_met == 0) {
+        *out = also;
+        return automaton->list->status;
+    }
+    if (also != LSV_DEAD)
+        meet_all(automaton, also);
+    return finish(automaton, out);
+}
+
+lsv_status lsv_automaton_import(lsv_automaton *automaton, const lsv_store *store, lsv_ref ref,
+                                lsv_ref *out) {
+    const lsv_record *record = lsv_record_at(store, ref);
+    lsv_worklist_begin(automaton->list);
+    for (uint32_t i = 0; i < record->n_items; i++) {
+        lsv_parse_item item = lsv_record_items(record)[i];
+        if (item.frame != LSV_NO_REF)
+            item.frame = lsv_record_at(store, item.frame)->import.ref;
+        lsv_worklist_queue(automaton->list, READERS, within_horizon(automaton, item));
+    }
+    return take_record(automaton, record->kind, out);
+}

@@ -1,0 +1,34 @@
+/* Makes each parse state from the one before. A parser has two automata over the same program: one
+ * holds the states of its sequence, and one is its cache. */
+#ifndef LSV_GRAMMAR_PARSER_AUTOMATON_H
+#define LSV_GRAMMAR_PARSER_AUTOMATON_H
+
+#include "grammar/parser/program.h"
+#include "grammar/parser/worklist.h"
+
+typedef struct lsv_automaton {
+    const lsv_program *program;
+    lsv_worklist *list;
+    lsv_store store;
+    uint32_t horizon; /* a count above this is treated as endless */
+} lsv_automaton;
+
+/* These give a state or LSV_DEAD. They fail, with no message, with LSV_ERROR_MEMORY,
+ * LSV_ERROR_LIMIT or, when the store is full, LSV_ERROR_BUFFER. */
+lsv_status lsv_automaton_start(lsv_automaton *automaton, lsv_ref *out);
+lsv_status lsv_automaton_read_byte(lsv_automaton *automaton, lsv_ref from, uint8_t byte,
+                                   lsv_ref *out);
+/* Steps the token terminals of `from`, and joins the parses of `also`, which may be dead. */
+lsv_status lsv_automaton_read_token(lsv_automaton *automaton, lsv_ref from, lsv_token token,
+                                    lsv_ref also, lsv_ref *out);
+
+/* Copies a frame or a state from another store, where each of its frames has an `import.ref`. */
+lsv_status lsv_automaton_import(lsv_automaton *automaton, const lsv_store *store, lsv_ref ref,
+                                lsv_ref *out);
+
+/* Items are sorted by operation, and the one that accepts comes before every reader. */
+static inline bool lsv_state_is_complete(const lsv_record *state) {
+    return lsv_record_items(state)[0].op == LSV_THE_ACCEPT;
+}
+
+#endif

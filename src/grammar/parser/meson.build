@@ -1,0 +1,9 @@
+lsv_sources += files(
+  'automaton.c',
+  'cache.c',
+  'mask.c',
+  'parser.c',
+  'proof.c',
+  'store.c',
+  'worklist.c',
+)

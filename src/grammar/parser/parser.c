@@ -1,0 +1,221 @@
+#include "grammar/parser/parser.h"
+
+#include "base/mask.h"
+#include "base/memory.h"
+#include "grammar/parser/cache.h"
+
+#include <string.h>
+
+enum {
+    FIRST_STORE_BYTES = 16 << 10,
+    SPARE_ITEMS = 512
+};
+
+typedef struct step {
+    lsv_ref state;
+    uint32_t used; /* how much of the store this step and those before it need */
+} step;
+
+struct lsv_parser {
+    lsv_allocator allocator;
+    lsv_worklist list;
+    lsv_automaton sequence;
+    lsv_cache cache;
+    step *steps; /* the start, then one for each token */
+    size_t n_tokens;
+    size_t capacity;
+};
+
+static lsv_ref current(const lsv_parser *parser) {
+    return parser->steps[parser->n_tokens].state;
+}
+
+static size_t height(const lsv_parser *parser) {
+    return lsv_record_at(&parser->sequence.store, current(parser))->height;
+}
+
+/* Words the failure of a lower layer. */
+static lsv_status explain(const lsv_parser *parser, lsv_status status, lsv_error *error) {
+    if (status == LSV_OK)
+        return LSV_OK;
+    if (status == LSV_ERROR_MEMORY)
+        return LSV_FAIL_MEMORY(error);
+    if (status == LSV_ERROR_BUFFER)
+        return LSV_FAIL(error, LSV_ERROR_LIMIT,
+                        "the grammar's parse states pass the limit of %d MB: the text nests too "
+                        "deeply, or the grammar is too ambiguous",
+                        LSV_MAX_PARSE_BYTES >> 20);
+    if (parser->list.work > LSV_MAX_WORK)
+        return LSV_FAIL(error, LSV_ERROR_LIMIT,
+                        "the grammar is too ambiguous here: one step passes the limit of %d units "
+                        "of work",
+                        LSV_MAX_WORK);
+    return LSV_FAIL(error, LSV_ERROR_LIMIT,
+                    "the grammar has too many ways to go on here: a parse state passes the limit "
+                    "of %d items",
+                    LSV_MAX_ITEMS);
+}
+
+static lsv_status reserve_steps(lsv_parser *parser, size_t n_tokens) {
+    const size_t used = parser->steps ? parser->n_tokens + 1 : 0;
+    if (n_tokens == SIZE_MAX ||
+        !LSV_GROW(&parser->allocator, parser->steps, parser->capacity, used, n_tokens + 1))
+        return LSV_ERROR_MEMORY;
+    return LSV_OK;
+}
+
+/* Takes now what the mask of `state` will need, so that sampling does not allocate. */
+static lsv_status prepare_for_mask(lsv_parser *parser, lsv_ref state) {
+    const lsv_record *record = lsv_record_at(&parser->sequence.store, state);
+    LSV_TRY(lsv_worklist_reserve(&parser->list, (size_t)8 * record->n_items));
+    return lsv_cache_keep_up(&parser->cache, record->height);
+}
+
+static lsv_status start(lsv_parser *parser, size_t cache_bytes) {
+    lsv_automaton *sequence = &parser->sequence;
+    lsv_ref state;
+    LSV_TRY(lsv_worklist_reserve(&parser->list, sequence->program->n_ops + SPARE_ITEMS));
+    LSV_TRY(lsv_store_resize(&sequence->store, FIRST_STORE_BYTES));
+    LSV_TRY(reserve_steps(parser, 63));
+    LSV_TRY(lsv_automaton_start(sequence, &state));
+    parser->steps[0] = (step){state, sequence->store.used};
+    LSV_TRY(lsv_cache_init(&parser->cache, sequence, cache_bytes));
+    return prepare_for_mask(parser, state);
+}
+
+lsv_status lsv_parser_new(const lsv_program *program, size_t cache_bytes,
+                          const lsv_allocator *allocator, lsv_parser **out, lsv_error *error) {
+    *out = NULL;
+    lsv_parser *parser = lsv_allocate(allocator, 1, sizeof *parser);
+    if (!parser)
+        return LSV_FAIL_MEMORY(error);
+    *parser = (lsv_parser){
+        .allocator = *allocator,
+        .list = {.allocator = &parser->allocator},
+        .sequence = {.program = program,
+                     .list = &parser->list,
+                     .store = {.allocator = &parser->allocator, .max_bytes = LSV_MAX_PARSE_BYTES},
+                     .horizon = LSV_UNBOUNDED},
+    };
+    const lsv_status status = explain(parser, start(parser, cache_bytes), error);
+    if (status == LSV_OK)
+        *out = parser;
+    else
+        lsv_parser_free(parser);
+    return status;
+}
+
+void lsv_parser_free(lsv_parser *parser) {
+    if (!parser)
+        return;
+    lsv_cache_release(&parser->cache);
+    lsv_store_release(&parser->sequence.store);
+    lsv_worklist_release(&parser->list);
+    lsv_release(&parser->allocator, parser->steps);
+    lsv_release(&parser->allocator, parser);
+}
+
+lsv_status lsv_parser_set_cache(lsv_parser *parser, size_t cache_bytes, lsv_error *error) {
+    return explain(parser, lsv_cache_set_budget(&parser->cache, height(parser), cache_bytes),
+                   error);
+}
+
+lsv_status lsv_parser_mask(lsv_parser *parser, const uint32_t **mask, lsv_error *error) {
+    parser->list.work = 0;
+    return explain(parser, lsv_cache_mask(&parser->cache, current(parser), mask), error);
+}
+
+/* The state after a token, or LSV_DEAD. This never uses the cache. */
+static lsv_status read_token(lsv_parser *parser, lsv_token token, size_t trim, lsv_ref *out) {
+    lsv_automaton *sequence = &parser->sequence;
+    const lsv_vocab *vocab = sequence->program->vocab;
+    const char *text = lsv_vocab_piece(vocab, token, NULL);
+    const size_t length = strlen(text);
+    const bool is_eog = lsv_vocab_is_eog(vocab, token);
+    *out = current(parser);
+    if (is_eog ? !lsv_parser_is_complete(parser) : length == 0)
+        *out = LSV_DEAD;
+    if (is_eog || length == 0)
+        return LSV_OK;
+
+    for (size_t i = trim; i < length && *out != LSV_DEAD; i++)
+        LSV_TRY(lsv_automaton_read_byte(sequence, *out, (uint8_t)text[i], out));
+    if (!lsv_mask_has(parser->cache.slices->whole, token))
+        return LSV_OK;
+    return lsv_automaton_read_token(sequence, current(parser), token, *out, out);
+}
+
+static lsv_status refuse(const lsv_parser *parser, lsv_token token, lsv_error *error) {
+    const lsv_vocab *vocab = parser->sequence.program->vocab;
+    if (lsv_vocab_is_eog(vocab, token))
+        return LSV_FAIL(error, LSV_ERROR_FORBIDDEN,
+                        "the grammar does not allow end-of-generation token %d here, because the "
+                        "text is not complete",
+                        token);
+    size_t length;
+    const char *text = lsv_vocab_piece(vocab, token, &length);
+    return LSV_FAIL(error, LSV_ERROR_FORBIDDEN, "the grammar does not allow token %d (%s) here",
+                    token, lsv_show_text(text, length).text);
+}
+
+static lsv_status push_step(lsv_parser *parser, lsv_token token, size_t trim, lsv_error *error) {
+    lsv_ref state;
+    parser->list.work = 0;
+    LSV_TRY(explain(parser, read_token(parser, token, trim, &state), error));
+    if (state == LSV_DEAD)
+        return refuse(parser, token, error);
+    LSV_TRY(explain(parser, reserve_steps(parser, parser->n_tokens + 1), error));
+    LSV_TRY(explain(parser, prepare_for_mask(parser, state), error));
+    parser->steps[++parser->n_tokens] = (step){state, parser->sequence.store.used};
+    return LSV_OK;
+}
+
+lsv_status lsv_parser_accept_trimmed(lsv_parser *parser, lsv_token token, size_t trim,
+                                     lsv_error *error) {
+    const lsv_status status = push_step(parser, token, trim, error);
+    if (status != LSV_OK)
+        lsv_parser_pop(parser, 0);
+    return status;
+}
+
+lsv_status lsv_parser_accept(lsv_parser *parser, lsv_token token, lsv_error *error) {
+    return lsv_parser_accept_trimmed(parser, token, 0, error);
+}
+
+size_t lsv_parser_steps(const lsv_parser *parser) {
+    return parser->n_tokens;
+}
+
+void lsv_parser_pop(lsv_parser *parser, size_t n) {
+    parser->n_tokens -= n < parser->n_tokens ? n : parser->n_tokens;
+    lsv_store_truncate(&parser->sequence.store, parser->steps[parser->n_tokens].used);
+}
+
+void lsv_parser_reset(lsv_parser *parser) {
+    lsv_parser_pop(parser, parser->n_tokens);
+}
+
+bool lsv_parser_is_complete(const lsv_parser *parser) {
+    return lsv_state_is_complete(lsv_record_at(&parser->sequence.store, current(parser)));
+}
+
+lsv_status lsv_parser_reserve(lsv_parser *parser, size_t n_steps, lsv_error *error) {
+    LSV_TRY(explain(parser, reserve_steps(parser, n_steps), error));
+    return explain(parser, lsv_cache_reserve(&parser->cache, height(parser), SIZE_MAX), error);
+}
+
+lsv_status lsv_parser_copy(lsv_parser *to, const lsv_parser *from, lsv_error *error) {
+    if (to == from)
+        return LSV_OK;
+    if (reserve_steps(to, from->n_tokens) != LSV_OK ||
+        lsv_worklist_reserve(&to->list, from->list.capacity) != LSV_OK ||
+        lsv_cache_keep_up(&to->cache, height(from)) != LSV_OK ||
+        lsv_store_copy(&to->sequence.store, &from->sequence.store) != LSV_OK)
+        return LSV_FAIL_MEMORY(error);
+    memcpy(to->steps, from->steps, (from->n_tokens + 1) * sizeof *to->steps);
+    to->n_tokens = from->n_tokens;
+    /* The copied records refer to the other cache, by epochs that this one must never have. */
+    if (to->cache.epoch <= from->cache.epoch)
+        to->cache.epoch = from->cache.epoch + 1;
+    return LSV_OK;
+}

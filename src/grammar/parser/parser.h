@@ -1,0 +1,70 @@
+/* The GBNF engine: an immutable program, and a parser that follows one sequence through it.
+ * Any `error` may be null. A call that fails changes nothing that can be observed. */
+#ifndef LSV_GRAMMAR_PARSER_PARSER_H
+#define LSV_GRAMMAR_PARSER_PARSER_H
+
+#include "base/error.h"
+
+#include <logitsieve/vocab.h>
+
+/* A compiled grammar. Parsers on any threads can share it, and it must outlive them. */
+typedef struct lsv_program lsv_program;
+
+/* Here and below, `allocator` is one that lsv_allocator_adopt made, and is copied.
+ * A fault in the source is reported as "line L, column C: cause". */
+lsv_status lsv_program_compile(const char *source, size_t length, const lsv_vocab *vocab,
+                               const lsv_allocator *allocator, lsv_program **out, lsv_error *error);
+
+/* Accepts null. */
+void lsv_program_free(lsv_program *program);
+
+/* A stack of parse states, one for each accepted token, and a cache that changes no result. */
+typedef struct lsv_parser lsv_parser;
+
+/* The cache starts small, and grows in `accept` to at most `cache_bytes`. Any budget is valid,
+ * even 0: a parser always keeps the little room that it needs to try one token. */
+lsv_status lsv_parser_new(const lsv_program *program, size_t cache_bytes,
+                          const lsv_allocator *allocator, lsv_parser **out, lsv_error *error);
+
+/* Accepts null. */
+void lsv_parser_free(lsv_parser *parser);
+
+/* Changes the budget, and empties a cache that is over it. */
+lsv_status lsv_parser_set_cache(lsv_parser *parser, size_t cache_bytes, lsv_error *error);
+
+/* The tokens that may come next, valid until the parser's next call. End-of-generation tokens are
+ * among them when the parse is complete. It allocates only if a single token would multiply the
+ * parse state beyond the room that `accept` left for it. */
+lsv_status lsv_parser_mask(lsv_parser *parser, const uint32_t **mask, lsv_error *error);
+
+/* Pushes one step. `token` is in the vocabulary; one outside the mask is LSV_ERROR_FORBIDDEN.
+ * An end-of-generation token is a step too, and repeats the state. */
+lsv_status lsv_parser_accept(lsv_parser *parser, lsv_token token, lsv_error *error);
+
+/* The same without the token's first `trim` bytes, which may be all of them. A token terminal
+ * still matches its id. */
+lsv_status lsv_parser_accept_trimmed(lsv_parser *parser, lsv_token token, size_t trim,
+                                     lsv_error *error);
+
+/* The number of steps accepted and not popped. */
+size_t lsv_parser_steps(const lsv_parser *parser);
+
+/* Undoes the last n steps, or all if there are fewer. */
+void lsv_parser_pop(lsv_parser *parser, size_t n);
+
+/* Undoes every step, and keeps the cache. */
+void lsv_parser_reset(lsv_parser *parser);
+
+/* Whether the text so far is a whole sentence of the grammar. */
+bool lsv_parser_is_complete(const lsv_parser *parser);
+
+/* Makes room for `n_steps` steps in all, and takes the cache's whole budget at once (untouched),
+ * so that `accept` then allocates only for new parse states. */
+lsv_status lsv_parser_reserve(lsv_parser *parser, size_t n_steps, lsv_error *error);
+
+/* Gives `to` the steps of `from`, keeping its own memory, cache and budget. Both run the same
+ * program, or programs compiled from the same source and vocabulary. To clone, copy into a new
+ * parser. */
+lsv_status lsv_parser_copy(lsv_parser *to, const lsv_parser *from, lsv_error *error);
+
+#endif

@@ -1,0 +1,92 @@
+/* A compiled grammar: each rule is an automaton over bytes that can call other rules. */
+#ifndef LSV_GRAMMAR_PARSER_PROGRAM_H
+#define LSV_GRAMMAR_PARSER_PROGRAM_H
+
+#include "grammar/parser/parser.h"
+
+/* The limits that docs/grammars.md states. */
+enum {
+    LSV_MAX_SOURCE = 1 << 22,      /* bytes */
+    LSV_MAX_PROGRAM = 1 << 23,     /* operations and edges */
+    LSV_MAX_NESTING = 10000,       /* open parentheses */
+    LSV_MAX_REPEAT = 100000,       /* a count in braces */
+    LSV_MAX_ITEMS = 1 << 18,       /* places in the grammar that one byte may lead to */
+    LSV_MAX_PARSE_BYTES = 1 << 28, /* the parse states of one sequence */
+    LSV_MAX_WORK = 1 << 25         /* places visited for one mask or one token */
+};
+
+#define LSV_UNBOUNDED UINT32_MAX
+
+typedef enum lsv_op_kind {
+    LSV_OP_BYTE,   /* reads a byte, and follows each edge that holds it */
+    LSV_OP_TOKEN,  /* reads a whole token, likewise */
+    LSV_OP_ACCEPT, /* the text is complete */
+    LSV_OP_JUMP,   /* goes to `next`; none is reachable once the program is linked */
+    LSV_OP_FORK,   /* goes to both `next` and `other` */
+    LSV_OP_CALL,   /* matches `rule`, then goes to `next` */
+    LSV_OP_REPEAT, /* starts a counted rule: runs the body at `next` once more, or returns */
+    LSV_OP_RETURN
+} lsv_op_kind;
+
+/* Every program begins with these three, and all rules share the last. */
+enum {
+    LSV_CALL_ROOT,
+    LSV_THE_ACCEPT,
+    LSV_THE_RETURN
+};
+
+typedef struct lsv_op {
+    lsv_op_kind kind;
+    uint32_t next;
+    union {
+        uint32_t other;
+        struct {
+            uint32_t rule;
+            uint32_t called_at; /* an offset into the source */
+        };
+        struct {
+            uint32_t first_edge;
+            uint32_t n_edges;
+        };
+    };
+} lsv_op;
+
+typedef struct lsv_byte_edge {
+    uint32_t low;
+    uint32_t high;
+    uint32_t to;
+} lsv_byte_edge;
+
+/* A named rule, or one made for a counted repetition. */
+typedef struct lsv_rule {
+    uint32_t start;
+    uint32_t min; /* the counts of a repetition */
+    uint32_t max;
+    uint32_t rank; /* above that of every rule that can begin with this one */
+    bool nullable; /* it can match the empty text */
+
+    /* Only the compiler uses the rest. */
+    uint32_t name_at;
+    uint32_t name_length; /* 0 for a repetition */
+    uint32_t first_op;    /* the operations of its definition; none until it has one */
+    uint32_t end_op;
+} lsv_rule;
+
+struct lsv_program {
+    lsv_allocator allocator;
+    const lsv_vocab *vocab;
+    lsv_op *ops;
+    lsv_byte_edge *edges;
+    lsv_rule *rules;
+    uint32_t *rule_by_rank;
+    uint32_t n_ops;
+    uint32_t n_edges;
+    uint32_t n_rules;
+
+    /* A class is a run of bytes that no edge tells apart. */
+    uint32_t n_classes;
+    uint8_t class_of[256];
+    uint8_t last_in_class[256]; /* by byte */
+};
+
+#endif

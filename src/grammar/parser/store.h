@@ -1,0 +1,110 @@
+/* Parse states and their parts, each kept once, so that equal ones have equal references.
+ *
+ * An item is one way to go on: a place in a rule, and a frame that says where to return. A frame is
+ * the set of items that wait for a rule, and a state is the set that wait for input. This is
+ * Earley's parser with frames in place of origins, which lets parses that began at different times
+ * merge. */
+#ifndef LSV_GRAMMAR_PARSER_STORE_H
+#define LSV_GRAMMAR_PARSER_STORE_H
+
+#include <logitsieve/base.h>
+
+/* A record's offset in its store. */
+typedef uint32_t lsv_ref;
+
+enum {
+    LSV_NO_REF = 0,
+    LSV_DEAD = 1 /* in place of a state: no parse is left */
+};
+
+typedef struct lsv_parse_item {
+    uint32_t op;
+    lsv_ref frame;
+    uint32_t min; /* inside a counted repetition, the runs of its body that are still to start */
+    uint32_t max;
+} lsv_parse_item;
+
+typedef enum lsv_record_kind {
+    LSV_RECORD_FRAME,
+    LSV_RECORD_STATE,
+    LSV_RECORD_KERNEL, /* the items just after some input, which decide the state that follows */
+    LSV_RECORD_DATA    /* has no items, and cannot be looked up */
+} lsv_record_kind;
+
+typedef struct lsv_record {
+    lsv_record_kind kind;
+    uint32_t size; /* in bytes, with the words and then the items */
+    uint32_t n_items;
+    uint32_t hash;
+    lsv_ref older;   /* the next in its bucket */
+    uint32_t height; /* the bytes of this record and of its tallest stack of frames */
+    union {
+        lsv_ref outcome;   /* of a kernel */
+        uint32_t n_listed; /* of a mask: the tokens in its list, or LSV_UNBOUNDED for a bit set */
+        struct {
+            uint64_t epoch; /* `ref` holds while the cache has this epoch */
+            lsv_ref ref;
+            lsv_ref parent; /* these two steer the import */
+            uint32_t n_done;
+        } import; /* of a sequence's own frames and states */
+        struct {
+            uint64_t proof; /* the one that `shapes_met` and `level` belong to */
+            uint32_t shapes_met;
+            uint32_t level;
+            uint32_t safe_shapes; /* every text of these shapes can follow */
+            lsv_ref mask;
+        } cached; /* of a state in the cache */
+    };
+    uint32_t words[]; /* for a state in the cache, the next state by class of byte */
+} lsv_record;
+
+typedef struct lsv_store {
+    const lsv_allocator *allocator;
+    char *memory;     /* records, and at the end a hash table */
+    size_t bytes;     /* of all that */
+    size_t max_bytes; /* it grows by itself up to here */
+    uint32_t used;
+    uint32_t n_records;
+    uint32_t n_buckets;
+    uint32_t state_words;
+} lsv_store;
+
+static inline lsv_record *lsv_record_at(const lsv_store *store, lsv_ref ref) {
+    return (lsv_record *)(void *)(store->memory + ref);
+}
+
+static inline const lsv_parse_item *lsv_record_items(const lsv_record *record) {
+    return (const lsv_parse_item *)(const void *)((const char *)record + record->size) -
+           record->n_items;
+}
+
+/* Moves the records to a block of `bytes`, at least 4,096, that they fit. The first call starts a
+ * store that is zeroed but for its allocator and its limits. Pointers to records last only until
+ * the store next grows. */
+lsv_status lsv_store_resize(lsv_store *store, size_t bytes);
+void lsv_store_release(lsv_store *store);
+
+void lsv_store_clear(lsv_store *store);
+
+/* Drops the records that were added since `used` had this value. */
+void lsv_store_truncate(lsv_store *store, uint32_t used);
+
+lsv_status lsv_store_copy(lsv_store *to, const lsv_store *from);
+
+/* What identifies a record. */
+typedef struct lsv_record_key {
+    lsv_record_kind kind;
+    const lsv_parse_item *items;
+    uint32_t n_items;
+    uint32_t hash;
+} lsv_record_key;
+
+lsv_record_key lsv_key_of(lsv_record_kind kind, const lsv_parse_item *items, size_t n_items);
+
+/* LSV_NO_REF if there is none. */
+lsv_ref lsv_store_find(const lsv_store *store, lsv_record_key key);
+
+/* Adds a record whose words are not set. LSV_ERROR_BUFFER means that the store is full. */
+lsv_status lsv_store_add(lsv_store *store, lsv_record_key key, size_t n_words, lsv_ref *out);
+
+#endif

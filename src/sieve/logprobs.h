@@ -1,0 +1,17 @@
+/* Log-probabilities and entropy, for a caller who asks. */
+#ifndef LSV_SIEVE_LOGPROBS_H
+#define LSV_SIEVE_LOGPROBS_H
+
+#include "candidates/candidates.h"
+
+#include <logitsieve/step.h>
+
+/* Copies and checks a caller's struct, unless that is null. */
+lsv_status lsv_logprobs_adopt(const lsv_logprobs *given, lsv_logprobs *wanted, lsv_error *error);
+
+/* This leaves the candidates sorted, and so of no further use. */
+void lsv_describe_candidates(lsv_candidates *candidates, int32_t drawn, lsv_logprobs *out);
+
+void lsv_describe_row(lsv_workspace *work, const lsv_row *row, lsv_token drawn, lsv_logprobs *out);
+
+#endif

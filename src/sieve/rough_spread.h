@@ -1,0 +1,24 @@
+/* Bounds on a row's standard deviation, from the rough sums that reading it gives almost free. */
+#ifndef LSV_SIEVE_ROUGH_SPREAD_H
+#define LSV_SIEVE_ROUGH_SPREAD_H
+
+#include "kernels/kernels.h"
+
+typedef struct lsv_rough_spread {
+    bool is_known;
+    int32_t count;
+    int32_t first_count;
+    double sum;
+    double squares;
+    double all_squares; /* of every value ever summed: the errors are relative to this */
+} lsv_rough_spread;
+
+lsv_rough_spread lsv_rough_spread_of(lsv_scan scan, int32_t n);
+
+/* Follows an edit. */
+void lsv_rough_spread_replace(lsv_rough_spread *spread, float before, float after);
+
+/* Returns whether it has bounds on what lsv_sigma_of would give. */
+bool lsv_rough_spread_bracket(const lsv_rough_spread *spread, float max, double *low, double *high);
+
+#endif

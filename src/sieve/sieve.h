@@ -1,0 +1,46 @@
+/* The sieve: it gets the stages' result while looking at as few logits as it can.
+ *
+ * It starts as a row that is known by its block maxima, where edits and one temperature cost next
+ * to nothing. The first stage that needs more says what is within its reach. Just that is gathered,
+ * and from there the stages run as they would on the whole row. docs/architecture.md has more. */
+#ifndef LSV_SIEVE_SIEVE_H
+#define LSV_SIEVE_SIEVE_H
+
+#include "sieve/input.h"
+#include "sieve/plan.h"
+#include "sieve/rough_spread.h"
+
+typedef struct lsv_sieve {
+    const lsv_step *step;
+    bool token_only; /* nobody will ask for the distribution that the token comes from */
+    bool gathered;   /* whether `candidates` have taken over from `row` */
+    lsv_row row;
+    lsv_candidates candidates;
+    bool has_stand_ins; /* tokens that a shortlist omits are still here, at their upper bound */
+    lsv_rough_spread spread;
+} lsv_sieve;
+
+/* Reads the input through the guide's mask, which may be null, and applies the plan's masks and
+ * edits. */
+lsv_status lsv_sieve_start(lsv_sieve *sieve, const lsv_step *step, const lsv_plan *plan,
+                           const lsv_input *input, const uint32_t *guide_mask, bool token_only);
+
+/* Applies stages, and fails if one leaves nothing. */
+lsv_status lsv_sieve_apply(lsv_sieve *sieve, const lsv_stage *const *stages, size_t n);
+
+/* Makes `candidates` hold everything that is left. */
+lsv_status lsv_sieve_gather_all(lsv_sieve *sieve);
+
+/* Draws from what is left. *index is the token's among the candidates, if they are gathered. */
+lsv_status lsv_sieve_draw(lsv_sieve *sieve, lsv_token *token, int32_t *index);
+
+/* Tries to get the token that a top-p stage and those after it would give, without finding the
+ * nucleus. Either way the sieve stays as it was. */
+bool lsv_sieve_prove_top_p(const lsv_sieve *sieve, const lsv_stage *const *stages, size_t n,
+                           lsv_token *token);
+
+/* Tries to draw among the row's tokens that pass the floor, without gathering them. On success the
+ * winner is the only candidate, and the summary, which must have the mass, is of them all. */
+bool lsv_sieve_select_above(lsv_sieve *sieve, float floor, lsv_summary summary);
+
+#endif

@@ -1,0 +1,116 @@
+#include "stages/stage_list.h"
+
+#include "base/memory.h"
+
+/* The bytes that each part of a stage's storage takes, in the order that they lie there. */
+typedef struct storage_sizes {
+    size_t lengths;
+    size_t tokens;
+    size_t values;
+    size_t sets;
+} storage_sizes;
+
+static storage_sizes sizes_of(const lsv_stage *stage, int32_t n_vocab) {
+    const lsv_list *list = &stage->list;
+    return (storage_sizes){stage->longest > 1 ? list->count * sizeof *list->lengths : 0,
+                           stage->n_tokens * sizeof *list->tokens,
+                           stage->kind->has_values ? list->count * sizeof *list->values : 0,
+                           lsv_stage_set_words(stage, n_vocab) * sizeof *stage->singles};
+}
+
+static const void *place(char **next, const void *from, size_t size) {
+    if (size == 0)
+        return NULL;
+    *next += size;
+    return memcpy(*next - size, from, size);
+}
+
+/* Points a checked stage at storage of its own. Lengths that are all 1 are dropped, so that equal
+ * lists look equal. */
+static lsv_status take_storage(lsv_stage *stage, lsv_workspace *work) {
+    const storage_sizes sizes = sizes_of(stage, work->n_vocab);
+    lsv_list *list = &stage->list;
+    if (list->count == 0) {
+        *list = (lsv_list){0};
+        return LSV_OK;
+    }
+    char *next = stage->storage =
+        lsv_allocate(&work->allocator, sizes.lengths + sizes.tokens + sizes.values + sizes.sets, 1);
+    if (!next)
+        return LSV_FAIL_MEMORY(&work->error);
+    list->lengths = place(&next, list->lengths, sizes.lengths);
+    list->tokens = place(&next, list->tokens, sizes.tokens);
+    list->values = place(&next, list->values, sizes.values);
+    if (stage->singles) {
+        stage->singles = place(&next, stage->singles, sizes.sets);
+        stage->heads = stage->heads ? stage->singles + LSV_MASK_WORDS(work->n_vocab) : NULL;
+    } else {
+        lsv_stage_fill_sets(stage, work->n_vocab, (void *)next);
+    }
+    return LSV_OK;
+}
+
+static lsv_status push(lsv_stage_list *list, lsv_stage stage, lsv_workspace *work) {
+    enum {
+        USUAL_COUNT = 8
+    };
+    const size_t needed = list->count < USUAL_COUNT ? USUAL_COUNT : list->count + 1;
+    if (!LSV_GROW(&work->allocator, list->items, list->capacity, list->count, needed))
+        return LSV_FAIL_MEMORY(&work->error);
+    LSV_TRY(take_storage(&stage, work));
+    list->items[list->count++] = stage;
+    return LSV_OK;
+}
+
+lsv_status lsv_stage_list_append(lsv_stage_list *list, lsv_stage stage, lsv_workspace *work) {
+    if (list->count > 0 && list->items[list->count - 1].kind->selects)
+        return LSV_FAIL(&work->error, LSV_ERROR_ORDER,
+                        "%s cannot follow %s, which selects the token", stage.kind->name,
+                        list->items[list->count - 1].kind->name);
+    if (list->count == LSV_MAX_STAGES)
+        return LSV_FAIL(&work->error, LSV_ERROR_LIMIT, "a chain has at most %d stages",
+                        LSV_MAX_STAGES);
+    LSV_TRY(lsv_stage_check(&stage, work->n_vocab, &work->error));
+    for (size_t i = 0; i < list->count; i++)
+        stage.ordinal += list->items[i].kind == stage.kind && list->items[i].is_on;
+    return push(list, stage, work);
+}
+
+lsv_status lsv_stage_list_copy(lsv_stage_list *to, const lsv_stage_list *from,
+                               lsv_workspace *work) {
+    for (size_t i = 0; i < from->count; i++)
+        LSV_TRY(push(to, from->items[i], work));
+    return LSV_OK;
+}
+
+void lsv_stage_list_pop(lsv_stage_list *list, const lsv_allocator *allocator) {
+    lsv_release(allocator, list->items[--list->count].storage);
+}
+
+void lsv_stage_list_free(lsv_stage_list *list, const lsv_allocator *allocator) {
+    while (list->count > 0)
+        lsv_stage_list_pop(list, allocator);
+    lsv_release(allocator, list->items);
+    *list = (lsv_stage_list){0};
+}
+
+static bool same_bytes(const void *a, const void *b, size_t size) {
+    return a && b ? memcmp(a, b, size) == 0 : a == b;
+}
+
+bool lsv_stage_equal(const lsv_stage *a, const lsv_stage *b) {
+    const size_t count = a->list.count;
+    return a->kind == b->kind && same_bytes(a->reals, b->reals, sizeof a->reals) &&
+           same_bytes(a->ints, b->ints, sizeof a->ints) && a->callback == b->callback &&
+           a->user == b->user && count == b->list.count && a->n_tokens == b->n_tokens &&
+           same_bytes(a->list.lengths, b->list.lengths, count * sizeof *a->list.lengths) &&
+           same_bytes(a->list.tokens, b->list.tokens, a->n_tokens * sizeof *a->list.tokens) &&
+           same_bytes(a->list.values, b->list.values, count * sizeof *a->list.values);
+}
+
+bool lsv_stage_list_equal(const lsv_stage_list *a, const lsv_stage_list *b) {
+    bool equal = a->count == b->count;
+    for (size_t i = 0; equal && i < a->count; i++)
+        equal = lsv_stage_equal(&a->items[i], &b->items[i]);
+    return equal;
+}

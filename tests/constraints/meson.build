@@ -1,0 +1,7 @@
+foreach name : ['budget', 'grammar', 'saved', 'sequences']
+  cmocka_tests += {'constraints-' + name: {'sources': files(name + '.c')}}
+endforeach
+
+if llama_dep.found()
+  cmocka_tests += {'llama-lazy': {'sources': files('llama_lazy.c'), 'dependencies': llama_dep}}
+endif
