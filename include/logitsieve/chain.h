@@ -74,6 +74,7 @@ LSV_API lsv_status lsv_chain_add_top_k(lsv_chain *chain, int32_t k);
 LSV_API lsv_status lsv_chain_add_top_k_with_ties(lsv_chain *chain, int32_t k);
 LSV_API lsv_status lsv_chain_add_top_p(lsv_chain *chain, float p, int32_t min_keep);
 LSV_API lsv_status lsv_chain_add_min_p(lsv_chain *chain, float p, int32_t min_keep);
+LSV_API lsv_status lsv_chain_add_top_a(lsv_chain *chain, float a, int32_t min_keep);
 LSV_API lsv_status lsv_chain_add_typical_p(lsv_chain *chain, float p, int32_t min_keep);
 LSV_API lsv_status lsv_chain_add_typical_p_with_ties(lsv_chain *chain, float p, int32_t min_keep);
 LSV_API lsv_status lsv_chain_add_top_n_sigma(lsv_chain *chain, float sigmas);

@@ -146,6 +146,10 @@ LSV_API lsv_status lsv_top_p(lsv_workspace *work, float *logits, int32_t n, floa
 LSV_API lsv_status lsv_min_p(lsv_workspace *work, float *logits, int32_t n, float p,
                              int32_t min_keep);
 
+/* Keeps tokens with p >= a * (the greatest p)^2. a is from 0 to 1; 0 is off. */
+LSV_API lsv_status lsv_top_a(lsv_workspace *work, float *logits, int32_t n, float a,
+                             int32_t min_keep);
+
 /* Keeps the fewest tokens, those whose surprise is nearest the entropy, whose mass exceeds p.
  * 1 is off. */
 LSV_API lsv_status lsv_typical_p(lsv_workspace *work, float *logits, int32_t n, float p,

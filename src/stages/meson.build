@@ -25,6 +25,7 @@ lsv_sources += files(
   'stage.c',
   'stage_list.c',
   'temperature.c',
+  'top_a.c',
   'top_k.c',
   'top_n.c',
   'top_n_sigma.c',

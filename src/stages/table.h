@@ -23,6 +23,7 @@
     ROW(top_k_with_ties, (int32_t k), (k))                                                         \
     ROW(top_p, (float p, int32_t min_keep), (p, min_keep))                                         \
     ROW(min_p, (float p, int32_t min_keep), (p, min_keep))                                         \
+    ROW(top_a, (float a, int32_t min_keep), (a, min_keep))                                         \
     ROW(typical_p, (float p, int32_t min_keep), (p, min_keep))                                     \
     ROW(typical_p_with_ties, (float p, int32_t min_keep), (p, min_keep))                           \
     ROW(top_n_sigma, (float sigmas), (sigmas))                                                     \
