@@ -26,10 +26,11 @@ static void wait_again(lsv_matcher *matcher, size_t n_waited) {
     matcher->n_replayed = 0;
 }
 
-/* Gives the parser the waited tokens from index `first` on, less that one's first `trim` bytes.
+/* Gives the parser the waited tokens from index `first` on, less `skip` bytes of that one's text.
  * Those with no text were free to come, and no grammar takes them, so they are left out. */
-static lsv_status replay(lsv_matcher *matcher, size_t first, size_t trim, lsv_error *error) {
-    for (size_t i = first; i < matcher->n_waited; i++, trim = 0) {
+static lsv_status replay(lsv_matcher *matcher, size_t first, size_t skip, lsv_error *error) {
+    for (size_t i = first; i < matcher->n_waited; i++, skip = 0) {
+        const size_t trim = matcher->waited[i].trim + skip;
         const lsv_token token = matcher->waited[i].token;
         size_t length = 0;
         const char *text = text_of(matcher, token, &length);
@@ -66,19 +67,22 @@ static lsv_status reserve_waited(lsv_matcher *matcher, size_t n, lsv_error *erro
     return LSV_OK;
 }
 
-static lsv_status push_while_waiting(lsv_matcher *matcher, lsv_token token, lsv_error *error) {
+static lsv_status push_while_waiting(lsv_matcher *matcher, lsv_token token, size_t trim,
+                                     lsv_error *error) {
     const size_t index = matcher->n_waited;
     LSV_TRY(reserve_waited(matcher, index + 1, error));
 
     const bool is_trigger = lsv_triggers_have_token(&matcher->grammar->triggers, token);
     size_t length = 0;
+    const char *text = text_of(matcher, token, &length);
+    trim = trim < length ? trim : length;
+    length = is_trigger || !matcher->scanner ? 0 : length - trim;
     size_t from = LSV_NO_MATCH;
-    if (!is_trigger && matcher->scanner && !lsv_vocab_is_eog(matcher->grammar->vocab, token)) {
-        const char *text = text_of(matcher, token, &length);
-        LSV_TRY(lsv_scanner_append(matcher->scanner, text, length, &from, error));
-    }
+    if (!is_trigger && matcher->scanner && !lsv_vocab_is_eog(matcher->grammar->vocab, token))
+        LSV_TRY(lsv_scanner_append(matcher->scanner, text + trim, length, &from, error));
     const size_t text_end = text_before(matcher, index) + length;
-    matcher->waited[matcher->n_waited++] = (lsv_waited_token){token, (uint32_t)text_end};
+    matcher->waited[matcher->n_waited++] =
+        (lsv_waited_token){token, (uint32_t)text_end, (uint32_t)trim};
     if (!is_trigger && from == LSV_NO_MATCH)
         return LSV_OK;
 
@@ -129,8 +133,14 @@ lsv_status lsv_matcher_allowed(lsv_matcher *matcher, const uint32_t **mask, lsv_
 }
 
 lsv_status lsv_matcher_push(lsv_matcher *matcher, lsv_token token, lsv_error *error) {
-    return matcher->is_waiting ? push_while_waiting(matcher, token, error)
+    return matcher->is_waiting ? push_while_waiting(matcher, token, 0, error)
                                : lsv_parser_accept(matcher->parser, token, error);
+}
+
+lsv_status lsv_matcher_push_trimmed(lsv_matcher *matcher, lsv_token token, size_t trim,
+                                    lsv_error *error) {
+    return matcher->is_waiting ? push_while_waiting(matcher, token, trim, error)
+                               : lsv_parser_accept_trimmed(matcher->parser, token, trim, error);
 }
 
 void lsv_matcher_truncate(lsv_matcher *matcher, size_t length) {

@@ -10,6 +10,7 @@
 typedef struct lsv_waited_token {
     lsv_token token;
     uint32_t text_end;
+    uint32_t trim; /* bytes at its start that are no part of the text */
 } lsv_waited_token;
 
 struct lsv_matcher {
@@ -40,6 +41,11 @@ lsv_status lsv_matcher_allowed(lsv_matcher *matcher, const uint32_t **mask, lsv_
 
 lsv_status lsv_matcher_push(lsv_matcher *matcher, lsv_token token, lsv_error *error);
 
+/* One step like that, for text that is already written, without the token's first `trim` bytes.
+ * They may be all of it. Token triggers and token terminals still match its id. */
+lsv_status lsv_matcher_push_trimmed(lsv_matcher *matcher, lsv_token token, size_t trim,
+                                    lsv_error *error);
+
 /* Keeps the first `length` tokens, which are at most all. */
 void lsv_matcher_truncate(lsv_matcher *matcher, size_t length);
 
@@ -47,5 +53,9 @@ lsv_status lsv_matcher_reserve(lsv_matcher *matcher, size_t length, lsv_error *e
 
 /* Their grammars are equal. `to` keeps its memory and cache, and a failure changes nothing. */
 lsv_status lsv_matcher_copy(lsv_matcher *to, const lsv_matcher *from, lsv_error *error);
+
+/* Whether the GBNF names this text: within a literal or a run of adjacent ones, or as a token
+ * terminal, even a negated one. A comment does not, nor does a class that could match it. */
+bool lsv_grammar_names_text(const lsv_grammar *grammar, const char *text, size_t length);
 
 #endif

@@ -1,4 +1,4 @@
 subdir('parser')
 subdir('pattern')
 subdir('gbnf')
-lsv_sources += files('grammar.c', 'matcher.c', 'triggers.c')
+lsv_sources += files('grammar.c', 'matcher.c', 'names.c', 'triggers.c')

@@ -1,4 +1,5 @@
 /* The public grammar and matcher, and lazy grammars through them. */
+#include "grammar/matcher.h"
 #include "support/text_fixture.h"
 
 static const char call_grammar[] = "root ::= \"call(\" [12] \")\"";
@@ -187,6 +188,69 @@ static void rewinding_a_clone_undoes_the_trigger(void **state) {
     lsv_matcher_free(m);
 }
 
+static void a_token_may_be_pushed_without_its_start(void **state) {
+    (void)state;
+    lsv_matcher *m = new_matcher(call_grammar, EAGER);
+    assert_status(lsv_matcher_push_trimmed(m, SAY_CA, 3, NULL), LSV_ERROR_FORBIDDEN);
+    assert_ok(lsv_matcher_push_trimmed(m, SAY_CA, 6, NULL));
+    assert_ok(lsv_matcher_push_trimmed(m, SAY_CA, 4, NULL));
+    assert_mask(m, "l|ll(");
+    assert_int_equal(lsv_matcher_length(m), 2);
+    lsv_matcher_free(m);
+
+    m = new_matcher(call_grammar, TRIGGERS(on_word("call"), on_word("say")));
+    assert_ok(lsv_matcher_push_trimmed(m, SAY_CA, 1, NULL));
+    assert_ok(lsv_matcher_push_trimmed(m, LL_BANG, 3, NULL));
+    assert_ok(lsv_matcher_push_trimmed(m, LL_PAREN, 0, NULL));
+    assert_mask(m, "1|2");
+    assert_ok(lsv_matcher_rewind(m, 1));
+    feed(m, "l");
+    assert_ok(lsv_matcher_push_trimmed(m, LL_PAREN, 1, NULL));
+    assert_mask(m, "1|2");
+    lsv_matcher_free(m);
+
+    m = new_matcher("root ::= \"l>\" [12]", TRIGGERS(on_token(TOOL)));
+    assert_ok(lsv_matcher_push_trimmed(m, TOOL, 4, NULL));
+    assert_mask(m, "1|2");
+    lsv_matcher_free(m);
+}
+
+static bool names(const char *source, const char *text) {
+    lsv_grammar *grammar = new_grammar(source, EAGER);
+    const bool named = lsv_grammar_names_text(grammar, text, strlen(text));
+    lsv_grammar_free(grammar);
+    return named;
+}
+
+static void a_grammar_names_a_text_by_literals_or_a_token(void **state) {
+    (void)state;
+    static const char *const naming[] = {
+        "root ::= \"</think>\"",
+        "root ::= [\"#\\]<] \"\\\"#<</</think>\\n\\n\" .*",
+        "root ::= \"\\x3c\\u002Fthi\"\"\" \"nk\\U0000003E\"",
+        "root ::= (\"</\" # \"the rest\r\n\t\"think>\")",
+        "root ::= <think> </think>",
+        "root ::= !</think>*",
+        "root ::= !<[258]>*",
+        "root ::= <[ 7, 257-258 ]>",
+    };
+    static const char *const silent[] = {
+        "root ::= \"a\" # \"</think>\" </think>",
+        "root ::= [^\"]* [</think>] [\\]\"</think>\"]",
+        "root ::= \"</\" | \"think>\"",
+        "root ::= \"</\" . \"think>\" \"</think\"",
+        "root ::= \"</\" a\na ::= \"x\" \"</\"\nb ::= \"think>\"",
+        "root ::= <think> <[257]> <[100-260]> \"<[258]>\" .{258}",
+    };
+    for (size_t i = 0; i < COUNT(naming); i++)
+        assert_true(names(naming[i], "</think>"));
+    for (size_t i = 0; i < COUNT(silent); i++)
+        assert_false(names(silent[i], "</think>"));
+    assert_true(names("root ::= \"\\u25C1/\\xE9\\U0001F600\xE2\x96\xB7\\t\\r\r\n\"",
+                      "\xE2\x97\x81/\xC3\xA9\xF0\x9F\x98\x80\xE2\x96\xB7\t\r\n"));
+    assert_false(names("root ::= \"a\"", ""));
+}
+
 /* ---- Compiling ---- */
 
 static void assert_refused(const char *source, const lsv_grammar_params *params, lsv_status status,
@@ -327,6 +391,8 @@ int main(void) {
         cmocka_unit_test(token_triggers_come_before_patterns),
         cmocka_unit_test(a_refused_replay_changes_nothing),
         cmocka_unit_test(rewinding_a_clone_undoes_the_trigger),
+        cmocka_unit_test(a_token_may_be_pushed_without_its_start),
+        cmocka_unit_test(a_grammar_names_a_text_by_literals_or_a_token),
         cmocka_unit_test(a_compile_error_reaches_the_caller),
         cmocka_unit_test(bad_triggers_are_refused),
         cmocka_unit_test(a_word_of_one_token_must_be_preserved_and_acts_as_that_token),
