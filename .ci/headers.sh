@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Each public header compiles alone as C99 and as C++11, and so does the README's example as C.
+# The version is the same wherever it is written.
 source "$(dirname -- "${BASH_SOURCE[0]}")/builds.sh"
 
 need clang
@@ -22,3 +23,13 @@ sed -n "/^${fence}c\$/,/^$fence\$/{/^$fence/!p}" README.md >"$scratch/readme.c"
 grep -q 'lsv_chain_' "$scratch/readme.c" || fail "README.md's C block does not use a chain"
 gcc -std=c99 "${strict[@]}" -Wno-unused-function "$scratch/readme.c"
 echo "README.md's example compiles"
+
+read -r string major minor patch < <(
+    echo LSV_VERSION LSV_VERSION_MAJOR LSV_VERSION_MINOR LSV_VERSION_PATCH |
+        gcc -E -P -imacros include/logitsieve/base.h - | xargs
+)
+meson_version=$(meson introspect meson.build --projectinfo |
+    python3 -c 'import json, sys; print(json.load(sys.stdin)["version"])')
+[[ $string == "$major.$minor.$patch" && $string == "$meson_version" ]] ||
+    fail "base.h says $string and $major.$minor.$patch, and meson.build says $meson_version"
+echo "the version is $string in the string, the numbers and meson.build"
