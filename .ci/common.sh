@@ -33,7 +33,7 @@ configure_clang() {
     CC=clang CXX=clang++ configure build-clang
 }
 
-# summarise FOLDER [--require REGEX]: counts the cases of its last test run.
-summarise() {
-    python3 tests/tools/summarise.py "$1/meson-logs/testlog.json" "${@:2}"
+# may_not_skip FOLDER REGEX: in its last test run, these skipped for nothing but want of ../shared.
+may_not_skip() {
+    python3 tests/skips.py "$1" --require "$2"
 }

@@ -7,4 +7,3 @@ CC=gcc CXX=g++ configure build-sanitizers -Db_sanitize=address,undefined -Db_lun
     -Doptimization=1 -Ddebug=true "-Dc_args=$flags" "-Dcpp_args=$flags"
 UBSAN_OPTIONS=print_stacktrace=1 LSAN_OPTIONS=suppressions=$PWD/.ci/leaks.txt \
     meson test -C build-sanitizers --no-suite slow --timeout-multiplier 10 --print-errorlogs
-summarise build-sanitizers

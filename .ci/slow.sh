@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# The tests that take too long for ./run test. None may skip.
+# The tests that take too long for ./run test. None may skip, but for want of ../shared.
 source "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
 
 ./run setup python
 ./run setup model
 configure_gcc
 meson test -C build-gcc --suite slow --print-errorlogs
-summarise build-gcc --require .
+may_not_skip build-gcc .

@@ -5,4 +5,4 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
 ./run setup llama
 ./run test
 echo "With llama.cpp required:"
-summarise build --require 'llama|peer'
+may_not_skip build 'llama|peer'

@@ -15,6 +15,7 @@ test_env = {'LSV_SHARED': meson.project_source_root() / '..' / 'shared'}
 cmocka_tests = {}
 
 subdir('support')
+subdir('fixtures')
 subdir('kernels')
 subdir('vocab')
 subdir('stages')
@@ -32,11 +33,20 @@ subdir('engine')
 subdir('consumers')
 subdir('cpus')
 
+tap = find_program('tap.sh')
 foreach name, spec : cmocka_tests
   program = executable(
     'test-' + name,
     spec['sources'],
     dependencies: [test_support_dep, spec.get('dependencies', [])],
   )
-  test(name, program, env: test_env, suite: spec.get('suite', []), timeout: spec.get('timeout', 300))
+  test(
+    name,
+    tap,
+    args: program,
+    protocol: 'tap',
+    env: test_env,
+    suite: spec.get('suite', []),
+    timeout: spec.get('timeout', 300),
+  )
 endforeach

@@ -1,4 +1,4 @@
-/* DRY with string breakers agrees with llama.cpp's on a real vocabulary. */
+/* DRY with string breakers agrees with llama.cpp's on both kinds of vocabulary. */
 #include "support/model.h"
 
 #include <llama.h>
@@ -65,7 +65,7 @@ static int compare_along(const char *text, lsv_chain *chain, struct llama_sample
     return n_charged;
 }
 
-static void check_vocabulary(const char *name) {
+static void check_vocabulary(const char *path) {
     static const char text[] =
         "Rosalind said: the rain in the hills, the rain in the hills.\n"
         "Rosalind said: the rain in the hills and Guildenstern came in the night *again* and "
@@ -74,7 +74,7 @@ static void check_vocabulary(const char *name) {
     struct llama_model_params params = llama_model_default_params();
     params.vocab_only = true;
     llama_log_set(stay_quiet, NULL);
-    struct llama_model *file = llama_model_load_from_file(shared_path(name), params);
+    struct llama_model *file = llama_model_load_from_file(path, params);
     assert_non_null(file);
     const struct llama_vocab *theirs = llama_model_get_vocab(file);
     lsv_vocab *vocab = vocab_like(theirs);
@@ -98,18 +98,25 @@ static void check_vocabulary(const char *name) {
 
 static void byte_pair_vocabulary(void **state) {
     (void)state;
-    check_vocabulary("vocab/ggml-vocab-gpt-2.gguf");
+    check_vocabulary(BPE_VOCAB);
 }
 
 static void sentencepiece_vocabulary(void **state) {
     (void)state;
-    check_vocabulary("vocab/ggml-vocab-llama-spm.gguf");
+    check_vocabulary(SPM_VOCAB);
+}
+
+static void real_vocabularies(void **state) {
+    (void)state;
+    check_vocabulary(shared_path("vocab/ggml-vocab-gpt-2.gguf"));
+    check_vocabulary(shared_path("vocab/ggml-vocab-llama-spm.gguf"));
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(byte_pair_vocabulary),
         cmocka_unit_test(sentencepiece_vocabulary),
+        cmocka_unit_test(real_vocabularies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

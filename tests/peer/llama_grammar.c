@@ -1,5 +1,7 @@
-/* Masks against llama.cpp's, along random walks through real grammars with real vocabularies. */
+/* Masks against llama.cpp's, along random walks through grammars: our own, and real ones. */
 #include "support/support.h"
+
+#include <llama.h>
 
 /* The steps are for each grammar and vocabulary. llama.cpp's time goes with the tokens that it is
  * asked about, so the short run asks about the single bytes and a changing part of the rest. */
@@ -15,11 +17,30 @@ enum {
 };
 #endif
 
-#ifdef HAVE_LLAMA
-#include <llama.h>
+/* Between them they have nesting, counts, ambiguity, wide characters and negated classes. */
+static const char *const own_grammars[][2] = {
+    {"counts", "root ::= (\"\\\"\" [^\"\\\\]{2,14} \"\\\"\" [a-z ]{0,9} .{3})+"},
+    {"data", "root ::= \"{\" gap (pair (\",\" gap pair)*)? \"}\"\n"
+             "pair ::= text \":\" gap (text | root | list | number | \"null\") gap\n"
+             "list ::= \"[\" (number (\", \" number){0,3})? \"]\"\n"
+             "text ::= \"\\\"\" ([^\"\\\\\\x00-\\x1f] | escape)* \"\\\"\"\n"
+             "escape ::= \"\\\\\" ([\"\\\\nt] | \"u\" [0-9a-f]{4})\n"
+             "number ::= \"-\"? [0-9]{1,6} (\".\" [0-9]+)?\n"
+             "gap ::= | \" \" | \"\\n\" [ \\t]{0,8}"},
+    {"program", "root ::= (name \" = \" sum \";\\n\" | \"while (\" sum \") {\" root \"}\")+\n"
+                "sum ::= term (\" \"? [-+*<>] \" \"? term)* # a comment\n"
+                "term ::= name (\"(\" (sum (\", \" sum)*)? \")\")? | [0-9]+ | \"(\" sum \")\"\n"
+                "name ::= [a-zA-Z_] [a-zA-Z0-9_]*"},
+    {"tags", "root ::= \"<b>\" body \"</b>\" | \"<br/>\" | \"<body>\" body \"</body>\"\n"
+             "body ::= ([^<>&] | \"&\" (\"lt\" | \"amp\") \";\" | root)*"},
+    {"wide", "root ::= (word [ \\u3000\\u3002])+\n"
+             "word ::= [\\u03b1-\\u03c9]+ | [\\u3041-\\u30ff\\u4e00-\\u9fff]{1,3} | \"café\" |\n"
+             "         [\\U0001F600-\\U0001F64F]"},
+    {"lines", "root ::= (\"* \" [^\\n\\x85\\u2028\\u2029]+ \"\\n\"){2,}"},
+};
 
 /* All the shared ones but expert-sql, which both refuse. */
-static const char *const grammar_names[] = {
+static const char *const shared_grammars[] = {
     "home-llm-output",  "llamacpp-arithmetic", "llamacpp-c",       "llamacpp-chess",
     "llamacpp-english", "llamacpp-japanese",   "llamacpp-json",    "llamacpp-json_arr",
     "llamacpp-list",    "tcfg-emoji",          "tcfg-parentheses", "tcfg-smiles",
@@ -96,8 +117,8 @@ static bool is_known_defect(const pair *p, lsv_token token, bool we_allow) {
     memcpy(after, p->unfinished, sizeof after);
     if (!extend(after, lsv_vocab_piece(p->vocab, token, NULL)))
         return !we_allow;
-    /* The one negated class with wide characters excludes U+0085, U+2028 and U+2029. */
-    return we_allow && strcmp(p->name, "llamacpp-list") == 0 &&
+    /* The two negated classes with wide characters exclude U+0085, U+2028 and U+2029. */
+    return we_allow && (!strcmp(p->name, "lines") || !strcmp(p->name, "llamacpp-list")) &&
            (!strcmp(after, "\xC2") || !strcmp(after, "\xE2") || !strcmp(after, "\xE2\x80"));
 }
 
@@ -151,17 +172,15 @@ static void restart(pair *p) {
     memset(p->unfinished, 0, sizeof p->unfinished);
 }
 
-static void walk(pair *p, char *source) {
+static void walk(pair *p, const char *source) {
     lsv_grammar *grammar;
     assert_ok(lsv_grammar_new(p->vocab, source, strlen(source), NULL, &grammar, NULL, 0));
     assert_ok(lsv_matcher_new(grammar, &p->matcher));
     /* Two grammars are so ambiguous that llama.cpp's time multiplies with each byte of a token, or
-     * of the text, so there those are short. It also refuses the underscores in one's names. */
+     * of the text, so there those are short. */
     const bool is_smiles = strcmp(p->name, "tcfg-smiles") == 0;
     const int longest_walk = is_smiles || strcmp(p->name, "xml-simple") == 0 ? 12 : 80;
     p->longest_asked = is_smiles ? 2 : SIZE_MAX;
-    for (char *c = source; is_smiles && (c = strchr(c, '_'));)
-        *c = '-';
     p->sampler = llama_sampler_init_grammar(p->their_vocab, source, "root");
     assert_non_null(p->sampler);
 
@@ -181,56 +200,66 @@ static void walk(pair *p, char *source) {
     lsv_grammar_free(grammar);
 }
 
-static void compare_with(const char *vocab_file) {
+static void walk_own_grammars(pair *p) {
+    for (size_t i = 0; i < COUNT(own_grammars); i++) {
+        p->name = own_grammars[i][0];
+        walk(p, own_grammars[i][1]);
+    }
+}
+
+static void walk_shared_grammars(pair *p) {
+    for (size_t i = 0; i < COUNT(shared_grammars); i++) {
+        char file[80];
+        p->name = shared_grammars[i];
+        (void)snprintf(file, sizeof file, "grammars/%s.gbnf", p->name);
+        char *source = shared_read(file, NULL);
+        /* llama.cpp refuses the underscores in this one's names. */
+        for (char *c = source; strcmp(p->name, "tcfg-smiles") == 0 && (c = strchr(c, '_'));)
+            *c = '-';
+        walk(p, source);
+        free(source);
+    }
+}
+
+static void compare_with(const char *vocab_path, void (*walk_grammars)(pair *p)) {
     llama_log_set(ignore_log, NULL);
     struct llama_model_params params = llama_model_default_params();
     params.vocab_only = true;
-    struct llama_model *model = llama_model_load_from_file(shared_path(vocab_file), params);
+    struct llama_model *model = llama_model_load_from_file(vocab_path, params);
     assert_non_null(model);
     pair p = {.their_vocab = llama_model_get_vocab(model), .r = {N_STEPS}};
     p.n_vocab = llama_vocab_n_tokens(p.their_vocab);
     p.vocab = copy_vocab(p.their_vocab, p.n_vocab);
     p.candidates = NEW_ARRAY(llama_token_data, (size_t)p.n_vocab);
     p.mask = NEW_ARRAY(uint32_t, LSV_MASK_WORDS(p.n_vocab));
-    for (size_t i = 0; i < COUNT(grammar_names); i++) {
-        char file[80];
-        p.name = grammar_names[i];
-        (void)snprintf(file, sizeof file, "grammars/%s.gbnf", p.name);
-        char *source = shared_read(file, NULL);
-        walk(&p, source);
-        free(source);
-    }
-    p.name = "counts";
-    walk(&p, (char[]){"root ::= (\"\\\"\" [^\"\\\\]{2,14} \"\\\"\" [a-z ]{0,9} .{3})+"});
+    walk_grammars(&p);
     free(p.mask);
     free(p.candidates);
     lsv_vocab_free(p.vocab);
     llama_model_free(model);
 }
 
-#else
-
-static void compare_with(const char *vocab_file) {
-    print_message("Skipped %s: this build has no llama.cpp.\n", vocab_file);
-    skip();
-}
-
-#endif
-
-static void masks_agree_with_gpt2(void **state) {
+static void masks_agree_with_byte_pairs(void **state) {
     (void)state;
-    compare_with("vocab/ggml-vocab-gpt-2.gguf");
+    compare_with(BPE_VOCAB, walk_own_grammars);
 }
 
 static void masks_agree_with_sentencepiece(void **state) {
     (void)state;
-    compare_with("vocab/ggml-vocab-llama-spm.gguf");
+    compare_with(SPM_VOCAB, walk_own_grammars);
+}
+
+static void masks_agree_on_real_grammars(void **state) {
+    (void)state;
+    compare_with(shared_path("vocab/ggml-vocab-gpt-2.gguf"), walk_shared_grammars);
+    compare_with(shared_path("vocab/ggml-vocab-llama-spm.gguf"), walk_shared_grammars);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(masks_agree_with_gpt2),
+        cmocka_unit_test(masks_agree_with_byte_pairs),
         cmocka_unit_test(masks_agree_with_sentencepiece),
+        cmocka_unit_test(masks_agree_on_real_grammars),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

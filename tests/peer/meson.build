@@ -25,20 +25,19 @@ if (
   )
 endif
 
-if llama_dep.found()
-  cmocka_tests += {
-    'llama-stages': {'sources': files('llama_stages.c'), 'dependencies': llama_dep},
-    'llama-breakers': {'sources': files('llama_breakers.c'), 'dependencies': llama_dep},
-  }
-else
-  test('llama-stages', executable('no-llama', files('no_llama.c')))
+if not llama_dep.found()
+  test('llama', executable('no-llama', files('no_llama.c')))
+  subdir_done()
 endif
 
+llama_needs = [llama_dep, gguf_vocabs_dep]
 cmocka_tests += {
-  'llama-grammar': {'sources': files('llama_grammar.c'), 'dependencies': llama_dep},
+  'llama-stages': {'sources': files('llama_stages.c'), 'dependencies': llama_dep},
+  'llama-breakers': {'sources': files('llama_breakers.c'), 'dependencies': llama_needs},
+  'llama-grammar': {'sources': files('llama_grammar.c'), 'dependencies': llama_needs},
   'llama-grammar-long': {
     'sources': files('llama_grammar.c'),
-    'dependencies': [llama_dep, declare_dependency(compile_args: '-DLONG_RUN')],
+    'dependencies': [llama_needs, declare_dependency(compile_args: '-DLONG_RUN')],
     'suite': 'slow',
     'timeout': 1200,
   },

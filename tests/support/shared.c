@@ -8,7 +8,7 @@ const char *shared_path(const char *name) {
     if (file) {
         (void)fclose(file);
     } else {
-        print_error("SKIPPED: this test needs %s\n", path);
+        print_message("SKIPPED: it needs ../shared/%s\n", name);
         skip();
     }
     return path;
