@@ -1,1 +1,1 @@
-lsv_sources += files('bytes.c', 'error.c', 'memory.c', 'status.c', 'structs.c')
+lsv_sources += files('bytes.c', 'error.c', 'memory.c', 'sequences.c', 'status.c', 'structs.c')

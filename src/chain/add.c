@@ -1,5 +1,5 @@
 /* Adding stages to a chain. */
-#include "base/memory.h"
+#include "base/sequences.h"
 #include "chain/chain.h"
 #include "vocab/vocab.h"
 
@@ -61,50 +61,34 @@ lsv_status lsv_chain_add_dry(lsv_chain *chain, const lsv_dry_params *params) {
 
 /* ---- Stages whose lists the vocabulary adds to ---- */
 
-typedef struct list_builder {
-    lsv_workspace *work;
-    lsv_token *tokens;
-    size_t n_tokens;
-    size_t tokens_capacity;
-    size_t *lengths;
-    size_t count;
-    size_t lengths_capacity;
-} list_builder;
+static lsv_sequences new_list(lsv_chain *chain) {
+    return (lsv_sequences){.allocator = &chain->work.allocator, .error = &chain->work.error};
+}
 
 /* An lsv_sequence_visitor. */
 static lsv_status append_sequence(void *user, const lsv_token *tokens, size_t n) {
-    list_builder *list = user;
-    const lsv_allocator *allocator = &list->work->allocator;
-    if (!LSV_GROW(allocator, list->tokens, list->tokens_capacity, list->n_tokens,
-                  list->n_tokens + n) ||
-        !LSV_GROW(allocator, list->lengths, list->lengths_capacity, list->count, list->count + 1))
-        return LSV_FAIL_MEMORY(&list->work->error);
-    memcpy(list->tokens + list->n_tokens, tokens, n * sizeof *tokens);
-    list->n_tokens += n;
-    list->lengths[list->count++] = n;
-    return LSV_OK;
+    return lsv_sequences_append(user, tokens, n, 0);
 }
 
-static lsv_status append_list(list_builder *builder, lsv_list list) {
+static lsv_status append_list(lsv_sequences *to, lsv_list list) {
     for (size_t i = 0; i < list.count; list.tokens += lsv_list_length(&list, i++))
-        LSV_TRY(append_sequence(builder, list.tokens, lsv_list_length(&list, i)));
+        LSV_TRY(append_sequence(to, list.tokens, lsv_list_length(&list, i)));
     return LSV_OK;
 }
 
 /* Adds the stage with the built list, if building it succeeded, and frees that. */
-static lsv_status add_built(lsv_chain *chain, lsv_stage stage, list_builder *built,
+static lsv_status add_built(lsv_chain *chain, lsv_stage stage, lsv_sequences *built,
                             lsv_status status) {
-    stage.list = (lsv_list){built->tokens, built->lengths, NULL, built->count};
+    stage.list = (lsv_list){built->tokens, built->lengths, NULL, built->n};
     if (status == LSV_OK)
         status = add(chain, stage);
-    lsv_release(&chain->work.allocator, built->tokens);
-    lsv_release(&chain->work.allocator, built->lengths);
+    lsv_sequences_release(built);
     return status;
 }
 
-static lsv_status append_breakers(list_builder *builder, const lsv_vocab *vocab,
+static lsv_status append_breakers(lsv_sequences *to, const lsv_vocab *vocab,
                                   const char *const *breakers, size_t n_breakers) {
-    lsv_error *error = &builder->work->error;
+    lsv_error *error = to->error;
     for (size_t i = 0; i < n_breakers; i++) {
         if (!breakers || !breakers[i])
             return LSV_FAIL_NULL(error, "dry: a breaker string");
@@ -114,7 +98,7 @@ static lsv_status append_breakers(list_builder *builder, const lsv_vocab *vocab,
                             "or give tokens instead");
         if (vocab)
             LSV_TRY(lsv_vocab_visit_breakers(vocab, breakers[i], strlen(breakers[i]),
-                                             append_sequence, builder, error));
+                                             append_sequence, to, error));
     }
     return LSV_OK;
 }
@@ -128,7 +112,7 @@ lsv_status lsv_chain_add_dry_with_strings(lsv_chain *chain, const lsv_dry_params
     if (n_breakers == 0)
         return add(chain, stage);
     LSV_TRY(lsv_stage_check(&stage, chain->work.n_vocab, &chain->work.error));
-    list_builder all = {.work = &chain->work};
+    lsv_sequences all = new_list(chain);
     lsv_status status = append_list(&all, stage.list);
     if (status == LSV_OK)
         status = append_breakers(&all, chain->vocab, breakers, n_breakers);
@@ -149,7 +133,7 @@ static lsv_status add_hold(lsv_chain *chain, lsv_stage stage) {
                         stage.kind->name);
     if (stage.list.count > 0)
         LSV_TRY(lsv_stage_check(&stage, chain->work.n_vocab, error));
-    list_builder all = {.work = &chain->work};
+    lsv_sequences all = new_list(chain);
     lsv_status status = append_list(&all, known);
     if (status == LSV_OK)
         status = append_list(&all, stage.list);

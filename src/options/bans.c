@@ -4,37 +4,38 @@
 
 #include <string.h>
 
-static lsv_status gather_anew(lsv_build *build, lsv_option option) {
-    lsv_gather_restart(build);
-    return lsv_gather_option(build, option, false);
+static lsv_status start_list(lsv_build *build, lsv_option option) {
+    lsv_sequences_clear(&build->list);
+    return lsv_append_option(build, option, false);
 }
 
 static lsv_status add_logit_bias(lsv_build *build) {
-    LSV_TRY(gather_anew(build, OPT_LOGIT_BIAS));
-    lsv_sequences *s = &build->gathered;
+    LSV_TRY(start_list(build, OPT_LOGIT_BIAS));
+    lsv_sequences *s = &build->list;
     if (s->n == 0)
         return LSV_OK;
-    if (!LSV_GROW(build->allocator, s->biases, s->bias_capacity, s->n, s->n_tokens))
+    if (!LSV_GROW(build->allocator, s->values, s->value_capacity, s->n, s->n_tokens))
         return LSV_FAIL_MEMORY(build->error);
     /* Each token gets its item's bias. From the back, no bias is overwritten before it is read. */
     size_t token = s->n_tokens;
     for (size_t i = s->n; i-- > 0;) {
-        const float bias = s->biases[i];
+        const float bias = s->values[i];
         for (size_t j = 0; j < s->lengths[i]; j++)
-            s->biases[--token] = bias;
+            s->values[--token] = bias;
     }
-    return lsv_blame(build, OPT_LOGIT_BIAS,
-                     lsv_chain_add_logit_bias(build->chain, s->tokens, s->biases, s->n_tokens));
+    return lsv_for_option(
+        build, OPT_LOGIT_BIAS,
+        lsv_chain_add_logit_bias(build->chain, s->tokens, s->values, s->n_tokens));
 }
 
 static lsv_status add_sequence_bias(lsv_build *build) {
-    LSV_TRY(gather_anew(build, OPT_SEQUENCE_BIAS));
-    const lsv_sequences *s = &build->gathered;
+    LSV_TRY(start_list(build, OPT_SEQUENCE_BIAS));
+    const lsv_sequences *s = &build->list;
     if (s->n == 0)
         return LSV_OK;
-    return lsv_blame(
+    return lsv_for_option(
         build, OPT_SEQUENCE_BIAS,
-        lsv_chain_add_sequence_bias(build->chain, s->tokens, s->lengths, s->biases, s->n));
+        lsv_chain_add_sequence_bias(build->chain, s->tokens, s->lengths, s->values, s->n));
 }
 
 static lsv_status add_token_list(lsv_build *build, lsv_option option,
@@ -42,13 +43,13 @@ static lsv_status add_token_list(lsv_build *build, lsv_option option,
     const lsv_item *item = lsv_sole_item(build->options, option);
     if (item->n_tokens == 0)
         return LSV_OK;
-    return lsv_blame(build, option, add(build->chain, item->tokens, item->n_tokens));
+    return lsv_for_option(build, option, add(build->chain, item->tokens, item->n_tokens));
 }
 
 /* Most vocabularies fold the space before a word into its first token. Where the space is a token
  * of its own, the word's own sequence already covers that case. */
-static lsv_status gather_word_after_space(lsv_build *build, const lsv_item *word) {
-    const size_t n_alone = build->gathered.lengths[build->gathered.n - 1];
+static lsv_status append_word_after_space(lsv_build *build, const lsv_item *word) {
+    const size_t n_alone = build->list.lengths[build->list.n - 1];
     char *spaced = lsv_allocate(build->allocator, word->length + 1, 1);
     if (!spaced)
         return LSV_FAIL_MEMORY(build->error);
@@ -56,28 +57,28 @@ static lsv_status gather_word_after_space(lsv_build *build, const lsv_item *word
     memcpy(spaced + 1, word->text, word->length);
     size_t n_spaced;
     const lsv_status status =
-        lsv_gather_text_if_possible(build, spaced, word->length + 1, false, &n_spaced);
+        lsv_append_text_if_possible(build, spaced, word->length + 1, false, &n_spaced);
     lsv_release(build->allocator, spaced);
     if (n_spaced > n_alone)
-        lsv_gather_undo(build);
+        lsv_sequences_pop(&build->list);
     return status;
 }
 
-static lsv_status gather_bad_words(lsv_build *build) {
+static lsv_status append_bad_words(lsv_build *build) {
     const lsv_items words = lsv_items_of(build->options, OPT_BAD_WORDS);
     for (size_t i = 0; i < words.n; i++) {
         const lsv_item *word = &words.items[i];
-        LSV_TRY(lsv_gather_text(build, word->text, word->length, false, 0));
+        LSV_TRY(lsv_append_text(build, word->text, word->length, false, 0));
         if (word->length > 0 && word->text[0] != ' ')
-            LSV_TRY(gather_word_after_space(build, word));
+            LSV_TRY(append_word_after_space(build, word));
     }
     return LSV_OK;
 }
 
 static lsv_status add_bad_words(lsv_build *build) {
-    LSV_TRY(gather_anew(build, OPT_BAD_WORDS_IDS));
-    LSV_TRY(lsv_blame(build, OPT_BAD_WORDS, gather_bad_words(build)));
-    const lsv_sequences *s = &build->gathered;
+    LSV_TRY(start_list(build, OPT_BAD_WORDS_IDS));
+    LSV_TRY(lsv_for_option(build, OPT_BAD_WORDS, append_bad_words(build)));
+    const lsv_sequences *s = &build->list;
     return s->n > 0 ? lsv_chain_add_ban_sequences(build->chain, s->tokens, s->lengths, s->n)
                     : LSV_OK;
 }
@@ -94,23 +95,23 @@ lsv_status lsv_add_biases_and_bans(lsv_build *build) {
 
 static lsv_status add_minimum(lsv_build *build, lsv_option option,
                               lsv_status (*add)(lsv_chain *, int32_t, const lsv_token *, size_t)) {
-    LSV_TRY(gather_anew(build, OPT_EOS_TOKEN_ID));
-    LSV_TRY(lsv_gather_option(build, OPT_STOP_TOKEN_IDS, false));
-    return lsv_blame(build, option,
-                     add(build->chain, lsv_integer(build->options, option), build->gathered.tokens,
-                         build->gathered.n_tokens));
+    LSV_TRY(start_list(build, OPT_EOS_TOKEN_ID));
+    LSV_TRY(lsv_append_option(build, OPT_STOP_TOKEN_IDS, false));
+    return lsv_for_option(build, option,
+                          add(build->chain, lsv_integer(build->options, option), build->list.tokens,
+                              build->list.n_tokens));
 }
 
 lsv_status lsv_add_allow_list_and_end_guards(lsv_build *build) {
     LSV_TRY(add_token_list(build, OPT_ALLOWED_TOKEN_IDS, lsv_chain_add_allow));
     if (lsv_integer(build->options, OPT_MIN_TOKENS) > 0)
         LSV_TRY(add_minimum(build, OPT_MIN_TOKENS, lsv_chain_add_min_tokens));
-    if (build->lineup.min_length)
+    if (build->pipeline.min_length)
         LSV_TRY(add_minimum(build, OPT_MIN_LENGTH, lsv_chain_add_min_length));
-    if (!build->lineup.ignore_eos)
+    if (!build->pipeline.ignore_eos)
         return LSV_OK;
-    LSV_TRY(gather_anew(build, OPT_EOS_TOKEN_ID));
-    return lsv_blame(
+    LSV_TRY(start_list(build, OPT_EOS_TOKEN_ID));
+    return lsv_for_option(
         build, OPT_IGNORE_EOS,
-        lsv_chain_add_ignore_eos(build->chain, build->gathered.tokens, build->gathered.n_tokens));
+        lsv_chain_add_ignore_eos(build->chain, build->list.tokens, build->list.n_tokens));
 }

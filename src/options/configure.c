@@ -1,4 +1,4 @@
-/* Builds a chain from a lineup, through the chain's public calls. */
+/* Builds a chain from a pipeline, through the chain's public calls. */
 #include "base/memory.h"
 #include "chain/access.h"
 #include "options/build.h"
@@ -43,17 +43,17 @@ static lsv_status add_penalties(lsv_build *build) {
 static lsv_status add_dry_with(lsv_build *build, lsv_items breakers, const char **strings) {
     const lsv_options *options = build->options;
     size_t n_strings = 0;
-    lsv_gather_restart(build);
+    lsv_sequences_clear(&build->list);
     for (size_t i = 0; i < breakers.n; i++) {
         const lsv_item *breaker = &breakers.items[i];
         if (breaker->length > 0)
             strings[n_strings++] = breaker->text;
-        LSV_TRY(lsv_gather_tokens(build, breaker->tokens, breaker->n_tokens, 0));
+        LSV_TRY(lsv_append_tokens(build, breaker->tokens, breaker->n_tokens, 0));
     }
     lsv_dry_params params = LSV_DRY_PARAMS_INIT;
-    params.breakers = build->gathered.tokens;
-    params.breaker_lengths = build->gathered.lengths;
-    params.n_breakers = build->gathered.n;
+    params.breakers = build->list.tokens;
+    params.breaker_lengths = build->list.lengths;
+    params.n_breakers = build->list.n;
     params.multiplier = lsv_float(options, OPT_DRY_MULTIPLIER);
     params.base = lsv_float(options, OPT_DRY_BASE);
     params.allowed_length = lsv_integer(options, OPT_DRY_ALLOWED_LENGTH);
@@ -75,15 +75,15 @@ static lsv_status add_dry(lsv_build *build) {
         return LSV_FAIL_MEMORY(build->error);
     const lsv_status status = add_dry_with(build, breakers, strings);
     lsv_release(build->allocator, (void *)strings);
-    return lsv_blame(build, OPT_DRY_SEQUENCE_BREAKERS, status);
+    return lsv_for_option(build, OPT_DRY_SEQUENCE_BREAKERS, status);
 }
 
 static lsv_status add_xtc(lsv_build *build) {
-    lsv_gather_restart(build);
-    LSV_TRY(lsv_gather_option(build, OPT_XTC_PROTECTED_TOKENS, false));
+    lsv_sequences_clear(&build->list);
+    LSV_TRY(lsv_append_option(build, OPT_XTC_PROTECTED_TOKENS, false));
     lsv_xtc_params params = LSV_XTC_PARAMS_INIT;
-    params.protected_tokens = build->gathered.tokens;
-    params.n_protected = build->gathered.n_tokens;
+    params.protected_tokens = build->list.tokens;
+    params.n_protected = build->list.n_tokens;
     params.probability = lsv_float(build->options, OPT_XTC_PROBABILITY);
     params.threshold = lsv_float(build->options, OPT_XTC_THRESHOLD);
     params.min_keep = lsv_integer(build->options, OPT_MIN_KEEP);
@@ -92,7 +92,7 @@ static lsv_status add_xtc(lsv_build *build) {
 
 static lsv_status add_temperature(lsv_build *build) {
     const float temperature = lsv_float(build->options, OPT_TEMPERATURE);
-    if (!build->lineup.dynamic_temperature)
+    if (!build->pipeline.dynamic_temperature)
         return lsv_chain_add_temperature(build->chain, temperature);
     return lsv_chain_add_dynamic_temperature(build->chain, temperature,
                                              lsv_float(build->options, OPT_DYNATEMP_RANGE),
@@ -138,10 +138,10 @@ static lsv_status add_selector(lsv_build *build) {
     const lsv_options *options = build->options;
     if (!lsv_flag(options, OPT_DO_SAMPLE))
         return lsv_chain_add_greedy(build->chain);
-    if (lsv_runs(&build->lineup, SAMPLER_ADAPTIVE_P))
+    if (lsv_runs(&build->pipeline, SAMPLER_ADAPTIVE_P))
         return lsv_chain_add_adaptive_p(build->chain, lsv_float(options, OPT_ADAPTIVE_TARGET),
                                         lsv_float(options, OPT_ADAPTIVE_DECAY));
-    if (!lsv_runs(&build->lineup, SAMPLER_MIROSTAT))
+    if (!lsv_runs(&build->pipeline, SAMPLER_MIROSTAT))
         return LSV_OK;
     const float tau = lsv_float(options, OPT_MIROSTAT_TAU);
     const float eta = lsv_float(options, OPT_MIROSTAT_ETA);
@@ -154,15 +154,15 @@ static lsv_status add_selector(lsv_build *build) {
  * chain is fastest. The end guards must see every ban, and no truncation. */
 static lsv_status add_all(void *user) {
     lsv_build *build = user;
-    const lsv_lineup *lineup = &build->lineup;
+    const lsv_pipeline *pipeline = &build->pipeline;
     LSV_TRY(lsv_add_grammar_and_budget(build));
     LSV_TRY(lsv_add_biases_and_bans(build));
     size_t i = 0;
-    for (; i < lineup->n_samplers && lsv_reads_history(lineup->samplers[i]); i++)
-        LSV_TRY(add_sampler(build, lineup->samplers[i]));
+    for (; i < pipeline->n_samplers && lsv_reads_history(pipeline->samplers[i]); i++)
+        LSV_TRY(add_sampler(build, pipeline->samplers[i]));
     LSV_TRY(lsv_add_allow_list_and_end_guards(build));
-    for (; i < lineup->n_samplers; i++)
-        LSV_TRY(add_sampler(build, lineup->samplers[i]));
+    for (; i < pipeline->n_samplers; i++)
+        LSV_TRY(add_sampler(build, pipeline->samplers[i]));
     return add_selector(build);
 }
 
@@ -175,9 +175,10 @@ lsv_status lsv_chain_add_options(lsv_chain *chain, const lsv_options *options) {
                        .error = lsv_chain_error_slot(chain)};
     if (!options)
         return LSV_FAIL_NULL(build.error, "options");
-    lsv_make_lineup(options, &build.lineup);
+    build.list = (lsv_sequences){.allocator = build.allocator, .error = build.error};
+    lsv_make_pipeline(options, &build.pipeline);
     const lsv_status status = lsv_chain_add_as_one(chain, add_all, &build);
-    lsv_gather_release(&build);
+    lsv_sequences_release(&build.list);
     return status;
 }
 

@@ -1,15 +1,15 @@
 lsv_sources += files(
   'bans.c',
   'configure.c',
+  'constraints.c',
   'dialects.c',
-  'gather.c',
   'get.c',
-  'guides.c',
-  'lineup.c',
   'names.c',
   'notes.c',
   'order.c',
+  'pipeline.c',
   'set.c',
   'store.c',
   'table.c',
+  'tokens.c',
 )

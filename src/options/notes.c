@@ -1,12 +1,12 @@
 /* Notes are worked out from the options when asked for, so they are never stale. */
-#include "options/lineup.h"
+#include "options/pipeline.h"
 
 #include <stdio.h>
 
 /* Counts the notes as they are found, and keeps the one that is wanted. */
 typedef struct notebook {
     const lsv_options *options;
-    lsv_lineup lineup;
+    lsv_pipeline pipeline;
     size_t n_found;
     size_t wanted;
     char *text;
@@ -22,23 +22,23 @@ typedef struct notebook {
 
 static const char *why_not_running(const notebook *book, lsv_sampler sampler) {
     static const char *const reasons[] = {
-        [FATE_RUNS] = NULL,
-        [FATE_OFF] = "its stage is off",
-        [FATE_UNLISTED] = "samplers does not list its stage",
-        [FATE_REPLACED] = "mirostat replaces its stage",
-        [FATE_NO_SAMPLING] = "do_sample is false",
-        [FATE_GREEDY] = "temperature 0 picks the same token without it",
+        [SKIP_NONE] = NULL,
+        [SKIP_OFF] = "its stage is off",
+        [SKIP_UNLISTED] = "samplers does not list its stage",
+        [SKIP_REPLACED] = "mirostat replaces its stage",
+        [SKIP_NO_SAMPLING] = "do_sample is false",
+        [SKIP_GREEDY] = "temperature 0 picks the same token without it",
     };
     /* These two stay in a greedy chain, so that their state outlives a greedy stretch. */
     const bool selects = sampler == SAMPLER_MIROSTAT || sampler == SAMPLER_ADAPTIVE_P;
-    if (selects && lsv_runs(&book->lineup, sampler) && book->lineup.greedy)
-        return reasons[FATE_GREEDY];
-    return reasons[book->lineup.fates[sampler]];
+    if (selects && lsv_runs(&book->pipeline, sampler) && book->pipeline.greedy)
+        return reasons[SKIP_GREEDY];
+    return reasons[book->pipeline.skipped[sampler]];
 }
 
 /* For the option that turns a stage on. */
 static const char *why_not_switched(const notebook *book, lsv_sampler sampler) {
-    return book->lineup.fates[sampler] == FATE_OFF ? NULL : why_not_running(book, sampler);
+    return book->pipeline.skipped[sampler] == SKIP_OFF ? NULL : why_not_running(book, sampler);
 }
 
 static bool differs_from_default(const notebook *book, lsv_option option) {
@@ -67,44 +67,44 @@ static const char *why_not_penalised(const notebook *book, lsv_option option) {
 }
 
 static const char *why_nothing_is_kept(const notebook *book) {
-    const lsv_lineup *lineup = &book->lineup;
-    const bool used = lsv_runs(lineup, SAMPLER_TOP_P) || lsv_runs(lineup, SAMPLER_MIN_P) ||
-                      lsv_runs(lineup, SAMPLER_TYPICAL_P) || lsv_runs(lineup, SAMPLER_XTC);
+    const lsv_pipeline *pipeline = &book->pipeline;
+    const bool used = lsv_runs(pipeline, SAMPLER_TOP_P) || lsv_runs(pipeline, SAMPLER_MIN_P) ||
+                      lsv_runs(pipeline, SAMPLER_TYPICAL_P) || lsv_runs(pipeline, SAMPLER_XTC);
     return used ? NULL : "none of top-p, min-p, typical-p and XTC runs";
 }
 
 static const char *why_not_dynamic(const notebook *book) {
-    if (book->lineup.dynamic_temperature)
+    if (book->pipeline.dynamic_temperature)
         return NULL;
     if (lsv_float(book->options, OPT_DYNATEMP_RANGE) <= 0)
         return "dynatemp_range is off";
-    if (lsv_runs(&book->lineup, SAMPLER_MIROSTAT))
+    if (lsv_runs(&book->pipeline, SAMPLER_MIROSTAT))
         return "mirostat uses a plain temperature";
     return why_not_running(book, SAMPLER_TEMPERATURE);
 }
 
 static const char *why_not_reasoning(const notebook *book, lsv_option option) {
     const lsv_options *options = book->options;
-    if (!book->lineup.has_reasoning_tags)
+    if (!book->pipeline.has_reasoning_tags)
         return "it needs both reasoning_budget_start_tag and reasoning_budget_end_tags";
     const bool can_close = lsv_integer(options, OPT_REASONING_BUDGET_TOKENS) >= 0 ||
                            lsv_flag(options, OPT_REASONING_CONTROL);
     const bool used =
-        option == OPT_REASONING_BUDGET_MESSAGE ? can_close : book->lineup.wants_reasoning_blocks;
+        option == OPT_REASONING_BUDGET_MESSAGE ? can_close : book->pipeline.wants_reasoning_blocks;
     return used ? NULL : "there is no reasoning budget, and reasoning_control is false";
 }
 
 /* For an option that asks for nothing while it has the dialect's default. */
 static const char *why_parameter_is_idle(const notebook *book, lsv_option option) {
     const lsv_options *options = book->options;
-    const lsv_lineup *lineup = &book->lineup;
+    const lsv_pipeline *pipeline = &book->pipeline;
     if (option >= OPT_REPEAT_PENALTY && option <= OPT_PRESENCE_COUNTS_PROMPT)
         return why_not_penalised(book, option);
     if (option >= OPT_REASONING_BUDGET_TOKENS && option <= OPT_REASONING_CONTROL)
         return why_not_reasoning(book, option);
     switch (option) {
     case OPT_SEED:
-        return lineup->greedy && !lsv_runs(lineup, SAMPLER_XTC) ? "the chain is greedy" : NULL;
+        return pipeline->greedy && !lsv_runs(pipeline, SAMPLER_XTC) ? "the chain is greedy" : NULL;
     case OPT_DYNATEMP_RANGE:
         return lsv_float(options, option) > 0 ? why_not_dynamic(book) : NULL;
     case OPT_DYNATEMP_EXPONENT:
@@ -114,8 +114,8 @@ static const char *why_parameter_is_idle(const notebook *book, lsv_option option
     case OPT_TYPICAL_P_KEEPS_TIES:
         return why_not_running(book, SAMPLER_TYPICAL_P);
     case OPT_XTC_PROBABILITY:
-        return lineup->fates[SAMPLER_XTC] == FATE_OFF ? "xtc_threshold is above 0.5"
-                                                      : why_not_running(book, SAMPLER_XTC);
+        return pipeline->skipped[SAMPLER_XTC] == SKIP_OFF ? "xtc_threshold is above 0.5"
+                                                          : why_not_running(book, SAMPLER_XTC);
     case OPT_XTC_THRESHOLD:
         return lsv_float(options, option) > 0.5f ? NULL : why_not_running(book, SAMPLER_XTC);
     case OPT_XTC_PROTECTED_TOKENS:
@@ -123,7 +123,7 @@ static const char *why_parameter_is_idle(const notebook *book, lsv_option option
     case OPT_MIN_KEEP:
         return lsv_integer(options, option) > 1 ? why_nothing_is_kept(book) : NULL;
     case OPT_DRY_MULTIPLIER:
-        if (lineup->fates[SAMPLER_DRY] != FATE_OFF)
+        if (pipeline->skipped[SAMPLER_DRY] != SKIP_OFF)
             return why_not_running(book, SAMPLER_DRY);
         return lsv_float(options, OPT_DRY_BASE) == 0 ? "dry_base is 0" : "dry_penalty_last_n is 0";
     case OPT_DRY_BASE:
@@ -139,25 +139,25 @@ static const char *why_parameter_is_idle(const notebook *book, lsv_option option
     case OPT_ADAPTIVE_DECAY:
         return why_not_running(book, SAMPLER_ADAPTIVE_P);
     case OPT_IGNORE_EOS:
-        return lineup->ignore_eos ? NULL : "under vllm it only tells the engine not to stop";
+        return pipeline->ignore_eos ? NULL : "under vllm it only tells the engine not to stop";
     case OPT_MIN_LENGTH:
-        return lineup->min_length ? NULL : "under transformers min_tokens replaces it";
+        return pipeline->min_length ? NULL : "under transformers min_tokens replaces it";
     case OPT_GRAMMAR_LAZY:
-        return lineup->grammar ? NULL : "there is no grammar";
+        return pipeline->grammar ? NULL : "there is no grammar";
     case OPT_GRAMMAR_TRIGGERS:
-        return lineup->lazy_grammar ? NULL : "there is no lazy grammar";
+        return pipeline->lazy_grammar ? NULL : "there is no lazy grammar";
     default:
         return NULL;
     }
 }
 
 static const char *why_order_is_idle(const notebook *book) {
-    if (lsv_runs(&book->lineup, SAMPLER_MIROSTAT))
+    if (lsv_runs(&book->pipeline, SAMPLER_MIROSTAT))
         return "mirostat replaces it";
-    const lsv_fate *fates = book->lineup.fates;
+    const lsv_skip *skipped = book->pipeline.skipped;
     const bool nothing_to_order = !lsv_flag(book->options, OPT_DO_SAMPLE) &&
-                                  fates[SAMPLER_PENALTIES] == FATE_OFF &&
-                                  fates[SAMPLER_DRY] == FATE_OFF;
+                                  skipped[SAMPLER_PENALTIES] == SKIP_OFF &&
+                                  skipped[SAMPLER_DRY] == SKIP_OFF;
     return nothing_to_order ? "do_sample is false" : NULL;
 }
 
@@ -219,7 +219,7 @@ static void note_option(notebook *book, lsv_option option) {
         reason = "a later layer sets a temperature";
     else if (value->number != lsv_number(book->options, option))
         reason = "it comes from the model, and a later layer asks for greedy";
-    if (reason && option == OPT_MIROSTAT && lsv_runs(&book->lineup, SAMPLER_MIROSTAT))
+    if (reason && option == OPT_MIROSTAT && lsv_runs(&book->pipeline, SAMPLER_MIROSTAT))
         NOTE(book, "%s has no effect on the draw at temperature 0, but still replaces samplers",
              value->spelling);
     else if (reason)
@@ -249,7 +249,7 @@ bool lsv_options_note(const lsv_options *options, size_t index, char text[LSV_NO
     if (!options || !text)
         return false;
     notebook book = {.options = options, .wanted = index, .text = text};
-    lsv_make_lineup(options, &book.lineup);
+    lsv_make_pipeline(options, &book.pipeline);
     text[0] = '\0';
     for (lsv_option option = 0; option < N_OPTIONS; option++)
         note_option(&book, option);

@@ -1,4 +1,4 @@
-#include "options/lineup.h"
+#include "options/pipeline.h"
 
 const lsv_penalty lsv_penalty_options[N_PENALTIES] = {
     {OPT_REPEAT_PENALTY, OPT_REPEAT_LAST_N, OPT_REPEAT_COUNTS_PROMPT},
@@ -54,26 +54,26 @@ static bool is_on(const lsv_options *options, lsv_sampler sampler) {
     }
 }
 
-/* Gives this fate to every stage that is on and has not been placed. */
-static void rule_out_the_rest(lsv_lineup *lineup, lsv_fate fate) {
+/* Gives this reason to every stage that is on and has not been placed. */
+static void rule_out_the_rest(lsv_pipeline *pipeline, lsv_skip reason) {
     for (lsv_sampler sampler = 0; sampler < N_SAMPLERS; sampler++)
-        if (lineup->fates[sampler] == FATE_UNLISTED)
-            lineup->fates[sampler] = fate;
+        if (pipeline->skipped[sampler] == SKIP_UNLISTED)
+            pipeline->skipped[sampler] = reason;
 }
 
-static void place(lsv_lineup *lineup, lsv_sampler sampler) {
+static void place(lsv_pipeline *pipeline, lsv_sampler sampler) {
     if (sampler >= N_SAMPLERS ||
-        (lineup->fates[sampler] != FATE_UNLISTED && !lsv_runs(lineup, sampler)))
+        (pipeline->skipped[sampler] != SKIP_UNLISTED && !lsv_runs(pipeline, sampler)))
         return;
-    lineup->fates[sampler] = FATE_RUNS;
+    pipeline->skipped[sampler] = SKIP_NONE;
     if (sampler != SAMPLER_ADAPTIVE_P && sampler != SAMPLER_MIROSTAT)
-        lineup->samplers[lineup->n_samplers++] = sampler;
+        pipeline->samplers[pipeline->n_samplers++] = sampler;
 }
 
-static void place_listed(const lsv_options *options, lsv_lineup *lineup) {
+static void place_listed(const lsv_options *options, lsv_pipeline *pipeline) {
     const lsv_items order = lsv_items_of(options, OPT_SAMPLERS);
     for (size_t i = 0; i < order.n; i++)
-        place(lineup, lsv_find_sampler(&order.items[i]));
+        place(pipeline, lsv_find_sampler(&order.items[i]));
 }
 
 static bool can_change_the_likeliest(lsv_sampler sampler) {
@@ -82,44 +82,44 @@ static bool can_change_the_likeliest(lsv_sampler sampler) {
 
 /* Temperature 0 leaves one token, which no later stage can remove. Nor do the stages just before
  * it matter while they only cut the tail, since each keeps the likeliest token of lowest id. */
-static void keep_what_greedy_needs(lsv_lineup *lineup) {
+static void keep_what_greedy_needs(lsv_pipeline *pipeline) {
     size_t n_needed = 0;
-    for (size_t i = 0; lineup->samplers[i] != SAMPLER_TEMPERATURE; i++)
-        if (can_change_the_likeliest(lineup->samplers[i]))
+    for (size_t i = 0; pipeline->samplers[i] != SAMPLER_TEMPERATURE; i++)
+        if (can_change_the_likeliest(pipeline->samplers[i]))
             n_needed = i + 1;
-    for (size_t i = 0; i < lineup->n_samplers; i++)
-        lineup->fates[lineup->samplers[i]] = FATE_GREEDY;
-    lineup->samplers[n_needed] = SAMPLER_TEMPERATURE;
-    lineup->n_samplers = n_needed + 1;
-    for (size_t i = 0; i < lineup->n_samplers; i++)
-        lineup->fates[lineup->samplers[i]] = FATE_RUNS;
+    for (size_t i = 0; i < pipeline->n_samplers; i++)
+        pipeline->skipped[pipeline->samplers[i]] = SKIP_GREEDY;
+    pipeline->samplers[n_needed] = SAMPLER_TEMPERATURE;
+    pipeline->n_samplers = n_needed + 1;
+    for (size_t i = 0; i < pipeline->n_samplers; i++)
+        pipeline->skipped[pipeline->samplers[i]] = SKIP_NONE;
 }
 
-static void line_up_samplers(const lsv_options *options, lsv_lineup *lineup) {
+static void place_samplers(const lsv_options *options, lsv_pipeline *pipeline) {
     for (lsv_sampler sampler = 0; sampler < N_SAMPLERS; sampler++)
-        lineup->fates[sampler] = is_on(options, sampler) ? FATE_UNLISTED : FATE_OFF;
+        pipeline->skipped[sampler] = is_on(options, sampler) ? SKIP_UNLISTED : SKIP_OFF;
 
     if (!lsv_flag(options, OPT_DO_SAMPLE)) {
         for (lsv_sampler sampler = 0; sampler < N_SAMPLERS; sampler++)
-            if (lineup->fates[sampler] != FATE_OFF && !lsv_reads_history(sampler))
-                lineup->fates[sampler] = FATE_NO_SAMPLING;
-        place_listed(options, lineup);
-        lineup->greedy = true;
+            if (pipeline->skipped[sampler] != SKIP_OFF && !lsv_reads_history(sampler))
+                pipeline->skipped[sampler] = SKIP_NO_SAMPLING;
+        place_listed(options, pipeline);
+        pipeline->greedy = true;
         return;
     }
     if (is_on(options, SAMPLER_MIROSTAT)) {
-        place(lineup, SAMPLER_TEMPERATURE);
-        place(lineup, SAMPLER_MIROSTAT);
-        rule_out_the_rest(lineup, FATE_REPLACED);
+        place(pipeline, SAMPLER_TEMPERATURE);
+        place(pipeline, SAMPLER_MIROSTAT);
+        rule_out_the_rest(pipeline, SKIP_REPLACED);
     } else {
-        place_listed(options, lineup);
-        lineup->dynamic_temperature =
-            lsv_runs(lineup, SAMPLER_TEMPERATURE) && lsv_float(options, OPT_DYNATEMP_RANGE) > 0;
+        place_listed(options, pipeline);
+        pipeline->dynamic_temperature =
+            lsv_runs(pipeline, SAMPLER_TEMPERATURE) && lsv_float(options, OPT_DYNATEMP_RANGE) > 0;
     }
-    lineup->greedy = lsv_runs(lineup, SAMPLER_TEMPERATURE) && !lineup->dynamic_temperature &&
-                     lsv_float(options, OPT_TEMPERATURE) == 0;
-    if (lineup->greedy)
-        keep_what_greedy_needs(lineup);
+    pipeline->greedy = lsv_runs(pipeline, SAMPLER_TEMPERATURE) && !pipeline->dynamic_temperature &&
+                       lsv_float(options, OPT_TEMPERATURE) == 0;
+    if (pipeline->greedy)
+        keep_what_greedy_needs(pipeline);
 }
 
 static bool has_text(lsv_items list) {
@@ -129,19 +129,20 @@ static bool has_text(lsv_items list) {
     return false;
 }
 
-void lsv_make_lineup(const lsv_options *options, lsv_lineup *lineup) {
-    *lineup = (lsv_lineup){0};
-    line_up_samplers(options, lineup);
-    lineup->ignore_eos = lsv_flag(options, OPT_IGNORE_EOS) && options->dialect != DIALECT_VLLM;
-    lineup->min_length = lsv_integer(options, OPT_MIN_LENGTH) > 0 &&
-                         (options->dialect != DIALECT_TRANSFORMERS ||
-                          lsv_last_layer(options, OPT_MIN_TOKENS) == LSV_FROM_DIALECT);
-    lineup->grammar = has_text(lsv_items_of(options, OPT_GRAMMAR));
-    lineup->lazy_grammar = lineup->grammar && lsv_flag(options, OPT_GRAMMAR_LAZY);
+void lsv_make_pipeline(const lsv_options *options, lsv_pipeline *pipeline) {
+    *pipeline = (lsv_pipeline){0};
+    place_samplers(options, pipeline);
+    pipeline->ignore_eos = lsv_flag(options, OPT_IGNORE_EOS) && options->dialect != DIALECT_VLLM;
+    pipeline->min_length = lsv_integer(options, OPT_MIN_LENGTH) > 0 &&
+                           (options->dialect != DIALECT_TRANSFORMERS ||
+                            lsv_last_layer(options, OPT_MIN_TOKENS) == LSV_FROM_DIALECT);
+    pipeline->grammar = has_text(lsv_items_of(options, OPT_GRAMMAR));
+    pipeline->lazy_grammar = pipeline->grammar && lsv_flag(options, OPT_GRAMMAR_LAZY);
     /* A lazy grammar must know the blocks, because it is suspended inside them. */
-    lineup->wants_reasoning_blocks = lsv_integer(options, OPT_REASONING_BUDGET_TOKENS) >= 0 ||
-                                     lsv_flag(options, OPT_REASONING_CONTROL) ||
-                                     lineup->lazy_grammar;
-    lineup->has_reasoning_tags = has_text(lsv_items_of(options, OPT_REASONING_BUDGET_START_TAG)) &&
-                                 has_text(lsv_items_of(options, OPT_REASONING_BUDGET_END_TAGS));
+    pipeline->wants_reasoning_blocks = lsv_integer(options, OPT_REASONING_BUDGET_TOKENS) >= 0 ||
+                                       lsv_flag(options, OPT_REASONING_CONTROL) ||
+                                       pipeline->lazy_grammar;
+    pipeline->has_reasoning_tags =
+        has_text(lsv_items_of(options, OPT_REASONING_BUDGET_START_TAG)) &&
+        has_text(lsv_items_of(options, OPT_REASONING_BUDGET_END_TAGS));
 }

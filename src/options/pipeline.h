@@ -1,19 +1,19 @@
-/* Which stages a set of options runs, and why the others do not. The chain is built from the lineup
- * and the notes are read from it, so that the two cannot disagree. */
-#ifndef LSV_OPTIONS_LINEUP_H
-#define LSV_OPTIONS_LINEUP_H
+/* Which stages a set of options runs, and why the others do not. The chain is built from the
+ * pipeline and the notes are read from it, so that the two cannot disagree. */
+#ifndef LSV_OPTIONS_PIPELINE_H
+#define LSV_OPTIONS_PIPELINE_H
 
 #include "options/order.h"
 #include "options/store.h"
 
-typedef enum lsv_fate {
-    FATE_RUNS,
-    FATE_OFF,         /* by its own options */
-    FATE_UNLISTED,    /* in samplers */
-    FATE_REPLACED,    /* by Mirostat */
-    FATE_NO_SAMPLING, /* do_sample is false */
-    FATE_GREEDY       /* temperature 0 gives the same token without it */
-} lsv_fate;
+typedef enum lsv_skip {
+    SKIP_NONE,
+    SKIP_OFF,         /* by its own options */
+    SKIP_UNLISTED,    /* in samplers */
+    SKIP_REPLACED,    /* by Mirostat */
+    SKIP_NO_SAMPLING, /* do_sample is false */
+    SKIP_GREEDY       /* temperature 0 gives the same token without it */
+} lsv_skip;
 
 /* The options of one of the three penalties. */
 typedef struct lsv_penalty {
@@ -33,10 +33,10 @@ extern const lsv_penalty lsv_penalty_options[N_PENALTIES];
 
 bool lsv_penalty_is_on(const lsv_options *options, const lsv_penalty *penalty);
 
-typedef struct lsv_lineup {
+typedef struct lsv_pipeline {
     lsv_sampler samplers[LSV_MAX_ORDER]; /* a selecting stage is not among them */
     size_t n_samplers;
-    lsv_fate fates[N_SAMPLERS];
+    lsv_skip skipped[N_SAMPLERS];
     bool dynamic_temperature;
     bool greedy; /* one token reaches the draw */
 
@@ -46,12 +46,12 @@ typedef struct lsv_lineup {
     bool lazy_grammar;
     bool wants_reasoning_blocks;
     bool has_reasoning_tags;
-} lsv_lineup;
+} lsv_pipeline;
 
-void lsv_make_lineup(const lsv_options *options, lsv_lineup *lineup);
+void lsv_make_pipeline(const lsv_options *options, lsv_pipeline *pipeline);
 
-static inline bool lsv_runs(const lsv_lineup *lineup, lsv_sampler sampler) {
-    return lineup->fates[sampler] == FATE_RUNS;
+static inline bool lsv_runs(const lsv_pipeline *pipeline, lsv_sampler sampler) {
+    return pipeline->skipped[sampler] == SKIP_NONE;
 }
 
 static inline bool lsv_reads_history(lsv_sampler sampler) {

@@ -5,15 +5,15 @@
 #include <logitsieve/grammar.h>
 
 /* Only an entry that is a single token can be a trigger. The others are for the engine alone. */
-static lsv_status gather_preserved_tokens(lsv_build *build) {
+static lsv_status append_preserved_tokens(lsv_build *build) {
     const lsv_items preserved = lsv_items_of(build->options, OPT_PRESERVED_TOKENS);
-    lsv_gather_restart(build);
+    lsv_sequences_clear(&build->list);
     for (size_t i = 0; i < preserved.n; i++) {
         const lsv_item *item = &preserved.items[i];
         size_t n_tokens;
-        LSV_TRY(lsv_gather_text_if_possible(build, item->text, item->length, true, &n_tokens));
+        LSV_TRY(lsv_append_text_if_possible(build, item->text, item->length, true, &n_tokens));
         if (n_tokens > 1)
-            lsv_gather_undo(build);
+            lsv_sequences_pop(&build->list);
     }
     return LSV_OK;
 }
@@ -37,14 +37,14 @@ static lsv_status add_grammar(lsv_build *build) {
         return LSV_FAIL(build->error, LSV_ERROR_VOCAB,
                         "it needs a vocabulary: call lsv_chain_set_vocab");
     lsv_grammar_params params = LSV_GRAMMAR_PARAMS_INIT;
-    if (!build->lineup.lazy_grammar)
+    if (!build->pipeline.lazy_grammar)
         return compile_and_add(build, &params);
 
     const lsv_items list = lsv_items_of(build->options, OPT_GRAMMAR_TRIGGERS);
     if (list.n == 0)
         return LSV_FAIL(build->error, LSV_ERROR_ARGUMENT,
                         "grammar_lazy needs at least one trigger in grammar_triggers");
-    LSV_TRY(lsv_blame(build, OPT_PRESERVED_TOKENS, gather_preserved_tokens(build)));
+    LSV_TRY(lsv_for_option(build, OPT_PRESERVED_TOKENS, append_preserved_tokens(build)));
     lsv_trigger *triggers = lsv_allocate(build->allocator, list.n, sizeof *triggers);
     if (!triggers)
         return LSV_FAIL_MEMORY(build->error);
@@ -56,23 +56,23 @@ static lsv_status add_grammar(lsv_build *build) {
     params.lazy = 1;
     params.triggers = triggers;
     params.n_triggers = list.n;
-    params.preserved_tokens = build->gathered.tokens;
-    params.n_preserved_tokens = build->gathered.n_tokens;
+    params.preserved_tokens = build->list.tokens;
+    params.n_preserved_tokens = build->list.n_tokens;
     const lsv_status status = compile_and_add(build, &params);
     lsv_release(build->allocator, triggers);
     return status;
 }
 
-/* The gathered sequences are the start, the message if there is one, and then the ends. So the
+/* The sequences are the start, the message if there is one, and then the ends. So the
  * closing sequence, which is the message and the first end, lies in one piece. */
 static lsv_status add_reasoning_budget(lsv_build *build) {
-    const lsv_sequences *s = &build->gathered;
-    lsv_gather_restart(build);
-    LSV_TRY(lsv_gather_option(build, OPT_REASONING_BUDGET_START_TAG, true));
-    LSV_TRY(lsv_gather_option(build, OPT_REASONING_BUDGET_MESSAGE, true));
+    const lsv_sequences *s = &build->list;
+    lsv_sequences_clear(&build->list);
+    LSV_TRY(lsv_append_option(build, OPT_REASONING_BUDGET_START_TAG, true));
+    LSV_TRY(lsv_append_option(build, OPT_REASONING_BUDGET_MESSAGE, true));
     const size_t first_end = s->n;
     const size_t first_end_token = s->n_tokens;
-    LSV_TRY(lsv_gather_option(build, OPT_REASONING_BUDGET_END_TAGS, true));
+    LSV_TRY(lsv_append_option(build, OPT_REASONING_BUDGET_END_TAGS, true));
 
     lsv_reasoning_params params = LSV_REASONING_PARAMS_INIT;
     params.start = s->tokens;
@@ -83,14 +83,14 @@ static lsv_status add_reasoning_budget(lsv_build *build) {
     params.closing = s->tokens + params.n_start;
     params.n_closing = first_end_token - params.n_start + params.end_lengths[0];
     params.budget = lsv_integer(build->options, OPT_REASONING_BUDGET_TOKENS);
-    return lsv_blame(build, OPT_REASONING_BUDGET_TOKENS,
-                     lsv_chain_add_reasoning_budget(build->chain, &params));
+    return lsv_for_option(build, OPT_REASONING_BUDGET_TOKENS,
+                          lsv_chain_add_reasoning_budget(build->chain, &params));
 }
 
 lsv_status lsv_add_grammar_and_budget(lsv_build *build) {
-    if (build->lineup.grammar)
-        LSV_TRY(lsv_blame(build, OPT_GRAMMAR, add_grammar(build)));
-    if (build->lineup.wants_reasoning_blocks && build->lineup.has_reasoning_tags)
+    if (build->pipeline.grammar)
+        LSV_TRY(lsv_for_option(build, OPT_GRAMMAR, add_grammar(build)));
+    if (build->pipeline.wants_reasoning_blocks && build->pipeline.has_reasoning_tags)
         return add_reasoning_budget(build);
     return LSV_OK;
 }
