@@ -1,0 +1,111 @@
+#include "vocab/completions.h"
+
+#include "base/mask.h"
+#include "base/memory.h"
+
+/* Running the automaton over a whole vocabulary would take ten times as long as this filter, which
+ * rules out nearly every place where a phrase could start. A place's first two bytes say how many
+ * of its bytes to hash, and the hash must be that of a phrase's start. Setting bit 5 of every byte
+ * joins both cases of each letter, so no true start is ruled out. */
+enum {
+    WINDOW = 8,
+    PAIR_BITS = 14,
+    HASH_BITS = 18
+};
+
+typedef struct filter {
+    uint8_t n_hashed[1 << PAIR_BITS]; /* that of the shortest phrase that starts with the pair */
+    uint32_t hashes[(1 << HASH_BITS) / 32];
+    uint64_t first_bytes[WINDOW + 1]; /* masks */
+} filter;
+
+static uint64_t window_at(const char *bytes) {
+    uint64_t window;
+    memcpy(&window, bytes, sizeof window);
+    return window | UINT64_C(0x2020202020202020);
+}
+
+static uint32_t pair_of(const char *bytes) {
+    return ((uint8_t)(bytes[0] | 0x20) << 6 ^ (uint8_t)(bytes[1] | 0x20)) % (1U << PAIR_BITS);
+}
+
+static int32_t hash_of(const filter *f, const char *bytes) {
+    const uint64_t key = window_at(bytes) & f->first_bytes[f->n_hashed[pair_of(bytes)]];
+    return (int32_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - HASH_BITS));
+}
+
+/* A phrase of one byte can be followed by any second byte. */
+static void add_to_filter(filter *f, lsv_text phrase, bool hashes) {
+    const uint8_t n = phrase.length < WINDOW ? (uint8_t)phrase.length : WINDOW;
+    char start[WINDOW] = {0};
+    memcpy(start, phrase.bytes, n);
+    for (int second = 0; second < (n == 1 ? 256 : 1); second++) {
+        if (n == 1)
+            start[1] = (char)second;
+        uint8_t *n_hashed = &f->n_hashed[pair_of(start)];
+        if (hashes)
+            lsv_mask_add(f->hashes, hash_of(f, start));
+        else if (n < *n_hashed)
+            *n_hashed = n;
+    }
+}
+
+static void fill_filter(filter *f, const lsv_phrases *phrases) {
+    memset(f, 0, sizeof *f);
+    memset(f->n_hashed, WINDOW, sizeof f->n_hashed);
+    for (size_t n = 0; n <= WINDOW; n++)
+        memset(&f->first_bytes[n], 0xff, n);
+    for (int hashes = 0; hashes < 2; hashes++)
+        for (uint32_t i = 0; i < phrases->count; i++)
+            add_to_filter(f, lsv_phrase_at(phrases, i), hashes);
+}
+
+static bool starts_with_phrase(const lsv_phrases *phrases, const char *bytes, const char *end) {
+    uint32_t state = 0;
+    while (bytes < end && (state = lsv_phrases_child(phrases, state, *bytes++)) != 0)
+        if (phrases->states[state].match != LSV_NO_PHRASE)
+            return true;
+    return false;
+}
+
+static bool list_holders(const lsv_pieces *pieces, const lsv_phrases *phrases, const filter *f,
+                         const lsv_allocator *allocator, lsv_token_list *list) {
+    size_t capacity = 0;
+    lsv_token token = 0;
+    for (uint32_t at = 0, total = pieces->starts[pieces->n]; at < total; at++) {
+        if (!lsv_mask_has(f->hashes, hash_of(f, pieces->text + at)))
+            continue;
+        token = lsv_piece_holding(pieces, token, at);
+        const uint32_t end = pieces->starts[token + 1] - 1;
+        if (!starts_with_phrase(phrases, pieces->text + at, pieces->text + end))
+            continue;
+        if (!LSV_GROW(allocator, list->tokens, capacity, list->count, list->count + 1))
+            return false;
+        list->tokens[list->count++] = token;
+        at = end;
+    }
+    return true;
+}
+
+bool lsv_tokens_holding_phrases(const lsv_pieces *pieces, const lsv_phrases *phrases,
+                                const lsv_allocator *allocator, lsv_token_list *list) {
+    *list = (lsv_token_list){NULL, 0};
+    filter *f = lsv_allocate(allocator, 1, sizeof *f);
+    if (!f)
+        return false;
+    fill_filter(f, phrases);
+    const bool listed = list_holders(pieces, phrases, f, allocator, list);
+    lsv_release(allocator, f);
+    if (!listed) {
+        lsv_release(allocator, list->tokens);
+        *list = (lsv_token_list){NULL, 0};
+    }
+    return listed;
+}
+
+lsv_piece_range lsv_tokens_finishing_phrase(const lsv_pieces *pieces, const lsv_phrases *phrases,
+                                            uint32_t state, uint32_t rank) {
+    const lsv_text rest = lsv_text_after(lsv_phrase_at(phrases, phrases->sorted[rank]),
+                                         lsv_phrases_depth(phrases, state));
+    return rest.length > 0 ? lsv_pieces_starting_with(pieces, rest) : (lsv_piece_range){0, 0};
+}
