@@ -29,6 +29,11 @@ LSV_API const char *lsv_vocab_error(const lsv_vocab *vocab);
 /* Replaces the set of end-of-generation tokens. */
 LSV_API lsv_status lsv_vocab_set_eog(lsv_vocab *vocab, const lsv_token *tokens, size_t n);
 
+/* Replaces the set of control tokens, such as <|im_start|>. A chain leaves them out of the text
+ * that it streams, unless they are preserved, and a grammar can keep them out of its character
+ * rules. Saved state does not depend on them. */
+LSV_API lsv_status lsv_vocab_set_control(lsv_vocab *vocab, const lsv_token *tokens, size_t n);
+
 /* Turns text into tokens, adding no BOS. `special` says whether to recognise special tokens. It
  * returns how many tokens the text has, or -1 on failure, and writes them if `capacity` is enough.
  * It is called only while stages and grammars are built, from whichever threads build them.

@@ -91,14 +91,6 @@ static lsv_status visit_token(search *s, lsv_token token) {
     return LSV_OK;
 }
 
-/* The token that holds `offset`, which is `token` or a later one, and usually a near one. */
-static lsv_token token_at(const lsv_pieces *pieces, lsv_token token, size_t offset) {
-    for (int32_t stride = 64; stride > 0; stride /= 8)
-        while (stride < pieces->n - token && pieces->starts[token + stride] <= offset)
-            token += stride;
-    return token;
-}
-
 lsv_status lsv_vocab_visit_breakers(const lsv_vocab *vocab, const char *text, size_t length,
                                     lsv_sequence_visitor visit, void *user, lsv_error *error) {
     if (!vocab || !visit || (!text && length > 0))
@@ -119,7 +111,7 @@ lsv_status lsv_vocab_visit_breakers(const lsv_vocab *vocab, const char *text, si
                                  pieces->starts[pieces->n] - pieces->starts[token]);
         if (!hit)
             break;
-        token = token_at(pieces, token, (size_t)(hit - pieces->text));
+        token = lsv_piece_holding(pieces, token, (size_t)(hit - pieces->text));
         LSV_TRY(visit_token(&s, token));
     }
     return LSV_OK;

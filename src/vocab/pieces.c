@@ -20,28 +20,47 @@ static lsv_status measure(lsv_pieces *pieces, const char *const *texts, const si
     return LSV_OK;
 }
 
+/* ---- The two orders ---- */
+
+enum {
+    KEY_BYTES = 8
+};
+
 /* A token with its first eight bytes, which settle most comparisons without a visit to the text. */
 typedef struct keyed {
     uint64_t prefix;
     lsv_token token;
 } keyed;
 
-static keyed key_of(const lsv_pieces *pieces, lsv_token token) {
-    const unsigned char *text = (const unsigned char *)lsv_piece_text(pieces, token);
+static uint64_t key_of(lsv_text text, bool is_caseless) {
     uint64_t prefix = 0;
-    for (int i = 0; i < 8 && text[i]; i++)
-        prefix |= (uint64_t)text[i] << (56 - 8 * i);
-    return (keyed){prefix, token};
+    for (size_t i = 0; i < KEY_BYTES && i < text.length && (is_caseless || text.bytes[i]); i++) {
+        const char byte = is_caseless ? lsv_lower_ascii(text.bytes[i]) : text.bytes[i];
+        prefix |= (uint64_t)(uint8_t)byte << (56 - 8 * i);
+    }
+    return prefix;
 }
 
-static bool precedes(const lsv_pieces *pieces, keyed a, keyed b) {
+static int compare_caseless(lsv_text a, lsv_text b) {
+    for (size_t i = 0; i < a.length && i < b.length; i++) {
+        const int gap = (uint8_t)lsv_lower_ascii(a.bytes[i]) - (uint8_t)lsv_lower_ascii(b.bytes[i]);
+        if (gap != 0)
+            return gap;
+    }
+    return (a.length > b.length) - (a.length < b.length);
+}
+
+static bool precedes(const lsv_pieces *pieces, keyed a, keyed b, bool is_caseless) {
     if (a.prefix != b.prefix)
         return a.prefix < b.prefix;
+    if (is_caseless)
+        return compare_caseless(lsv_piece(pieces, a.token), lsv_piece(pieces, b.token)) < 0;
     return strcmp(lsv_piece_text(pieces, a.token), lsv_piece_text(pieces, b.token)) < 0;
 }
 
 /* Merges each pair of neighbouring runs. Equal pieces keep their order. */
-static void merge_runs(const lsv_pieces *pieces, const keyed *from, keyed *to, size_t run) {
+static void merge_runs(const lsv_pieces *pieces, const keyed *from, keyed *to, size_t run,
+                       bool is_caseless) {
     const size_t n = (size_t)pieces->n;
     for (size_t start = 0; start < n; start += 2 * run) {
         const size_t middle = start + run < n ? start + run : n;
@@ -50,39 +69,59 @@ static void merge_runs(const lsv_pieces *pieces, const keyed *from, keyed *to, s
         size_t right = middle;
         for (size_t i = start; i < end; i++) {
             const bool take_right =
-                left == middle || (right < end && precedes(pieces, from[right], from[left]));
+                left == middle ||
+                (right < end && precedes(pieces, from[right], from[left], is_caseless));
             to[i] = from[take_right ? right++ : left++];
         }
     }
 }
 
-static lsv_status sort(lsv_pieces *pieces, const lsv_allocator *allocator) {
+/* `keys` has room for twice the tokens. The caseless sort starts from the other order, which is
+ * nearly its own. */
+static const keyed *sort_keys(const lsv_pieces *pieces, keyed *keys, bool is_caseless) {
     const size_t n = (size_t)pieces->n;
-    keyed *keys = lsv_allocate(allocator, 2 * n, sizeof *keys);
-    if (!keys)
-        return LSV_ERROR_MEMORY;
-    for (size_t i = 0; i < n; i++)
-        keys[i] = key_of(pieces, (lsv_token)i);
+    for (size_t i = 0; i < n; i++) {
+        const lsv_token token = is_caseless ? pieces->sorted[i] : (lsv_token)i;
+        keys[i] = (keyed){key_of(lsv_piece(pieces, token), is_caseless), token};
+    }
     size_t half = 0;
     for (size_t run = 1; run < n; run *= 2, half = n - half)
-        merge_runs(pieces, keys + half, keys + (n - half), run);
-    for (size_t i = 0; i < n; i++)
-        pieces->sorted[i] = keys[half + i].token;
+        merge_runs(pieces, keys + half, keys + (n - half), run, is_caseless);
+    return keys + half;
+}
+
+static lsv_status sort(lsv_pieces *pieces, const lsv_allocator *allocator) {
+    keyed *keys = lsv_allocate(allocator, 2 * (size_t)pieces->n, sizeof *keys);
+    if (!keys)
+        return LSV_ERROR_MEMORY;
+    const keyed *order = sort_keys(pieces, keys, false);
+    for (int32_t i = 0; i < pieces->n; i++)
+        pieces->sorted[i] = order[i].token;
+    order = sort_keys(pieces, keys, true);
+    for (int32_t i = 0; i < pieces->n; i++) {
+        pieces->caseless[i] = order[i].token;
+        pieces->caseless_keys[i] = order[i].prefix;
+    }
     lsv_release(allocator, keys);
     return LSV_OK;
 }
+
+/* ---- Making them ---- */
 
 lsv_status lsv_pieces_init(lsv_pieces *pieces, const char *const *texts, const size_t *lengths,
                            int32_t n, const lsv_allocator *allocator) {
     pieces->n = n;
     pieces->starts = lsv_allocate(allocator, (size_t)n + 1, sizeof *pieces->starts);
     pieces->sorted = lsv_allocate(allocator, (size_t)n, sizeof *pieces->sorted);
-    if (!pieces->starts || !pieces->sorted)
+    pieces->caseless = lsv_allocate(allocator, (size_t)n, sizeof *pieces->caseless);
+    pieces->caseless_keys = lsv_allocate(allocator, (size_t)n, sizeof *pieces->caseless_keys);
+    if (!pieces->starts || !pieces->sorted || !pieces->caseless || !pieces->caseless_keys)
         return LSV_ERROR_MEMORY;
     LSV_TRY(measure(pieces, texts, lengths));
-    pieces->text = lsv_allocate(allocator, pieces->starts[n], 1);
+    pieces->text = lsv_allocate(allocator, pieces->starts[n] + KEY_BYTES - 1, 1);
     if (!pieces->text)
         return LSV_ERROR_MEMORY;
+    memset(pieces->text + pieces->starts[n], 0, KEY_BYTES - 1);
     for (lsv_token token = 0; token < n; token++) {
         char *copy = pieces->text + pieces->starts[token];
         const size_t length = lsv_piece_length(pieces, token);
@@ -97,6 +136,51 @@ void lsv_pieces_release(lsv_pieces *pieces, const lsv_allocator *allocator) {
     lsv_release(allocator, pieces->text);
     lsv_release(allocator, pieces->starts);
     lsv_release(allocator, pieces->sorted);
+    lsv_release(allocator, pieces->caseless);
+    lsv_release(allocator, pieces->caseless_keys);
+}
+
+/* ---- Searching ---- */
+
+lsv_token lsv_piece_holding(const lsv_pieces *pieces, lsv_token token, size_t offset) {
+    for (int32_t stride = 64; stride > 0; stride /= 8)
+        while (stride < pieces->n - token && pieces->starts[token + stride] <= offset)
+            token += stride;
+    return token;
+}
+
+/* Below 0, 0 or above 0 as the piece at that rank comes before those that start with `text`, is one
+ * of them, or comes after them. `key` is the text's, and `used` masks the bytes that it has. */
+static int compare_start(const lsv_pieces *pieces, int32_t rank, lsv_text text, uint64_t key,
+                         uint64_t used) {
+    const uint64_t start = pieces->caseless_keys[rank] & used;
+    if (start != key)
+        return start < key ? -1 : 1;
+    lsv_text piece = lsv_piece(pieces, pieces->caseless[rank]);
+    piece.length = piece.length < text.length ? piece.length : text.length;
+    return compare_caseless(piece, text);
+}
+
+/* The first rank from `low` whose comparison is at least `least`. */
+static int32_t first_start(const lsv_pieces *pieces, int32_t low, lsv_text text, int least) {
+    const uint64_t key = key_of(text, true);
+    const uint64_t used = text.length < KEY_BYTES ? ~(UINT64_MAX >> 8 * text.length) : UINT64_MAX;
+    /* Most texts start no piece, and the second search then ends here. */
+    if (low == pieces->n || compare_start(pieces, low, text, key, used) >= least)
+        return low;
+    for (int32_t high = pieces->n; low < high;) {
+        const int32_t middle = low + (high - low) / 2;
+        if (compare_start(pieces, middle, text, key, used) < least)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+lsv_piece_range lsv_pieces_starting_with(const lsv_pieces *pieces, lsv_text text) {
+    const int32_t low = first_start(pieces, 0, text, 0);
+    return (lsv_piece_range){low, first_start(pieces, low, text, 1)};
 }
 
 static int byte_at(const lsv_pieces *pieces, int32_t rank, size_t depth) {

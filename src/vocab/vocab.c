@@ -15,6 +15,7 @@ struct lsv_vocab {
     uint32_t *eog_mask;
     lsv_token *eog;
     size_t n_eog;
+    uint32_t *control_mask; /* null if no token is marked */
     lsv_tokenizer tokenizer;
     void *tokenizer_user;
     lsv_error error;
@@ -86,11 +87,18 @@ void lsv_vocab_free(lsv_vocab *vocab) {
     lsv_pieces_release(&vocab->pieces, &vocab->allocator);
     lsv_release(&vocab->allocator, vocab->eog_mask);
     lsv_release(&vocab->allocator, vocab->eog);
+    lsv_release(&vocab->allocator, vocab->control_mask);
     lsv_release(&vocab->allocator, vocab);
 }
 
 const char *lsv_vocab_error(const lsv_vocab *vocab) {
     return vocab ? vocab->error.text : "the vocabulary is null";
+}
+
+static void fill_mask(const lsv_vocab *vocab, uint32_t *mask, const lsv_token *tokens, size_t n) {
+    memset(mask, 0, LSV_MASK_WORDS(vocab->pieces.n) * sizeof *mask);
+    for (size_t i = 0; i < n; i++)
+        lsv_mask_add(mask, tokens[i]);
 }
 
 lsv_status lsv_vocab_set_eog(lsv_vocab *vocab, const lsv_token *tokens, size_t n) {
@@ -104,13 +112,27 @@ lsv_status lsv_vocab_set_eog(lsv_vocab *vocab, const lsv_token *tokens, size_t n
     lsv_release(&vocab->allocator, vocab->eog);
     vocab->eog = eog;
 
-    memset(vocab->eog_mask, 0, LSV_MASK_WORDS(vocab->pieces.n) * sizeof(uint32_t));
-    for (size_t i = 0; i < n; i++)
-        lsv_mask_add(vocab->eog_mask, tokens[i]);
+    fill_mask(vocab, vocab->eog_mask, tokens, n);
     vocab->n_eog = 0;
     for (lsv_token token = 0; token < vocab->pieces.n; token++)
         if (lsv_mask_has(vocab->eog_mask, token))
             eog[vocab->n_eog++] = token;
+    return LSV_OK;
+}
+
+lsv_status lsv_vocab_set_control(lsv_vocab *vocab, const lsv_token *tokens, size_t n) {
+    if (!vocab)
+        return LSV_ERROR_NULL;
+    LSV_TRY(lsv_check_tokens(tokens, n, vocab->pieces.n, "the control tokens", &vocab->error));
+    uint32_t *mask = NULL;
+    if (n > 0) {
+        mask = lsv_allocate(&vocab->allocator, LSV_MASK_WORDS(vocab->pieces.n), sizeof *mask);
+        if (!mask)
+            return LSV_FAIL_MEMORY(&vocab->error);
+        fill_mask(vocab, mask, tokens, n);
+    }
+    lsv_release(&vocab->allocator, vocab->control_mask);
+    vocab->control_mask = mask;
     return LSV_OK;
 }
 
@@ -149,9 +171,18 @@ const lsv_slices *lsv_vocab_slices(const lsv_vocab *vocab) {
     return &vocab->slices;
 }
 
+lsv_tokenizer lsv_vocab_tokenizer(const lsv_vocab *vocab, void **user) {
+    *user = vocab->tokenizer_user;
+    return vocab->tokenizer;
+}
+
 const lsv_token *lsv_vocab_eog(const lsv_vocab *vocab, size_t *n) {
     *n = vocab->n_eog;
     return vocab->eog;
+}
+
+const uint32_t *lsv_vocab_control_mask(const lsv_vocab *vocab) {
+    return vocab->control_mask;
 }
 
 uint64_t lsv_vocab_fingerprint(const lsv_vocab *vocab) {
@@ -159,53 +190,4 @@ uint64_t lsv_vocab_fingerprint(const lsv_vocab *vocab) {
     for (size_t i = 0; i < vocab->n_eog; i++)
         hash = hash_u32(hash, (uint32_t)vocab->eog[i]);
     return hash;
-}
-
-/* Takes the longest piece at each place, or a shorter one if no piece could follow it. So a text
- * comes out as one token exactly when it is one piece. */
-static lsv_status split(const lsv_pieces *pieces, const char *text, size_t length,
-                        lsv_token *tokens, size_t capacity, size_t *n, lsv_error *error) {
-    size_t count = 0;
-    size_t furthest = 0;
-    lsv_prefix piece = lsv_longest_prefix(pieces, text, length);
-    for (size_t at = 0; at < length;) {
-        if (piece.length == 0)
-            return LSV_FAIL(error, LSV_ERROR_VOCAB,
-                            "the vocabulary has no tokenizer, and its pieces cannot spell %s from "
-                            "byte %zu on",
-                            lsv_show_text(text, length).text, furthest + 1);
-        const size_t end = at + piece.length;
-        furthest = end > furthest ? end : furthest;
-        const lsv_prefix next = lsv_longest_prefix(pieces, text + end, length - end);
-        if (next.length == 0 && end < length) {
-            piece = lsv_longest_prefix(pieces, text + at, piece.length - 1);
-            continue;
-        }
-        if (count < capacity)
-            tokens[count] = piece.token;
-        count++;
-        at = end;
-        piece = next;
-    }
-    *n = count;
-    return LSV_OK;
-}
-
-lsv_status lsv_vocab_tokenize(const lsv_vocab *vocab, const char *text, size_t length, bool special,
-                              lsv_token *tokens, size_t capacity, size_t *n, lsv_error *error) {
-    *n = 0;
-    if (length == 0)
-        return LSV_OK;
-    if (!vocab->tokenizer)
-        return split(&vocab->pieces, text, length, tokens, capacity, n, error);
-    const int32_t room = capacity < INT32_MAX ? (int32_t)capacity : INT32_MAX;
-    const int32_t count =
-        vocab->tokenizer(vocab->tokenizer_user, text, length, special, tokens, room);
-    if (count < 0)
-        return LSV_FAIL(error, LSV_ERROR_CALLBACK, "the tokenizer failed on %s",
-                        lsv_show_text(text, length).text);
-    LSV_TRY(lsv_check_tokens(tokens, (size_t)(count <= room ? count : 0), vocab->pieces.n,
-                             "the tokenizer's result", error));
-    *n = (size_t)count;
-    return LSV_OK;
 }

@@ -9,8 +9,14 @@
 /* The end-of-generation tokens, ascending and distinct. */
 const lsv_token *lsv_vocab_eog(const lsv_vocab *vocab, size_t *n);
 
+/* The control tokens, or null if there are none. */
+const uint32_t *lsv_vocab_control_mask(const lsv_vocab *vocab);
+
 /* A hash of the pieces and the end-of-generation tokens. Saved state holds it, so it is fixed. */
 uint64_t lsv_vocab_fingerprint(const lsv_vocab *vocab);
+
+/* Null if there is none. */
+lsv_tokenizer lsv_vocab_tokenizer(const lsv_vocab *vocab, void **user);
 
 /* Runs the tokenizer and checks what it wrote. *n is the text's count, even above `capacity`,
  * but then `tokens` holds nothing. Without a tokenizer it splits by longest piece, and gives

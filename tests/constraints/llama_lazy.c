@@ -6,7 +6,7 @@
 #include <llama.h>
 
 enum {
-    N_PROBES = 1500, /* GPT-2's first tokens: every byte, and the commonest pairs and words */
+    N_PROBES = 1500, /* the first tokens: every byte, and the commonest pairs and words */
     LONGEST_PIECE = 256,
     LEFT_BRACE = 90
 };
@@ -110,8 +110,7 @@ static void masks_agree_however_the_text_is_cut_into_tokens(void **state) {
     struct llama_model_params params = llama_model_default_params();
     params.vocab_only = true;
     llama_log_set(stay_quiet, NULL);
-    struct llama_model *file =
-        llama_model_load_from_file(shared_path("vocab/ggml-vocab-gpt-2.gguf"), params);
+    struct llama_model *file = llama_model_load_from_file(BPE_VOCAB, params);
     assert_non_null(file);
     const struct llama_vocab *theirs = llama_model_get_vocab(file);
     lsv_vocab *vocab = probe_vocab(theirs);

@@ -3,5 +3,7 @@ foreach name : ['budget', 'grammar', 'saved', 'sequences']
 endforeach
 
 if llama_dep.found()
-  cmocka_tests += {'llama-lazy': {'sources': files('llama_lazy.c'), 'dependencies': llama_dep}}
+  cmocka_tests += {
+    'llama-lazy': {'sources': files('llama_lazy.c'), 'dependencies': [llama_dep, gguf_vocabs_dep]},
+  }
 endif
