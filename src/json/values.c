@@ -305,6 +305,11 @@ static bool is_empty(json_object *value) {
     return is(value, json_type_string) ? string_length(value) == 0 : count_members(value) == 0;
 }
 
+static bool is_false(json_object *value) {
+    return is(value, json_type_boolean) ? !json_object_get_boolean(value)
+                                        : is_string(value, "false");
+}
+
 lsv_status lsv_json_set(const lsv_json_field *field, json_object *value) {
     if (!value)
         return lsv_options_unset(field->options, field->layer, field->name);
@@ -322,6 +327,10 @@ lsv_status lsv_json_set(const lsv_json_field *field, json_object *value) {
     case LSV_OPTION_LACKING:
         return is_empty(value) ? LSV_OK : set_scalar(field, value);
     default:
+        /* The core knows which numbers take an empty value, or false, for off. */
+        if (field->type == LSV_OPTION_NUMBER && (is_empty(value) || is_false(value)) &&
+            lsv_options_set_items(field->options, field->layer, field->name, NULL, 0) == LSV_OK)
+            return LSV_OK;
         return set_scalar(field, value);
     }
 }

@@ -90,64 +90,28 @@ static lsv_status add_xtc(lsv_build *build) {
     return lsv_chain_add_xtc(build->chain, &params);
 }
 
-static lsv_status add_temperature(lsv_build *build) {
-    const float temperature = lsv_float(build->options, OPT_TEMPERATURE);
-    if (!build->pipeline.dynamic_temperature)
-        return lsv_chain_add_temperature(build->chain, temperature);
-    return lsv_chain_add_dynamic_temperature(build->chain, temperature,
-                                             lsv_float(build->options, OPT_DYNATEMP_RANGE),
-                                             lsv_float(build->options, OPT_DYNATEMP_EXPONENT));
-}
+#define ADD(call) (call)
+#define ADD_CASE(id, names, letter, places, traits, on, add, its_options)                          \
+    case SAMPLER_##id:                                                                             \
+        return add;
 
 static lsv_status add_sampler(lsv_build *build, lsv_sampler sampler) {
     lsv_chain *chain = build->chain;
     const lsv_options *options = build->options;
-    const int32_t min_keep = lsv_integer(options, OPT_MIN_KEEP);
     switch (sampler) {
-    case SAMPLER_PENALTIES:
-        return add_penalties(build);
-    case SAMPLER_DRY:
-        return add_dry(build);
-    case SAMPLER_TOP_N_SIGMA:
-        return lsv_chain_add_top_n_sigma(chain, lsv_float(options, OPT_TOP_N_SIGMA));
-    case SAMPLER_TOP_K:
-        if (lsv_flag(options, OPT_TOP_K_KEEPS_TIES))
-            return lsv_chain_add_top_k_with_ties(chain, lsv_integer(options, OPT_TOP_K));
-        return lsv_chain_add_top_k(chain, lsv_integer(options, OPT_TOP_K));
-    case SAMPLER_TYPICAL_P:
-        if (lsv_flag(options, OPT_TYPICAL_P_KEEPS_TIES))
-            return lsv_chain_add_typical_p_with_ties(chain, lsv_float(options, OPT_TYPICAL_P),
-                                                     min_keep);
-        return lsv_chain_add_typical_p(chain, lsv_float(options, OPT_TYPICAL_P), min_keep);
-    case SAMPLER_TOP_P:
-        return lsv_chain_add_top_p(chain, lsv_float(options, OPT_TOP_P), min_keep);
-    case SAMPLER_MIN_P:
-        return lsv_chain_add_min_p(chain, lsv_float(options, OPT_MIN_P), min_keep);
-    case SAMPLER_EPSILON_CUTOFF:
-        return lsv_chain_add_epsilon_cutoff(chain, lsv_float(options, OPT_EPSILON_CUTOFF));
-    case SAMPLER_ETA_CUTOFF:
-        return lsv_chain_add_eta_cutoff(chain, lsv_float(options, OPT_ETA_CUTOFF));
-    case SAMPLER_XTC:
-        return add_xtc(build);
+        LSV_SAMPLERS(ADD_CASE, LSV_NO_OPTION)
     default:
-        return add_temperature(build);
+        return LSV_OK;
     }
 }
 
 static lsv_status add_selector(lsv_build *build) {
-    const lsv_options *options = build->options;
-    if (!lsv_flag(options, OPT_DO_SAMPLE))
+    if (!lsv_flag(build->options, OPT_DO_SAMPLE))
         return lsv_chain_add_greedy(build->chain);
-    if (lsv_runs(&build->pipeline, SAMPLER_ADAPTIVE_P))
-        return lsv_chain_add_adaptive_p(build->chain, lsv_float(options, OPT_ADAPTIVE_TARGET),
-                                        lsv_float(options, OPT_ADAPTIVE_DECAY));
-    if (!lsv_runs(&build->pipeline, SAMPLER_MIROSTAT))
-        return LSV_OK;
-    const float tau = lsv_float(options, OPT_MIROSTAT_TAU);
-    const float eta = lsv_float(options, OPT_MIROSTAT_ETA);
-    return lsv_integer(options, OPT_MIROSTAT) == 1
-               ? lsv_chain_add_mirostat_v1(build->chain, tau, eta)
-               : lsv_chain_add_mirostat_v2(build->chain, tau, eta);
+    for (lsv_sampler sampler = 0; sampler < N_SAMPLERS; sampler++)
+        if (lsv_has_trait(sampler, SELECTS) && lsv_runs(&build->pipeline, sampler))
+            return add_sampler(build, sampler);
+    return LSV_OK;
 }
 
 /* Masks commute with penalties, so leading penalties go with the other sparse edits, where the
@@ -158,7 +122,7 @@ static lsv_status add_all(void *user) {
     LSV_TRY(lsv_add_grammar_and_budget(build));
     LSV_TRY(lsv_add_biases_and_bans(build));
     size_t i = 0;
-    for (; i < pipeline->n_samplers && lsv_reads_history(pipeline->samplers[i]); i++)
+    for (; i < pipeline->n_samplers && lsv_has_trait(pipeline->samplers[i], READS_HISTORY); i++)
         LSV_TRY(add_sampler(build, pipeline->samplers[i]));
     LSV_TRY(lsv_add_allow_list_and_end_guards(build));
     for (; i < pipeline->n_samplers; i++)

@@ -59,9 +59,14 @@ double lsv_number(const lsv_options *options, lsv_option option) {
     return number_at(options, option, layer);
 }
 
+lsv_items lsv_default_items(const lsv_options *options, lsv_option option) {
+    return option == OPT_SAMPLERS ? (lsv_items){options->default_order, options->n_default_order}
+                                  : lsv_option_rows[option].default_items;
+}
+
 lsv_items lsv_items_of(const lsv_options *options, lsv_option option) {
     const int32_t layer = lsv_last_layer(options, option);
-    return layer == LSV_FROM_DIALECT ? lsv_default_items(option, options->dialect)
+    return layer == LSV_FROM_DIALECT ? lsv_default_items(options, option)
                                      : options->layers[layer].values[option].list;
 }
 

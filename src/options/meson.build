@@ -1,8 +1,8 @@
 lsv_sources += files(
+  'allowed.c',
   'bans.c',
   'configure.c',
   'constraints.c',
-  'dialects.c',
   'get.c',
   'names.c',
   'notes.c',

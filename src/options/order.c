@@ -4,25 +4,43 @@
 
 #include <string.h>
 
-const lsv_sampler_row lsv_sampler_rows[N_SAMPLER_NAMES] = {
-    [SAMPLER_PENALTIES] = {'e', {"penalties"}},
-    [SAMPLER_DRY] = {'d', {"dry"}},
-    [SAMPLER_TOP_N_SIGMA] = {'s', {"top_n_sigma", "topnsigma"}},
-    [SAMPLER_TOP_K] = {'k', {"top_k", "topk"}},
-    [SAMPLER_TYPICAL_P] = {'y', {"typ_p", "typp", "typ", "typical_p", "typical"}},
-    [SAMPLER_TOP_P] = {'p', {"top_p", "topp", "nucleus"}},
-    [SAMPLER_MIN_P] = {'m', {"min_p", "minp"}},
-    [SAMPLER_EPSILON_CUTOFF] = {0, {"epsilon_cutoff"}},
-    [SAMPLER_ETA_CUTOFF] = {0, {"eta_cutoff"}},
-    [SAMPLER_XTC] = {'x', {"xtc"}},
-    [SAMPLER_TEMPERATURE] = {'t', {"temperature", "temp"}},
-    [SAMPLER_ADAPTIVE_P] = {'a', {"adaptive_p", "adaptivep"}},
-    [SAMPLER_TFS_Z] = {'f', {"tfs_z", "tfs"}},
-    [SAMPLER_TOP_A] = {0, {"top_a"}},
-    [SAMPLER_SMOOTHING] = {0, {"smoothing_factor", "smoothing", "quadratic_sampling", "quadratic"}},
-    [SAMPLER_TOP_H] = {0, {"top_h"}},
-    [SAMPLER_INFILL] = {'i', {"infill"}},
+/* clang-format off */
+#define NO_LETTER 0
+#define PLACES(neutral, llama, transformers, vllm) {neutral, llama, transformers, vllm}
+#define SAMPLER_ROW(id, names, letter, places, traits, on, add, its_options) \
+    {{LSV_UNPACK names}, letter, places, traits},
+#define LACKING_ROW(names, letter, option_names, off, what) {{LSV_UNPACK names}, letter, {0}, 0},
+
+const lsv_sampler_row lsv_sampler_rows[] = {
+    LSV_SAMPLERS(SAMPLER_ROW, LSV_NO_OPTION)
+    LSV_LACKING_SAMPLERS(LACKING_ROW)
 };
+/* clang-format on */
+
+const size_t lsv_n_sampler_rows = sizeof lsv_sampler_rows / sizeof *lsv_sampler_rows;
+
+static lsv_item item_for(size_t sampler) {
+    const char *name = lsv_sampler_rows[sampler].names[0];
+    return (lsv_item){sizeof(lsv_item), name, strlen(name), NULL, 0, 0};
+}
+
+size_t lsv_default_order(lsv_dialect dialect, lsv_item items[N_SAMPLERS]) {
+    uint8_t places[N_SAMPLERS];
+    size_t n = 0;
+    for (size_t sampler = 0; sampler < N_SAMPLERS; sampler++) {
+        const uint8_t place = lsv_sampler_rows[sampler].places[dialect];
+        if (place == 0)
+            continue;
+        size_t at = n++;
+        for (; at > 0 && places[at - 1] > place; at--) {
+            places[at] = places[at - 1];
+            items[at] = items[at - 1];
+        }
+        places[at] = place;
+        items[at] = item_for(sampler);
+    }
+    return n;
+}
 
 static bool is_spelled(const lsv_item *given, const char *name) {
     for (size_t i = 0; i < given->length; i++) {
@@ -33,42 +51,51 @@ static bool is_spelled(const lsv_item *given, const char *name) {
     return !name[given->length];
 }
 
-lsv_sampler lsv_find_sampler(const lsv_item *name) {
-    for (lsv_sampler sampler = 0; sampler < N_SAMPLER_NAMES; sampler++)
+size_t lsv_find_sampler(const lsv_item *name) {
+    for (size_t sampler = 0; sampler < lsv_n_sampler_rows; sampler++)
         for (const char *const *spelling = lsv_sampler_rows[sampler].names; *spelling; spelling++)
             if (is_spelled(name, *spelling))
                 return sampler;
-    return N_SAMPLER_NAMES;
+    return lsv_n_sampler_rows;
 }
 
-static lsv_sampler find_letter(char letter) {
-    lsv_sampler sampler = 0;
-    while (sampler < N_SAMPLER_NAMES && lsv_sampler_rows[sampler].letter != letter)
+static size_t find_letter(char letter) {
+    size_t sampler = 0;
+    while (sampler < lsv_n_sampler_rows && lsv_sampler_rows[sampler].letter != letter)
         sampler++;
     return sampler;
 }
 
-static lsv_status append(lsv_order *order, lsv_sampler sampler, lsv_error *error) {
-    if (sampler == SAMPLER_INFILL)
+static lsv_status append(lsv_order *order, size_t sampler, lsv_error *error) {
+    /* It has no value that could keep it off, so to list it is to turn it on. */
+    if (strcmp(lsv_sampler_rows[sampler].names[0], "infill") == 0)
         return LSV_FAIL(error, LSV_ERROR_UNSUPPORTED,
                         "samplers lists infill, a sampler that logitsieve lacks: leave it out");
     if (order->n == LSV_MAX_ORDER)
         return LSV_FAIL(error, LSV_ERROR_LIMIT, "samplers lists more than %d stages",
                         LSV_MAX_ORDER);
-    const char *name = lsv_sampler_rows[sampler].names[0];
-    order->items[order->n++] = (lsv_item){sizeof(lsv_item), name, strlen(name), NULL, 0, 0};
+    order->items[order->n++] = item_for(sampler);
     return LSV_OK;
 }
 
+static lsv_status fail_unknown_stage(const lsv_item *name, lsv_error *error) {
+    lsv_error names = {""};
+    char letters[N_SAMPLERS + 1] = "";
+    for (const lsv_sampler_row *row = lsv_sampler_rows; row < lsv_sampler_rows + N_SAMPLERS;
+         row++) {
+        if (row->names[0])
+            lsv_error_write(&names, "%s%s, ", names.text, row->names[0]);
+        letters[strlen(letters)] = row->letter;
+    }
+    return LSV_FAIL(error, LSV_ERROR_NAME,
+                    "samplers cannot take %s: the stages are %sand the letters are %s",
+                    lsv_show_text(name->text, name->length).text, names.text, letters);
+}
+
 static lsv_status append_named(lsv_order *order, const lsv_item *name, lsv_error *error) {
-    const lsv_sampler sampler = lsv_find_sampler(name);
-    if (sampler == N_SAMPLER_NAMES)
-        return LSV_FAIL(error, LSV_ERROR_NAME,
-                        "samplers cannot take %s: the stages are penalties, dry, top_n_sigma, "
-                        "top_k, typ_p, top_p, min_p, epsilon_cutoff, eta_cutoff, xtc, temperature "
-                        "and adaptive_p, and the letters are edskypmxta",
-                        lsv_show_text(name->text, name->length).text);
-    return append(order, sampler, error);
+    const size_t sampler = lsv_find_sampler(name);
+    return sampler == lsv_n_sampler_rows ? fail_unknown_stage(name, error)
+                                         : append(order, sampler, error);
 }
 
 lsv_status lsv_order_from_names(const lsv_item *names, size_t n, lsv_order *order,
@@ -80,7 +107,7 @@ lsv_status lsv_order_from_names(const lsv_item *names, size_t n, lsv_order *orde
 }
 
 static bool is_all_letters(const char *text) {
-    while (*text && find_letter(*text) != N_SAMPLER_NAMES)
+    while (*text && find_letter(*text) != lsv_n_sampler_rows)
         text++;
     return !*text;
 }

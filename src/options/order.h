@@ -5,43 +5,42 @@
 #include "base/error.h"
 #include "options/table.h"
 
+#define LSV_SAMPLER_ID(id, names, letter, places, traits, on, add, its_options) SAMPLER_##id,
+
 typedef enum lsv_sampler {
-    SAMPLER_PENALTIES,
-    SAMPLER_DRY,
-    SAMPLER_TOP_N_SIGMA,
-    SAMPLER_TOP_K,
-    SAMPLER_TYPICAL_P,
-    SAMPLER_TOP_P,
-    SAMPLER_MIN_P,
-    SAMPLER_EPSILON_CUTOFF,
-    SAMPLER_ETA_CUTOFF,
-    SAMPLER_XTC,
-    SAMPLER_TEMPERATURE,
-    SAMPLER_ADAPTIVE_P,
-    SAMPLER_MIROSTAT, /* set by its option, never listed */
-
-    N_SAMPLERS,
-    /* We lack these. Their options accept only "off", so listing them is harmless. */
-    SAMPLER_TFS_Z = N_SAMPLERS,
-    SAMPLER_TOP_A,
-    SAMPLER_SMOOTHING,
-    SAMPLER_TOP_H,
-
-    SAMPLER_INFILL, /* we lack it, and to list it is to turn it on */
-    N_SAMPLER_NAMES
+    LSV_SAMPLERS(LSV_SAMPLER_ID, LSV_NO_OPTION)
+    /* Rows from here on are samplers that we lack. */
+    N_SAMPLERS
 } lsv_sampler;
+
+typedef enum lsv_trait {
+    READS_HISTORY = 1,   /* it edits a few logits, and so also runs when do_sample is false */
+    KEEPS_LIKELIEST = 2, /* the likeliest token of lowest id stays so, and greedy can skip it */
+    USES_MIN_KEEP = 4,
+    SELECTS = 8 /* it comes last, wherever it is listed */
+} lsv_trait;
 
 #define LSV_MAX_ORDER 64
 
 typedef struct lsv_sampler_row {
-    char letter;          /* 0 if it has none */
     const char *names[7]; /* the name, then its aliases, then null */
+    char letter;          /* 0 if it has none */
+    uint8_t places[N_DIALECTS];
+    unsigned traits;
 } lsv_sampler_row;
 
-extern const lsv_sampler_row lsv_sampler_rows[N_SAMPLER_NAMES];
+extern const lsv_sampler_row lsv_sampler_rows[];
+extern const size_t lsv_n_sampler_rows;
 
-/* Ignores case, and takes '-' for '_'. N_SAMPLER_NAMES if there is no such stage. */
-lsv_sampler lsv_find_sampler(const lsv_item *name);
+static inline bool lsv_has_trait(lsv_sampler sampler, lsv_trait trait) {
+    return (lsv_sampler_rows[sampler].traits & trait) != 0;
+}
+
+/* Ignores case, and takes '-' for '_'. lsv_n_sampler_rows if there is no such stage. */
+size_t lsv_find_sampler(const lsv_item *name);
+
+/* A dialect's default order. Returns its length. */
+size_t lsv_default_order(lsv_dialect dialect, lsv_item items[N_SAMPLERS]);
 
 /* An order with each stage under its own name, which is static text. */
 typedef struct lsv_order {

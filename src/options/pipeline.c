@@ -11,47 +11,20 @@ bool lsv_penalty_is_on(const lsv_options *options, const lsv_penalty *penalty) {
     return lsv_float(options, penalty->amount) != off && lsv_integer(options, penalty->window) != 0;
 }
 
-static bool is_fraction(float value) {
-    return value > 0 && value < 1;
+static bool any_penalty_is_on(const lsv_options *options) {
+    for (size_t i = 0; i < N_PENALTIES; i++)
+        if (lsv_penalty_is_on(options, &lsv_penalty_options[i]))
+            return true;
+    return false;
 }
 
-static bool is_on(const lsv_options *options, lsv_sampler sampler) {
-    switch (sampler) {
-    case SAMPLER_PENALTIES:
-        return lsv_penalty_is_on(options, &lsv_penalty_options[PENALTY_REPEAT]) ||
-               lsv_penalty_is_on(options, &lsv_penalty_options[PENALTY_FREQUENCY]) ||
-               lsv_penalty_is_on(options, &lsv_penalty_options[PENALTY_PRESENCE]);
-    case SAMPLER_DRY:
-        return lsv_float(options, OPT_DRY_MULTIPLIER) != 0 &&
-               lsv_float(options, OPT_DRY_BASE) != 0 &&
-               lsv_integer(options, OPT_DRY_PENALTY_LAST_N) != 0;
-    case SAMPLER_TOP_N_SIGMA:
-        return lsv_float(options, OPT_TOP_N_SIGMA) > 0;
-    case SAMPLER_TOP_K:
-        return lsv_integer(options, OPT_TOP_K) > 0;
-    case SAMPLER_TYPICAL_P:
-        return lsv_float(options, OPT_TYPICAL_P) < 1;
-    case SAMPLER_TOP_P:
-        return lsv_float(options, OPT_TOP_P) < 1;
-    case SAMPLER_MIN_P:
-        return lsv_float(options, OPT_MIN_P) > 0;
-    case SAMPLER_EPSILON_CUTOFF:
-        return is_fraction(lsv_float(options, OPT_EPSILON_CUTOFF));
-    case SAMPLER_ETA_CUTOFF:
-        return is_fraction(lsv_float(options, OPT_ETA_CUTOFF));
-    case SAMPLER_XTC:
-        return lsv_float(options, OPT_XTC_PROBABILITY) > 0 &&
-               lsv_float(options, OPT_XTC_THRESHOLD) <= 0.5f;
-    case SAMPLER_TEMPERATURE:
-        return lsv_float(options, OPT_TEMPERATURE) != 1 ||
-               lsv_float(options, OPT_DYNATEMP_RANGE) > 0;
-    case SAMPLER_ADAPTIVE_P:
-        return lsv_float(options, OPT_ADAPTIVE_TARGET) >= 0;
-    case SAMPLER_MIROSTAT:
-        return lsv_integer(options, OPT_MIROSTAT) != 0;
-    default:
-        return false;
-    }
+#define ON(test) (test)
+#define MARK_IF_ON(id, names, letter, places, traits, on, add, its_options)                        \
+    pipeline->skipped[SAMPLER_##id] = (on) ? SKIP_UNLISTED : SKIP_OFF;
+
+/* A stage that is on counts as unlisted until it is placed. */
+static void find_stages_that_are_on(const lsv_options *options, lsv_pipeline *pipeline) {
+    LSV_SAMPLERS(MARK_IF_ON, LSV_NO_OPTION)
 }
 
 /* Gives this reason to every stage that is on and has not been placed. */
@@ -62,22 +35,20 @@ static void rule_out_the_rest(lsv_pipeline *pipeline, lsv_skip reason) {
 }
 
 static void place(lsv_pipeline *pipeline, lsv_sampler sampler) {
-    if (sampler >= N_SAMPLERS ||
-        (pipeline->skipped[sampler] != SKIP_UNLISTED && !lsv_runs(pipeline, sampler)))
+    if (pipeline->skipped[sampler] != SKIP_UNLISTED && !lsv_runs(pipeline, sampler))
         return;
     pipeline->skipped[sampler] = SKIP_NONE;
-    if (sampler != SAMPLER_ADAPTIVE_P && sampler != SAMPLER_MIROSTAT)
+    if (!lsv_has_trait(sampler, SELECTS))
         pipeline->samplers[pipeline->n_samplers++] = sampler;
 }
 
 static void place_listed(const lsv_options *options, lsv_pipeline *pipeline) {
     const lsv_items order = lsv_items_of(options, OPT_SAMPLERS);
-    for (size_t i = 0; i < order.n; i++)
-        place(pipeline, lsv_find_sampler(&order.items[i]));
-}
-
-static bool can_change_the_likeliest(lsv_sampler sampler) {
-    return lsv_reads_history(sampler) || sampler == SAMPLER_TYPICAL_P || sampler == SAMPLER_XTC;
+    for (size_t i = 0; i < order.n; i++) {
+        const size_t sampler = lsv_find_sampler(&order.items[i]);
+        if (sampler < N_SAMPLERS)
+            place(pipeline, (lsv_sampler)sampler);
+    }
 }
 
 /* Temperature 0 leaves one token, which no later stage can remove. Nor do the stages just before
@@ -85,7 +56,7 @@ static bool can_change_the_likeliest(lsv_sampler sampler) {
 static void keep_what_greedy_needs(lsv_pipeline *pipeline) {
     size_t n_needed = 0;
     for (size_t i = 0; pipeline->samplers[i] != SAMPLER_TEMPERATURE; i++)
-        if (can_change_the_likeliest(pipeline->samplers[i]))
+        if (!lsv_has_trait(pipeline->samplers[i], KEEPS_LIKELIEST))
             n_needed = i + 1;
     for (size_t i = 0; i < pipeline->n_samplers; i++)
         pipeline->skipped[pipeline->samplers[i]] = SKIP_GREEDY;
@@ -96,18 +67,16 @@ static void keep_what_greedy_needs(lsv_pipeline *pipeline) {
 }
 
 static void place_samplers(const lsv_options *options, lsv_pipeline *pipeline) {
-    for (lsv_sampler sampler = 0; sampler < N_SAMPLERS; sampler++)
-        pipeline->skipped[sampler] = is_on(options, sampler) ? SKIP_UNLISTED : SKIP_OFF;
-
+    find_stages_that_are_on(options, pipeline);
     if (!lsv_flag(options, OPT_DO_SAMPLE)) {
         for (lsv_sampler sampler = 0; sampler < N_SAMPLERS; sampler++)
-            if (pipeline->skipped[sampler] != SKIP_OFF && !lsv_reads_history(sampler))
+            if (pipeline->skipped[sampler] != SKIP_OFF && !lsv_has_trait(sampler, READS_HISTORY))
                 pipeline->skipped[sampler] = SKIP_NO_SAMPLING;
         place_listed(options, pipeline);
         pipeline->greedy = true;
         return;
     }
-    if (is_on(options, SAMPLER_MIROSTAT)) {
+    if (pipeline->skipped[SAMPLER_MIROSTAT] != SKIP_OFF) {
         place(pipeline, SAMPLER_TEMPERATURE);
         place(pipeline, SAMPLER_MIROSTAT);
         rule_out_the_rest(pipeline, SKIP_REPLACED);

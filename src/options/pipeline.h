@@ -3,11 +3,11 @@
 #ifndef LSV_OPTIONS_PIPELINE_H
 #define LSV_OPTIONS_PIPELINE_H
 
-#include "options/order.h"
 #include "options/store.h"
 
+/* Why a stage does not run. */
 typedef enum lsv_skip {
-    SKIP_NONE,
+    SKIP_NONE,        /* it runs */
     SKIP_OFF,         /* by its own options */
     SKIP_UNLISTED,    /* in samplers */
     SKIP_REPLACED,    /* by Mirostat */
@@ -52,10 +52,6 @@ void lsv_make_pipeline(const lsv_options *options, lsv_pipeline *pipeline);
 
 static inline bool lsv_runs(const lsv_pipeline *pipeline, lsv_sampler sampler) {
     return pipeline->skipped[sampler] == SKIP_NONE;
-}
-
-static inline bool lsv_reads_history(lsv_sampler sampler) {
-    return sampler == SAMPLER_PENALTIES || sampler == SAMPLER_DRY;
 }
 
 #endif

@@ -1,7 +1,6 @@
 /* The setters. Each checks a value against the table and the dialect before it is stored. */
 #include "base/memory.h"
 #include "base/structs.h"
-#include "options/order.h"
 #include "options/store.h"
 
 #include <logitsieve/grammar.h>
@@ -212,10 +211,13 @@ static bool has_sole_item(lsv_option_type type) {
     return type == LSV_OPTION_STRING || type == LSV_OPTION_TOKENS;
 }
 
+static bool is_empty(lsv_items list) {
+    return list.n == 0 || (list.n == 1 && list.items->length == 0 && list.items->n_tokens == 0);
+}
+
 /* Checks the list, and turns an empty string or list of tokens into no item at all. */
 static lsv_status check_list(const setter *set, lsv_items *list) {
-    if (list->n == 1 && list->items->length == 0 && list->items->n_tokens == 0 &&
-        (has_sole_item(set->type) || set->type == LSV_OPTION_LACKING))
+    if (is_empty(*list) && (has_sole_item(set->type) || set->type == LSV_OPTION_LACKING))
         list->n = 0;
     if (lsv_is_scalar(set->type) || (set->type == LSV_OPTION_LACKING && list->n > 0))
         return list->n == 1 && list->items->text
@@ -255,6 +257,8 @@ static lsv_status store_list(const setter *set, lsv_items list) {
 }
 
 static lsv_status set_list(const setter *set, lsv_items list) {
+    if (set->key.row->may_be_empty && is_empty(list))
+        return store(set, (lsv_value){.state = VALUE_UNSET});
     LSV_TRY(check_list(set, &list));
     if (set->type != LSV_OPTION_ORDER)
         return store_list(set, list);

@@ -134,6 +134,7 @@ lsv_status lsv_options_new_with(const char *dialect, const lsv_allocator *alloca
     memset(options, 0, sizeof *options);
     options->allocator = kept;
     options->dialect = found;
+    options->n_default_order = lsv_default_order(found, options->default_order);
     *out = options;
     return LSV_OK;
 }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "options/names.h"
+#include "options/order.h"
 
 enum {
     N_LAYERS = LSV_LAYER_REQUEST + 1,
@@ -36,6 +37,8 @@ typedef struct lsv_settings {
 struct lsv_options {
     lsv_allocator allocator;
     lsv_dialect dialect;
+    lsv_item default_order[N_SAMPLERS];
+    size_t n_default_order;
     bool strict;
     bool in_document;
     lsv_layer document_layer;
@@ -65,6 +68,7 @@ int32_t lsv_layer_in_force(const lsv_options *options, lsv_option option);
 
 double lsv_number(const lsv_options *options, lsv_option option);
 lsv_items lsv_items_of(const lsv_options *options, lsv_option option);
+lsv_items lsv_default_items(const lsv_options *options, lsv_option option);
 
 /* The one item of a string or a list of tokens, which may be empty. */
 const lsv_item *lsv_sole_item(const lsv_options *options, lsv_option option);
@@ -80,5 +84,9 @@ static inline int32_t lsv_integer(const lsv_options *options, lsv_option option)
 static inline bool lsv_flag(const lsv_options *options, lsv_option option) {
     return lsv_number(options, option) != 0;
 }
+
+/* As samplers.h reads an option, where `options` is in scope. */
+#define REAL(id) lsv_float(options, OPT_##id)
+#define INT(id) lsv_integer(options, OPT_##id)
 
 #endif

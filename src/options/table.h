@@ -1,57 +1,31 @@
-/* The one table of options, and what each dialect makes of them. */
+/* The table of options, and what each dialect makes of them. The samplers' are in samplers.h. */
 #ifndef LSV_OPTIONS_TABLE_H
 #define LSV_OPTIONS_TABLE_H
 
+#include "options/samplers.h"
+
 #include <logitsieve/options.h>
+
+#define LSV_UNPACK(...) __VA_ARGS__
+
+/* For a use of LSV_SAMPLERS that wants only the options, or only the samplers. */
+#define LSV_ITS_OPTIONS(id, names, letter, places, traits, on, add, its_options) its_options
+#define LSV_NO_OPTION(id, names, takes, defaults, note, help)
+
+#define LSV_OPTION_ID(id, names, takes, defaults, note, help) OPT_##id,
 
 /* In the order of the reference page. */
 typedef enum lsv_option {
     OPT_SAMPLERS,
     OPT_DO_SAMPLE,
     OPT_SEED,
-    OPT_TEMPERATURE,
-    OPT_DYNATEMP_RANGE,
-    OPT_DYNATEMP_EXPONENT,
-
-    OPT_TOP_K,
-    OPT_TOP_K_KEEPS_TIES,
-    OPT_TOP_P,
-    OPT_MIN_P,
-    OPT_TYPICAL_P,
-    OPT_TYPICAL_P_KEEPS_TIES,
-    OPT_TOP_N_SIGMA,
-    OPT_EPSILON_CUTOFF,
-    OPT_ETA_CUTOFF,
-    OPT_XTC_PROBABILITY,
-    OPT_XTC_THRESHOLD,
-    OPT_XTC_PROTECTED_TOKENS,
     OPT_MIN_KEEP,
 
-    OPT_REPEAT_PENALTY,
-    OPT_REPEAT_LAST_N,
-    OPT_REPEAT_COUNTS_PROMPT,
-    OPT_REPEAT_PER_OCCURRENCE,
-    OPT_FREQUENCY_PENALTY,
-    OPT_FREQUENCY_LAST_N,
-    OPT_FREQUENCY_COUNTS_PROMPT,
-    OPT_PRESENCE_PENALTY,
-    OPT_PRESENCE_LAST_N,
-    OPT_PRESENCE_COUNTS_PROMPT,
-
-    OPT_DRY_MULTIPLIER,
-    OPT_DRY_BASE,
-    OPT_DRY_ALLOWED_LENGTH,
-    OPT_DRY_PENALTY_LAST_N,
-    OPT_DRY_COUNTS_PROMPT,
-    OPT_DRY_SEQUENCE_BREAKERS,
-
-    OPT_MIROSTAT,
-    OPT_MIROSTAT_TAU,
-    OPT_MIROSTAT_ETA,
-    OPT_ADAPTIVE_TARGET,
-    OPT_ADAPTIVE_DECAY,
+    /* clang-format off */
+    LSV_SAMPLERS(LSV_ITS_OPTIONS, LSV_OPTION_ID)
 
     OPT_LOGIT_BIAS,
+    /* clang-format on */
     OPT_SEQUENCE_BIAS,
     OPT_SUPPRESS_TOKENS,
     OPT_BEGIN_SUPPRESS_TOKENS,
@@ -94,6 +68,7 @@ typedef enum lsv_dialect {
 } lsv_dialect;
 
 typedef enum lsv_range_rule {
+    RANGE_AS_USUAL, /* a dialect has no range of its own */
     RANGE_REFUSES,
     RANGE_REFUSES_LOW, /* `low` itself is refused too */
     RANGE_OR_ZERO,     /* refuses all outside but 0, which is off */
@@ -118,7 +93,10 @@ typedef struct lsv_option_row {
     const char *names[7]; /* the name, then its aliases, then null */
     lsv_option_type type;
     lsv_range range; /* of a number or a bias; for a sampler that we lack, what means off */
+    lsv_range own_ranges[N_DIALECTS];
     double defaults[N_DIALECTS];
+    lsv_items default_items;
+    bool may_be_empty; /* a release lacked it, and took an empty value for off */
     const char *help;
 } lsv_option_row;
 
@@ -134,8 +112,10 @@ static inline bool lsv_is_scalar(lsv_option_type type) {
     return type <= LSV_OPTION_SEED;
 }
 
-const lsv_range *lsv_range_of(const lsv_option_row *row, lsv_dialect dialect);
-lsv_items lsv_default_items(lsv_option option, lsv_dialect dialect);
+static inline const lsv_range *lsv_range_of(const lsv_option_row *row, lsv_dialect dialect) {
+    const lsv_range *own = &row->own_ranges[dialect];
+    return own->rule == RANGE_AS_USUAL ? &row->range : own;
+}
 
 typedef struct lsv_phrase {
     char text[160];

@@ -25,13 +25,13 @@ static void put_names(const char *const *names, const char *separator) {
 
 static void put_default(lsv_option option, lsv_dialect dialect) {
     const lsv_option_row *row = &lsv_option_rows[option];
-    const lsv_items list = lsv_default_items(option, dialect);
+    const lsv_items list = row->default_items;
     if (row->type == LSV_OPTION_FLAG)
         put("%s", row->defaults[dialect] != 0 ? "true" : "false");
     else if (lsv_is_scalar(row->type))
         put("%g", row->defaults[dialect]);
     else if (option == OPT_SAMPLERS || list.n == 0)
-        put("%s", list.n ? "[see below](#stage-order)" : "none");
+        put("%s", option == OPT_SAMPLERS ? "[see below](#stage-order)" : "none");
     else
         for (size_t i = 0; i < list.n; i++)
             put("%s`%s`", i ? " " : "", *list.items[i].text == '\n' ? "\\n" : list.items[i].text);
@@ -104,7 +104,8 @@ static void put_orders(void) {
         "6. Greedy, Mirostat, adaptive-p (wherever it is listed) or the draw.\n\n"
         "| Dialect | Default `samplers` |\n|---|---|\n");
     for (lsv_dialect dialect = 0; dialect < N_DIALECTS; dialect++) {
-        const lsv_items order = lsv_default_items(OPT_SAMPLERS, dialect);
+        lsv_item items[N_SAMPLERS];
+        const lsv_items order = {items, lsv_default_order(dialect, items)};
         put("| `%s` | ", lsv_dialect_names[dialect]);
         for (size_t i = 0; i < order.n; i++)
             put("%s%s", i ? ", " : "", order.items[i].text);
@@ -112,14 +113,15 @@ static void put_orders(void) {
     }
     put("\nNames ignore case, and `-` may stand for `_`. A string is read as letters if it has "
         "only these\nletters, and otherwise as names between semicolons, commas or spaces. At most "
-        "%d stages may be listed.\n\n| Stage | Letter | Aliases |\n|---|---|---|\n",
+        "%d stages may be listed.\n\n| Stage | Letter | Takes `min_keep` | Aliases |\n|---|---|---|---|\n",
         LSV_MAX_ORDER);
-    for (lsv_sampler step = 0; step < N_SAMPLER_NAMES; step++) {
+    for (size_t step = 0; step < lsv_n_sampler_rows; step++) {
         const lsv_sampler_row *row = &lsv_sampler_rows[step];
-        const char *lack = step == SAMPLER_INFILL ? " (lacking: an error)" : " (lacking: a note)";
+        const char *lack = row->letter == 'i' ? " (lacking: an error)" : " (lacking: a note)";
         if (!row->names[0])
             continue;
-        put("| `%s`%s | %.1s | ", row->names[0], step < N_SAMPLERS ? "" : lack, &row->letter);
+        put("| `%s`%s | %.1s | %s | ", row->names[0], step < N_SAMPLERS ? "" : lack, &row->letter,
+            row->traits & USES_MIN_KEEP ? "yes" : "");
         put_names(row->names + 1, ", ");
         put(" |\n");
     }
