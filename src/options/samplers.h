@@ -61,6 +61,15 @@
         OPTION(MIN_P, ("min_p"), (FRACTION), EACH(0, 0.05, 0, 0), SWITCH,                          \
             "Keeps tokens at least this many times as likely as the likeliest. 0 is off."))        \
                                                                                                    \
+    /* KoboldCpp, with temperature last, runs it after top-k. text-generation-webui, with          \
+     * temperature first, runs it after eta. */                                                    \
+    SAMPLER(TOP_A, ("top_a"), NO_LETTER, PLACES(45, 45, 115, 115),                                 \
+        KEEPS_LIKELIEST | USES_MIN_KEEP,                                                           \
+        ON(REAL(TOP_A) > 0), ADD(lsv_chain_add_top_a(chain, REAL(TOP_A), INT(MIN_KEEP))),          \
+        OPTION(TOP_A, ("top_a"), (FRACTION, OR_EMPTY), ALL(0), SWITCH,                             \
+            "Keeps tokens whose probability is at least this times the square of the greatest. "   \
+            "0 is off."))                                                                          \
+                                                                                                   \
     SAMPLER(TYPICAL_P, ("typ_p", "typp", "typ", "typical_p", "typical"), 'y',                      \
         PLACES(50, 50, 90, 90), USES_MIN_KEEP,                                                     \
         ON(REAL(TYPICAL_P) < 1),                                                                   \
@@ -188,7 +197,6 @@
 /* Samplers that we lack, but that `samplers` may list while their option is off:
  * LACKING((its names in `samplers`), its letter, (its option's names), what is off, what it is) */
 #define LSV_LACKING_SAMPLERS(LACKING)                                                              \
-    LACKING(("top_a"), NO_LETTER, ("top_a"), OFF_AT(0), "Top-a")                                   \
     LACKING(("tfs_z", "tfs"), 'f', ("tfs_z", "tfs"), OFF_WITHIN(1, FLT_MAX), "Tail-free sampling") \
     LACKING(("smoothing_factor", "smoothing", "quadratic_sampling", "quadratic"), NO_LETTER,       \
         ("smoothing_factor", "quadratic_sampling"), OFF_AT(0), "Quadratic smoothing")              \

@@ -109,7 +109,7 @@ static void real_files_load(void **state) {
          "'repeat_last_n': 512, 'frequency_penalty': 0, 'presence_penalty': 0.2, 'mirostat': 0, "
          "'dry_multiplier': 0.7, 'dry_penalty_last_n': 2048, 'xtc_probability': 0.4, "
          "'dry_sequence_breakers': ['\\n', '*', 'Narrator:'], 'xtc_threshold': 0.12, "
-         "'logit_bias': [], 'seed': -1, 'samplers': 'edfymxt'}",
+         "'logit_bias': [], 'seed': -1, 'top_a': 0, 'samplers': 'edfymxt'}",
          "tfs_z in samplers"},
         {"langchain-ollama-nulls", "{'temperature': 0.8}", "\"unknown\""},
         {"ollama-options",

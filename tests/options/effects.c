@@ -35,6 +35,7 @@ static const probe probes[] = {
     {"top_k_keeps_ties", NULL, "'top_k': 2", false},
     {"top_p", "0.5", "", false},
     {"min_p", "0.4", "", false},
+    {"top_a", "0.9", "", false},
     {"typical_p", "0.3", "", false},
     {"typical_p_keeps_ties", NULL, "'typical_p': 0.3, 'samplers': 'yet', " REPEAT, true},
     {"top_n_sigma", "0.5", "", false},

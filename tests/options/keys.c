@@ -36,7 +36,7 @@ static const char *const options_beyond_b10621[] = {
     "frequency_counts_prompt", "presence_last_n", "presence_counts_prompt", "dry_counts_prompt",
     "sequence_bias", "suppress_tokens", "begin_suppress_tokens", "bad_words_ids", "bad_words",
     "no_repeat_ngram_size", "allowed_token_ids", "min_tokens", "min_length", "eos_token_id",
-    "stop_token_ids",
+    "stop_token_ids", "top_a",
 };
 
 /* clang-format on */
@@ -189,7 +189,6 @@ static void unknown_keys_past_64_are_counted(void **state) {
 static void a_sampler_that_we_lack_must_be_off(void **state) {
     (void)state;
     static const char *const cases[][3] = {
-        {"top_a", "0.0", "0.2"},
         {"tfs_z", "1", "0.95"},
         {"tfs", "'1.0'", "0"},
         {"smoothing_factor", "0", "0.3"},
@@ -210,6 +209,32 @@ static void a_sampler_that_we_lack_must_be_off(void **state) {
     }
     assert_string_equal(notes_of(options), "");
     lsv_options_free(options);
+}
+
+static void top_a_is_off_for_all_that_meant_off_while_it_was_lacking(void **state) {
+    (void)state;
+    static const char *const values[] = {"0",       "'0.0'", "null", "false",
+                                         "'false'", "''",    "[]",   "{}"};
+    lsv_options *options = new_options("neutral");
+    for (size_t i = 0; i < COUNT(values); i++) {
+        assert_ok(try_key(options, "top_a", "0.2"));
+        assert_ok(try_key(options, "top_a", values[i]));
+        assert_near(number_of(options, "top_a"), 0, 0);
+    }
+    assert_status(try_key(options, "top_a", "true"), LSV_ERROR_ARGUMENT);
+    assert_status(try_key(options, "min_p", "''"), LSV_ERROR_ARGUMENT);
+    lsv_options_free(options);
+}
+
+static void top_a_takes_its_usual_place(void **state) {
+    (void)state;
+    static const char *const places[] = {"top_k|top_a|typ_p", "top_k|top_a|typ_p",
+                                         "eta_cutoff|top_a|xtc", "eta_cutoff|top_a|xtc"};
+    for (size_t d = 0; d < COUNT(dialects); d++) {
+        lsv_options *options = new_options(dialects[d]);
+        assert_contains(list_of(options, "samplers"), places[d]);
+        lsv_options_free(options);
+    }
 }
 
 static void a_dry_base_of_0_is_off(void **state) {
@@ -261,6 +286,8 @@ int main(void) {
         cmocka_unit_test(a_format_warns_that_nothing_is_constrained),
         cmocka_unit_test(unknown_keys_past_64_are_counted),
         cmocka_unit_test(a_sampler_that_we_lack_must_be_off),
+        cmocka_unit_test(top_a_is_off_for_all_that_meant_off_while_it_was_lacking),
+        cmocka_unit_test(top_a_takes_its_usual_place),
         cmocka_unit_test(a_dry_base_of_0_is_off),
         cmocka_unit_test(the_engines_options_read_back),
     };

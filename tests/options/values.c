@@ -286,9 +286,9 @@ static void misuse_is_an_error(void **state) {
                    "did you mean temperature?");
     assert_refused(options, lsv_options_set(options, REQUEST, "max_tokens", 1), LSV_ERROR_NAME,
                    "\"max_tokens\" is not an option");
-    assert_refused(options, lsv_options_set(options, REQUEST, "top_a", 0.1), LSV_ERROR_UNSUPPORTED,
-                   "top_a");
-    assert_ok(lsv_options_set(options, REQUEST, "top_a", 0));
+    assert_refused(options, lsv_options_set(options, REQUEST, "top_h", 0.1), LSV_ERROR_UNSUPPORTED,
+                   "top_h");
+    assert_ok(lsv_options_set(options, REQUEST, "top_h", 0));
     assert_refused(options, lsv_options_set(options, (lsv_layer)3, "top_k", 1), LSV_ERROR_ARGUMENT,
                    "layer 3");
     assert_refused(options, lsv_options_set(options, REQUEST, NULL, 1), LSV_ERROR_NULL, "name");
@@ -299,7 +299,7 @@ static void misuse_is_an_error(void **state) {
     assert_status(lsv_options_set(NULL, REQUEST, "top_k", 1), LSV_ERROR_NULL);
     assert_status(lsv_options_get(options, "nothing", &number), LSV_ERROR_NAME);
     assert_status(lsv_options_get(options, "grammar", &number), LSV_ERROR_ARGUMENT);
-    assert_status(lsv_options_get(options, "top_a", &number), LSV_ERROR_ARGUMENT);
+    assert_status(lsv_options_get(options, "top_h", &number), LSV_ERROR_ARGUMENT);
     assert_status(lsv_options_get(options, "top_k", NULL), LSV_ERROR_NULL);
     lsv_options_free(options);
     lsv_options_free(NULL);
