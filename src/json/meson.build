@@ -5,7 +5,7 @@ endif
 
 logitsieve_json = library(
   'logitsieve-json',
-  files('parse.c', 'read.c', 'values.c', 'write.c'),
+  files('parse.c', 'read.c', 'screen.c', 'values.c', 'write.c'),
   c_args: lsv_args,
   dependencies: [logitsieve_dep, json_c_dep],
   gnu_symbol_visibility: 'hidden',

@@ -1,19 +1,39 @@
-/* json-c, held to strict JSON and to our limits. */
+/* json-c, held to JSON and to our limits. */
 #ifndef LSV_JSON_PARSE_H
 #define LSV_JSON_PARSE_H
 
 #include <logitsieve/json.h>
+#include <logitsieve/matcher.h>
 
 #include <json_object.h>
+
+/* Escapes that json-c does not keep. */
+enum {
+    LSV_JSON_CUT_KEY = 1,       /* it ends a key at \u0000 */
+    LSV_JSON_LONE_SURROGATE = 2 /* it makes one U+FFFD */
+};
 
 typedef struct lsv_json_fault {
     size_t offset;
     const char *cause;
+    unsigned losses; /* which of those the text has; set on success too */
 } lsv_json_fault;
 
-/* Parses one value that fills the text, white space aside. JSON's null is a null *value. */
+/* Parses one value that fills the text, white space aside. JSON's null is a null *value.
+ * Objects keep their keys' order, and json_object_get_string gives a number's exact value: an
+ * integer past 64 bits becomes a double that keeps its digits, followed by ".0". */
 lsv_status lsv_json_parse(const char *text, size_t length, json_object **value,
                           lsv_json_fault *fault);
+
+/* The same for a user's document, which may start with a byte order mark. A failure is worded with
+ * its line and column. With null `losses`, an escape that json-c does not keep is one too. */
+lsv_status lsv_json_read_lossy(const char *text, size_t length, json_object **value,
+                               unsigned *losses, char message[LSV_MESSAGE_SIZE]);
+
+static inline lsv_status lsv_json_read(const char *text, size_t length, json_object **value,
+                                       char message[LSV_MESSAGE_SIZE]) {
+    return lsv_json_read_lossy(text, length, value, NULL, message);
+}
 
 /* Sets the message, and returns the status. */
 lsv_status lsv_json_fail(lsv_options *options, lsv_status status, const char *message);

@@ -93,75 +93,19 @@ static lsv_status read_object(lsv_options *options, lsv_layer layer, const char 
     return status;
 }
 
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
-/* json-c calls each of these common slips an unexpected character. */
-static const char *name_the_slip(const char *text, size_t length, lsv_json_fault fault) {
-    if (fault.offset == length)
-        return length == 0 ? "the text is empty" : fault.cause;
-    const char *at = text + fault.offset;
-    const char *before = at;
-    while (before > text && (unsigned char)before[-1] <= ' ')
-        before--;
-    const bool after_comma = before > text && before[-1] == ',';
-    if (after_comma && is_digit(*at) && fault.offset >= 2 && is_digit(at[-2]))
-        return "a number has a comma: write it with a decimal point, and no separators";
-    if (after_comma && (*at == '}' || *at == ']'))
-        return "JSON allows no comma after the last entry";
-    if (*at == '/' || *at == '#')
-        return "JSON allows no comments";
-    return *at == '`' ? "remove the Markdown fence" : fault.cause;
-}
-
-static lsv_status fail_at(lsv_options *options, lsv_status status, const char *text,
-                          lsv_json_fault fault) {
-    size_t line = 1;
-    size_t column = 1;
-    for (size_t i = 0; i < fault.offset; i++) {
-        const bool continues_a_character = ((unsigned char)text[i] & 0xc0) == 0x80;
-        line += text[i] == '\n';
-        column = text[i] == '\n' ? 1 : column + !continues_a_character;
-    }
-    char message[200];
-    snprintf(message, sizeof message, "bad JSON at line %zu, column %zu: %s", line, column,
-             fault.cause);
-    return lsv_json_fail(options, status, message);
-}
-
-/* JSON starts with an ASCII character, so in UTF-16 and UTF-32 one of two bytes is 0 or a mark. */
-static bool looks_like_utf16(const char *text, size_t length) {
-    return length >= 2 && (!text[0] || !text[1] || memcmp(text, "\xff\xfe", 2) == 0 ||
-                           memcmp(text, "\xfe\xff", 2) == 0);
-}
-
 static lsv_status read_text(lsv_options *options, lsv_layer layer, const char *text,
                             size_t length) {
-    if (!text)
-        return lsv_json_fail(options, LSV_ERROR_NULL, "text is null");
-    if (length > (size_t)LSV_MAX_JSON_BYTES)
-        return lsv_json_fail(options, LSV_ERROR_LIMIT, "the JSON text is longer than 64 MB");
-    if (looks_like_utf16(text, length))
-        return lsv_json_fail(options, LSV_ERROR_SYNTAX, "the text is UTF-16: save it as UTF-8");
-    if (length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
-        text += 3;
-        length -= 3;
-    }
     json_object *root;
-    lsv_json_fault fault;
-    lsv_status status = lsv_json_parse(text, length, &root, &fault);
-    if (status == LSV_ERROR_MEMORY)
-        return lsv_json_fail_memory(options);
-    if (status == LSV_ERROR_SYNTAX)
-        fault.cause = name_the_slip(text, length, fault);
+    unsigned losses;
+    char message[LSV_MESSAGE_SIZE];
+    lsv_status status = lsv_json_read_lossy(text, length, &root, &losses, message);
     if (status != LSV_OK)
-        return fail_at(options, status, text, fault);
-    if (json_object_is_type(root, json_type_object))
-        status = read_object(options, layer, NULL, root);
-    else
-        status = fail_at(options, LSV_ERROR_SYNTAX, text,
-                         (lsv_json_fault){0, "settings must be an object, in braces"});
+        return lsv_json_fail(options, status, message);
+    status = json_object_is_type(root, json_type_object)
+                 ? read_object(options, layer, NULL, root)
+                 : lsv_json_fail(options, LSV_ERROR_SYNTAX,
+                                 "bad JSON at line 1, column 1: settings must be an object, in "
+                                 "braces");
     json_object_put(root);
     return status;
 }

@@ -59,17 +59,10 @@ static bool is_string(json_object *value, const char *text) {
     return is(value, json_type_string) && strcmp(json_object_get_string(value), text) == 0;
 }
 
-static lsv_status read_integer(const lsv_json_field *field, json_object *value, json_object *bare,
-                               scalar *out) {
-    const int64_t as_signed = json_object_get_int64(bare);
-    out->bits = as_signed < 0 ? (uint64_t)as_signed : json_object_get_uint64(bare);
+static void read_integer(json_object *value, scalar *out) {
+    const int64_t as_signed = json_object_get_int64(value);
+    out->bits = as_signed < 0 ? (uint64_t)as_signed : json_object_get_uint64(value);
     out->number = as_signed < 0 ? (double)as_signed : (double)out->bits;
-    /* json-c stops at these without a word. Only quotes keep the digits that were written. */
-    if (as_signed == INT64_MIN && !is_string(value, "-9223372036854775808"))
-        return lsv_options_refuse(field->options, field->name, "-9223372036854775808 or less");
-    if (as_signed > 0 && out->bits == UINT64_MAX && !is_string(value, "18446744073709551615"))
-        return lsv_options_refuse(field->options, field->name, "18446744073709551615 or more");
-    return LSV_OK;
 }
 
 /* Python writes a ban as the word -Infinity. A number that overflowed starts with a digit. */
@@ -85,7 +78,7 @@ static lsv_status read_scalar(const lsv_json_field *field, json_object *value, s
     *out = (scalar){json_object_get_type(bare), 0, 0};
     lsv_status status = LSV_OK;
     if (out->type == json_type_int) {
-        status = read_integer(field, value, bare, out);
+        read_integer(bare, out);
     } else if (out->type == json_type_double || out->type == json_type_boolean) {
         out->number = json_object_get_double(bare);
         if (!isfinite(out->number) && !is_written_ban(field, bare))

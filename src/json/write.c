@@ -43,11 +43,7 @@ static json_object *new_number(double number) {
 }
 
 static json_object *new_seed(const uint64_t *seed) {
-    if (!seed)
-        return json_object_new_int(-1);
-    /* Without quotes, the reader could not tell this one from a greater number. */
-    return *seed == UINT64_MAX ? json_object_new_string("18446744073709551615")
-                               : json_object_new_uint64(*seed);
+    return seed ? json_object_new_uint64(*seed) : json_object_new_int(-1);
 }
 
 static json_object *new_ids(const lsv_item *item) {

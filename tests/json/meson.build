@@ -6,6 +6,12 @@ foreach name : ['reading', 'refusals', 'writing']
   cmocka_tests += {'json-' + name: {'sources': files(name + '.c'), 'dependencies': settings_test_dep}}
 endforeach
 
+# Sanitizers and emulators do not keep to a limit on memory.
+is_plain_build = get_option('b_sanitize') == 'none' and not meson.is_cross_build()
+if is_plain_build and host_machine.system() == 'linux'
+  cmocka_tests += {'json-memory': {'sources': files('memory.c'), 'dependencies': settings_test_dep}}
+endif
+
 # glibc loads a locale from any folder, so the test need not have one installed.
 localedef = find_program('localedef', required: false)
 has_german = import('fs').exists('/usr/share/i18n/locales/de_DE')

@@ -1,5 +1,6 @@
 /* Settings load as people write them. */
 #include "options/settings.h"
+#include "json/parse.h"
 
 static void assert_same_options(lsv_options *got, const char *plain_json) {
     lsv_options *plain = options_from(lsv_options_dialect(got), plain_json);
@@ -82,13 +83,66 @@ static void seeds_keep_every_bit(void **state) {
         {"{'seed': 9223372036854775807}", INT64_MAX},
         {"{'seed': 9223372036854775808}", (uint64_t)INT64_MAX + 1},
         {"{'seed': -9223372036854775807}", (uint64_t)INT64_MAX + 2},
-        {"{'seed': 18446744073709551614}", UINT64_MAX - 1},
+        {"{'seed': -9223372036854775808}", (uint64_t)INT64_MAX + 1},
+        {"{'seed': 18446744073709551615}", UINT64_MAX},
         {"{'seed': '18446744073709551615'}", UINT64_MAX},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         lsv_options *options = options_from("llama.cpp", cases[i].json);
         assert_true(*lsv_options_get_seed(options) == cases[i].seed);
         lsv_options_free(options);
+    }
+}
+
+/* Some releases of json-c refuse these in their strict mode. */
+static void valid_json_loads_whatever_it_holds(void **state) {
+    (void)state;
+    static const char *const values[] = {
+        "'caf\xc3\xa9 \xf0\x9f\x99\x82'",
+        "{'maximum': 18446744073709551616, 'minimum': -9223372036854775809}",
+        "[1e400, -0, 0.010, 1E+2, 1e-02, true, false, null]",
+        "'// # ` [1,] \\\\\\' 010 1e \\\\'",
+        "['\\ud83d', '\\ud83d\\ude42', {'a\\u0000': 1}]",
+    };
+    for (size_t i = 0; i < COUNT(values); i++) {
+        char json[200];
+        snprintf(json, sizeof json, "{'prompt': %s, 'top_k': 3}", values[i]);
+        lsv_options *options = options_from("neutral", json);
+        assert_same_options(options, "{'top_k': 3}");
+        lsv_options_free(options);
+    }
+}
+
+static void numbers_and_key_order_are_kept(void **state) {
+    (void)state;
+    static const char text[] = "{\"z\":18446744073709551616,\"a\":[0.10,-99999999999999999999999],"
+                               "\"m\":18446744073709551615}";
+    json_object *value;
+    char message[LSV_MESSAGE_SIZE];
+    assert_ok(lsv_json_read(text, strlen(text), &value, message));
+    assert_string_equal(json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN),
+                        "{\"z\":18446744073709551616.0,\"a\":[0.10,-99999999999999999999999.0],"
+                        "\"m\":18446744073709551615}");
+    json_object_put(value);
+}
+
+static void an_exact_reading_refuses_what_would_be_lost(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"{\"a\\u0000b\" : 1}", "a key holds"},
+        {"[\"\\ud83d\"]", "surrogate"},
+        {"[\"\\uDE42\\ud83d\\ude42\"]", "surrogate"},
+        {"{\"a\": \"\\u0000\", \"\\\\u0000\": \"\\ud83d\\uDE42\"}", NULL},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        json_object *value;
+        char message[LSV_MESSAGE_SIZE];
+        const lsv_status status = lsv_json_read(cases[i][0], strlen(cases[i][0]), &value, message);
+        if (cases[i][1])
+            assert_fails(status, LSV_ERROR_UNSUPPORTED, message, cases[i][1]);
+        else
+            assert_ok(status);
+        json_object_put(value);
     }
 }
 
@@ -153,6 +207,9 @@ int main(void) {
         cmocka_unit_test(odd_forms_equal_the_plain_one),
         cmocka_unit_test(lists_have_many_shapes),
         cmocka_unit_test(seeds_keep_every_bit),
+        cmocka_unit_test(valid_json_loads_whatever_it_holds),
+        cmocka_unit_test(numbers_and_key_order_are_kept),
+        cmocka_unit_test(an_exact_reading_refuses_what_would_be_lost),
         cmocka_unit_test(null_shows_the_layer_below),
         cmocka_unit_test(real_files_load),
     };

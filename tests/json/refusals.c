@@ -36,17 +36,15 @@ static void bad_values_are_named(void **state) {
         {"'temperature': NaN", "temperature cannot take \"NaN\""},
         {"'temperature': 'NaN'", "temperature cannot take \"NaN\""},
         {"'temperature': -Infinity", "temperature cannot take \"-Infinity\""},
-        {"'temperature': 100000000000000000000", "or more"},
         {"'top_k': 40.5", "top_k cannot take 40.5"},
         {"'top_k': '1,000'", "top_k cannot take \"1,000\""},
         {"'top_k': 4294967336", "top_k cannot take 4294967336"},
         {"'top_k': false", "top_k"},
         {"'repeat_last_n': -2", "repeat_last_n cannot take -2"},
         {"'ignore_eos': 'yes'", "true or false"},
-        {"'seed': 18446744073709551615", "seed cannot take \"18446744073709551615 or more\""},
-        {"'seed': 18446744073709551616", "or more"},
-        {"'seed': '18446744073709551616'", "or more"},
-        {"'seed': -9223372036854775809", "or less"},
+        {"'seed': 18446744073709551616", "it must be a 64-bit whole number"},
+        {"'seed': '18446744073709551616'", "it must be a 64-bit whole number"},
+        {"'seed': -9223372036854775809", "it must be a 64-bit whole number"},
         {"'seed': 9007199254740993.0", "seed cannot take"},
         {"'seed': 1.5", "seed cannot take 1.5"},
         {"'n': 0", "n cannot take 0"},
@@ -120,6 +118,13 @@ static void bad_text_has_a_line_and_column(void **state) {
         {"{'top_p': 1e}", "line 1"},
         {"{'top_p': 0.5.5}", "line 1"},
         {"{'bad_words': 'caf\xe9'}", "utf-8"},
+        {"{\xe2\x80\x9ctop_k\xe2\x80\x9d: 1}", "line 1, column 2: only ASCII"},
+        {"{'top_k':\xc2\xa0 1}", "line 1, column 10: only ASCII"},
+        {"{'a': 99999999999999999999 1}", "line 1, column 28"},
+        {"{'a: 1, 'b': 'x://y'}", "line 1, column 10"},
+        {"{'a': [1, ]}", "line 1, column 11: JSON allows no comma"},
+        {"{'a': 1} // c", "line 1, column 10: JSON allows no comments"},
+        {"{'a': 'b\\", "ends too soon"},
         {"[1]", "must be an object"},
         {"null", "must be an object"},
         {"0.5", "must be an object"},
@@ -172,6 +177,24 @@ static void depth_and_size_have_limits(void **state) {
     lsv_options_free(options);
 }
 
+static char *many_messages(size_t n) {
+    char *text = NEW_ARRAY(char, 3 * n + 20);
+    size_t at = (size_t)sprintf(text, "{'messages':[");
+    for (size_t i = 0; i < n; i++)
+        at += (size_t)sprintf(text + at, i + 1 < n ? "{}," : "{}]}");
+    return text;
+}
+
+static void a_tree_too_large_is_refused_before_it_is_built(void **state) {
+    (void)state;
+    char *text = many_messages(1000000);
+    check_refusal(text, LSV_ERROR_LIMIT, "more than 2097152 keys and values");
+    free(text);
+    text = many_messages(20000);
+    lsv_options_free(options_from("neutral", text));
+    free(text);
+}
+
 static void quoted_text_is_shortened_and_escaped(void **state) {
     (void)state;
     char long_text[2001] = {0};
@@ -194,6 +217,7 @@ int main(void) {
         cmocka_unit_test(bad_text_has_a_line_and_column),
         cmocka_unit_test(a_nul_does_not_end_the_text),
         cmocka_unit_test(depth_and_size_have_limits),
+        cmocka_unit_test(a_tree_too_large_is_refused_before_it_is_built),
         cmocka_unit_test(quoted_text_is_shortened_and_escaped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
