@@ -1,1 +1,1 @@
-lsv_sources += files('candidates.c', 'gather.c', 'row.c', 'summary.c', 'workspace.c')
+lsv_sources += files('candidates.c', 'counts.c', 'gather.c', 'row.c', 'summary.c', 'workspace.c')

@@ -45,7 +45,7 @@ void lsv_edit_candidates(const lsv_stage *stage, const lsv_step *step, lsv_candi
 }
 
 lsv_window lsv_window_of(const lsv_step *step, int32_t size, bool skip_prompt) {
-    const int32_t available = (int32_t)(step->n_history - (skip_prompt ? step->n_prompt : 0));
-    const int32_t n = size < 0 ? available : lsv_smaller(size, available);
+    const lsv_past past = {step->history, step->n_history, step->n_prompt};
+    const int32_t n = lsv_window_length(past, size, skip_prompt);
     return (lsv_window){n > 0 ? step->history + (step->n_history - (size_t)n) : NULL, n};
 }

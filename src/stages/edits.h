@@ -31,4 +31,9 @@ typedef struct lsv_window {
 /* The end of the history; a size of -1 is all of it. */
 lsv_window lsv_window_of(const lsv_step *step, int32_t size, bool skip_prompt);
 
+static inline int32_t lsv_window_length(lsv_past past, int32_t size, bool skip_prompt) {
+    const int32_t available = (int32_t)(past.length - (skip_prompt ? past.n_prompt : 0));
+    return size < 0 ? available : lsv_smaller(size, available);
+}
+
 #endif

@@ -1,5 +1,6 @@
 /* Repetition, frequency and presence penalties. */
 #include "base/structs.h"
+#include "candidates/counts.h"
 #include "stages/edits.h"
 #include "stages/plain.h"
 
@@ -20,40 +21,73 @@ static bool is_neutral(const lsv_stage *stage) {
             stage->reals[PRESENCE] == 0.0f);
 }
 
-/* Counting afresh at each step leaves no state to rewind, copy or save. Only the entries that will
- * be read are cleared, so the cost follows the window and not the vocabulary. */
-static int32_t *count_tokens(lsv_workspace *work, lsv_window window) {
-    int32_t *counts = (int32_t *)work->weights;
+static void penalise_token(const lsv_stage *stage, lsv_editor editor, lsv_token token,
+                           int32_t count) {
+    const float repeat = stage->reals[REPEAT];
+    const double frequency = stage->reals[FREQUENCY];
+    const double presence = stage->reals[PRESENCE];
+    if (repeat != 1.0f && stage->ints[PER_OCCURRENCE])
+        lsv_send_edit(editor, token, LSV_EDIT_ADD, (float)(-count * lsv_log(repeat)));
+    else if (repeat != 1.0f)
+        lsv_send_edit(editor, token, LSV_EDIT_SCALE, repeat);
+    if (frequency != 0.0 || presence != 0.0)
+        lsv_send_edit(editor, token, LSV_EDIT_ADD, lsv_saturate(-(count * frequency + presence)));
+}
+
+/* ---- Counts that follow the history ---- */
+
+/* Only a chain's first such stage keeps them, so that listing it often cannot multiply memory. */
+static size_t size_of_counts(const lsv_stage *stage, int32_t n_vocab, size_t length) {
+    const int32_t longest =
+        lsv_window_length((lsv_past){NULL, length, 0}, stage->ints[WINDOW], false);
+    return stage->ordinal == 0 ? lsv_counts_size(n_vocab, longest) : 0;
+}
+
+static void clear_counts(const lsv_stage *stage, int32_t n_vocab) {
+    lsv_counts_clear(stage->derived, n_vocab);
+}
+
+static void move_counts(const lsv_stage *stage, lsv_past past) {
+    const int32_t end = (int32_t)past.length;
+    const int32_t n = lsv_window_length(past, stage->ints[WINDOW], stage->ints[SKIP_PROMPT]);
+    lsv_counts_move(stage->derived, past.tokens, end - n, end);
+}
+
+static void penalise_counted(const lsv_stage *stage, const lsv_counts *counts, lsv_editor editor) {
+    for (int32_t block = 0; block < counts->n_blocks; block++) {
+        const lsv_count_page *page = lsv_counts_page(counts, block);
+        for (uint64_t slots = page ? page->slots : 0; slots; slots &= slots - 1) {
+            const int32_t slot = lsv_first_slot(slots);
+            penalise_token(stage, editor, block * LSV_BLOCK + slot, page->counts[slot]);
+        }
+    }
+}
+
+/* ---- Counting afresh ---- */
+
+/* Only the entries that will be read are cleared, so the cost follows the window alone. */
+static void penalise_window(const lsv_stage *stage, lsv_window window, int32_t *counts,
+                            lsv_editor editor) {
     for (int32_t i = 0; i < window.n; i++)
         counts[window.tokens[i]] = 0;
     for (int32_t i = 0; i < window.n; i++)
         counts[window.tokens[i]]++;
-    return counts;
-}
-
-static void penalise(const lsv_stage *stage, const lsv_step *step, lsv_editor editor) {
-    const float repeat = stage->reals[REPEAT];
-    const double frequency = stage->reals[FREQUENCY];
-    const double presence = stage->reals[PRESENCE];
-    const bool scales = repeat != 1.0f && !stage->ints[PER_OCCURRENCE];
-    const double log_repeat = stage->ints[PER_OCCURRENCE] ? lsv_log(repeat) : 0.0;
-
-    const lsv_window window = lsv_window_of(step, stage->ints[WINDOW], stage->ints[SKIP_PROMPT]);
-    int32_t *counts = count_tokens(step->work, window);
     for (int32_t i = 0; i < window.n; i++) {
         const lsv_token token = window.tokens[i];
-        const int32_t count = counts[token];
-        if (count == 0)
-            continue;
+        if (counts[token] > 0)
+            penalise_token(stage, editor, token, counts[token]);
         counts[token] = 0; /* once for each distinct token */
-        if (scales)
-            lsv_send_edit(editor, token, LSV_EDIT_SCALE, repeat);
-        if (log_repeat != 0.0)
-            lsv_send_edit(editor, token, LSV_EDIT_ADD, (float)(-count * log_repeat));
-        if (frequency != 0.0 || presence != 0.0)
-            lsv_send_edit(editor, token, LSV_EDIT_ADD,
-                          lsv_saturate(-(count * frequency + presence)));
     }
+}
+
+/* A short window is quicker to count again than the blocks are to walk. */
+static void penalise(const lsv_stage *stage, const lsv_step *step, lsv_editor editor) {
+    const lsv_counts *counts = stage->derived;
+    const lsv_window window = lsv_window_of(step, stage->ints[WINDOW], stage->ints[SKIP_PROMPT]);
+    if (counts && window.n > LSV_BLOCK + counts->n_blocks / 4)
+        penalise_counted(stage, counts, editor);
+    else
+        penalise_window(stage, window, (int32_t *)step->work->weights, editor);
 }
 
 const lsv_stage_kind lsv_penalties_kind = {
@@ -65,6 +99,9 @@ const lsv_stage_kind lsv_penalties_kind = {
              [SKIP_PROMPT] = {"skip_prompt", 0},
              [PER_OCCURRENCE] = {"per_occurrence", 0}},
     .is_off = is_neutral,
+    .derived_size = size_of_counts,
+    .restart = clear_counts,
+    .follow = move_counts,
     .edit = penalise,
 };
 

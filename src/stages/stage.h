@@ -21,7 +21,7 @@ typedef struct lsv_list {
 typedef struct lsv_stage_kind lsv_stage_kind;
 
 /* Every kind keeps its parameters in this one shape, so that checking, comparing, copying and
- * saving are written once. A stage never changes after it is checked. */
+ * saving are written once. Only its derived state changes after it is checked. */
 typedef struct lsv_stage {
     const lsv_stage_kind *kind;
     float reals[LSV_STAGE_PARAMS];
@@ -40,12 +40,21 @@ typedef struct lsv_stage {
     /* Filled in by a chain. */
     uint32_t ordinal; /* how many earlier stages of this kind are on */
     void *storage;    /* holds the list and the masks */
+    void *derived;    /* null if it keeps none, as when it runs as a plain function */
+    size_t derived_room;
 } lsv_stage;
 
 /* What a selecting stage remembers from step to step. */
 typedef struct lsv_stage_state {
     double values[2];
 } lsv_stage_state;
+
+/* The history as a stage sees it. */
+typedef struct lsv_past {
+    const lsv_token *tokens;
+    size_t length;
+    size_t n_prompt;
+} lsv_past;
 
 /* Everything about one step but its logits. */
 typedef struct lsv_step {
@@ -96,6 +105,14 @@ struct lsv_stage_kind {
     bool (*skips_step)(const lsv_stage *stage, const lsv_step *step);
     /* The window that it gives to lsv_find_repeats; -1 is all history. */
     int32_t (*repeat_window)(const lsv_stage *stage);
+
+    /* Derived state follows from the history alone, so it is never saved or compared. For a history
+     * of up to `length` tokens it takes `derived_size` bytes, which may be 0, and which may move.
+     * `restart` makes it that of an empty history. `follow` brings it to one that has grown or
+     * shrunk at its end; rewound tokens are still readable. */
+    size_t (*derived_size)(const lsv_stage *stage, int32_t n_vocab, size_t length);
+    void (*restart)(const lsv_stage *stage, int32_t n_vocab);
+    void (*follow)(const lsv_stage *stage, lsv_past past);
 
     /* A stage that changes few tokens has `edit` alone. */
     void (*edit)(const lsv_stage *stage, const lsv_step *step, lsv_editor editor);

@@ -57,6 +57,8 @@ static lsv_status push(lsv_stage_list *list, lsv_stage stage, lsv_workspace *wor
     const size_t needed = list->count < USUAL_COUNT ? USUAL_COUNT : list->count + 1;
     if (!LSV_GROW(&work->allocator, list->items, list->capacity, list->count, needed))
         return LSV_FAIL_MEMORY(&work->error);
+    stage.derived = NULL;
+    stage.derived_room = 0;
     LSV_TRY(take_storage(&stage, work));
     list->items[list->count++] = stage;
     return LSV_OK;
@@ -83,8 +85,50 @@ lsv_status lsv_stage_list_copy(lsv_stage_list *to, const lsv_stage_list *from,
     return LSV_OK;
 }
 
+static lsv_status fit_derived(lsv_stage *stage, size_t length, lsv_workspace *work) {
+    const bool derives = stage->is_on && stage->kind->derived_size;
+    const size_t size = derives ? stage->kind->derived_size(stage, work->n_vocab, length) : 0;
+    if (size <= stage->derived_room)
+        return LSV_OK;
+    void *const old = stage->derived;
+    void *const larger = lsv_allocate(&work->allocator, size, 1);
+    if (!larger)
+        return LSV_FAIL_MEMORY(&work->error);
+    stage->derived = larger;
+    if (old)
+        memcpy(larger, old, stage->derived_room);
+    else
+        stage->kind->restart(stage, work->n_vocab);
+    stage->derived_room = size;
+    lsv_release(&work->allocator, old);
+    return LSV_OK;
+}
+
+lsv_status lsv_stage_list_fit(lsv_stage_list *list, size_t length, lsv_workspace *work) {
+    for (size_t i = 0; i < list->count; i++) {
+        LSV_TRY(lsv_workspace_fit_repeats(work, lsv_stage_repeat_window(&list->items[i], length)));
+        LSV_TRY(fit_derived(&list->items[i], length, work));
+    }
+    return LSV_OK;
+}
+
+void lsv_stage_list_follow(const lsv_stage_list *list, lsv_past past) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].derived)
+            list->items[i].kind->follow(&list->items[i], past);
+}
+
+void lsv_stage_list_rebuild(const lsv_stage_list *list, lsv_past past, int32_t n_vocab) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].derived)
+            list->items[i].kind->restart(&list->items[i], n_vocab);
+    lsv_stage_list_follow(list, past);
+}
+
 void lsv_stage_list_pop(lsv_stage_list *list, const lsv_allocator *allocator) {
-    lsv_release(allocator, list->items[--list->count].storage);
+    const lsv_stage *last = &list->items[--list->count];
+    lsv_release(allocator, last->storage);
+    lsv_release(allocator, last->derived);
 }
 
 void lsv_stage_list_free(lsv_stage_list *list, const lsv_allocator *allocator) {

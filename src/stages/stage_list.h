@@ -16,6 +16,15 @@ lsv_status lsv_stage_list_append(lsv_stage_list *list, lsv_stage stage, lsv_work
 /* Fills an empty list. On failure too, the caller frees it. */
 lsv_status lsv_stage_list_copy(lsv_stage_list *to, const lsv_stage_list *from, lsv_workspace *work);
 
+/* Makes the room that the stages need to run over a history of that length. Derived state
+ * starts here, as that of an empty history. */
+lsv_status lsv_stage_list_fit(lsv_stage_list *list, size_t length, lsv_workspace *work);
+
+/* These keep derived state right, and cannot fail. Follow after tokens are accepted or rewound,
+ * before any rewound one is overwritten. Rebuild after any other change to the history. */
+void lsv_stage_list_follow(const lsv_stage_list *list, lsv_past past);
+void lsv_stage_list_rebuild(const lsv_stage_list *list, lsv_past past, int32_t n_vocab);
+
 void lsv_stage_list_pop(lsv_stage_list *list, const lsv_allocator *allocator);
 void lsv_stage_list_free(lsv_stage_list *list, const lsv_allocator *allocator);
 
