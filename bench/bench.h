@@ -5,7 +5,7 @@
 #include "common/fatal.h"
 #include "common/files.h"
 #include "common/timing.h"
-#include "recipe.h"
+#include "scenarios.h"
 
 enum {
     MAX_KERNEL_SETS = 4,
@@ -17,6 +17,11 @@ typedef struct named_row {
     int32_t n_vocab;
     char name[64];
 } named_row;
+
+typedef struct row_list {
+    named_row *items;
+    size_t n;
+} row_list;
 
 typedef struct bench {
     const char *kernels[MAX_KERNEL_SETS]; /* targets are judged on the last */
@@ -30,9 +35,9 @@ typedef struct bench {
 
     npy_rows *files;
     size_t n_files;
-    named_row *rows;
-    size_t n_rows;
-    token_list text; /* real text, for histories */
+    row_list rows;
+    row_list small_rows; /* those that the shared data has besides */
+    token_list text;     /* real text, for histories */
 
     struct json_object *report;
     struct json_object *lines; /* of the current suite */
@@ -50,8 +55,17 @@ float *row_of_size(const bench *run, int32_t n_vocab);
 
 /* ---- Measuring (measure.c) ---- */
 
+typedef enum mode {
+    SAME_ROW, /* for cases whose point is the row's exact values */
+    FRESH,
+    COLD,
+    BATCH
+} mode;
+
 typedef struct workload {
-    const recipe *settings;
+    mode mode;
+    uint64_t stream; /* of the seed: each row has its own */
+    const scenario *settings;
     const float *row;
     int32_t n_vocab;
     token_list text; /* the history is this, repeated as needed and folded into the vocabulary */
@@ -61,7 +75,7 @@ typedef struct workload {
 } workload;
 
 /* The usual method: 4,096 tokens of history and N_POSITIONS positions. */
-workload workload_of(const bench *run, const recipe *settings);
+workload workload_of(const bench *run, const scenario *settings);
 
 static inline size_t row_size(const workload *work) {
     return (size_t)work->n_vocab * sizeof(float);
@@ -82,10 +96,14 @@ typedef struct figure {
 
 figure measure(const bench *run, const workload *work, timer time, bool with_peer);
 
-/* The geometric mean over all rows. With --rows it reports each row too. */
+/* The geometric mean over some rows, or over the usual ones. With --rows it reports each too. */
+figure measure_on(bench *run, row_list rows, workload work, timer time, bool with_peer);
 figure measure_rows(bench *run, workload work, timer time, bool with_peer);
 
-/* ---- Samplers (measure.c and peers/llama.c) ---- */
+/* Whether llama.cpp is in the run, and has these stages. */
+bool has_peer(const bench *run, const scenario *settings);
+
+/* ---- Samplers (measure.c, modes.c and peers/llama.c) ---- */
 
 /* Its task goes back to the workload's history on a restart, and each run is one decode step. */
 typedef struct sampler {
@@ -99,8 +117,10 @@ sampler sampler_open(const workload *work, const char *kernels);
 /* Times the sampler on the workload's row, and closes it. */
 double time_sampler(sampler opened, const workload *work);
 
-/* The timer of a plain decode step. */
+/* The timers of a plain decode step: on the same row, and in any other mode. */
 double time_next(const workload *work, const char *kernels);
+double time_in_mode(const workload *work, const char *kernels);
+double time_read_in_mode(const workload *work);
 
 /* The `self` of one of our samplers, for suites that time other calls on it. */
 typedef struct sequence {
@@ -139,6 +159,7 @@ bool begin_case(const bench *run, const char *name);
 /* ---- Suites ---- */
 
 void suite_scenarios(bench *run);
+void suite_engine(bench *run);
 void suite_loop(bench *run);
 void suite_state(bench *run);
 void suite_settings(bench *run);

@@ -64,6 +64,8 @@ def draw_row(axis: Axis, y: float, name: str, ours: float, theirs: float) -> lis
 def draw(report: dict[str, Any]) -> str:
     kernels = report["judged"]
     cases = [case for case in report["suites"]["scenarios"] if "target" in case["us"]]
+    if any(PEER in case["us"] for case in cases):  # it lacks some stages
+        cases = [case for case in cases if PEER in case["us"]]
     rows = [(case["name"], case["us"][kernels], case["us"][PEER]) for case in cases]
     times = [time for _, *pair in rows for time in pair]
     axis = Axis(min(times) / 2, max(times) * 2)

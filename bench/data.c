@@ -25,7 +25,7 @@ static void name_row(named_row *row, const char *path, size_t index) {
              index);
 }
 
-/* Every file is kept for row_of_size, but only rows of at least `least_vocab` are listed. */
+/* Every file is kept for row_of_size, but rows under `least_vocab` are listed apart. */
 static void load_files(bench *run, char *const *paths, size_t n_paths, int32_t least_vocab) {
     size_t n_rows = 0;
     run->files = NEW_ARRAY(npy_rows, n_paths);
@@ -37,17 +37,19 @@ static void load_files(bench *run, char *const *paths, size_t n_paths, int32_t l
         n_rows += run->files[i].n_rows;
     }
 
-    run->rows = NEW_ARRAY(named_row, n_rows);
+    run->rows.items = NEW_ARRAY(named_row, n_rows);
+    run->small_rows.items = NEW_ARRAY(named_row, n_rows);
     for (size_t i = 0; i < n_paths; i++) {
         const npy_rows *file = &run->files[i];
-        for (size_t index = 0; index < file->n_rows && file->n_vocab >= least_vocab; index++) {
-            named_row *row = &run->rows[run->n_rows++];
+        row_list *list = file->n_vocab >= least_vocab ? &run->rows : &run->small_rows;
+        for (size_t index = 0; index < file->n_rows; index++) {
+            named_row *row = &list->items[list->n++];
             row->values = npy_row(file, index);
             row->n_vocab = file->n_vocab;
             name_row(row, paths[i], index);
         }
     }
-    if (run->n_rows == 0)
+    if (run->rows.n == 0)
         die("no row has %d tokens or more", least_vocab);
 }
 
@@ -74,7 +76,8 @@ void data_free(bench *run) {
     for (size_t i = 0; i < run->n_files; i++)
         free(run->files[i].values);
     free(run->files);
-    free(run->rows);
+    free(run->rows.items);
+    free(run->small_rows.items);
     free(run->text.ids);
 }
 

@@ -13,7 +13,8 @@ typedef struct suite {
 } suite;
 
 static const suite suites[] = {
-    {"scenarios", "one decode step", suite_scenarios},
+    {"scenarios", "one decode step, on fresh rows", suite_scenarios},
+    {"engine", "after a forward pass, in a batch, and on small rows", suite_engine},
     {"loop", "other inputs and outputs, speculation and long histories", suite_loop},
     {"state", "copying and rewinding a chain", suite_state},
     {"settings", "parsing a request and configuring a chain", suite_settings},

@@ -10,10 +10,10 @@ enum {
     MOST_STEPS = 1024 /* that any suite takes between restarts */
 };
 
-workload workload_of(const bench *run, const recipe *settings) {
+workload workload_of(const bench *run, const scenario *settings) {
     return (workload){.settings = settings,
-                      .row = run->rows[0].values,
-                      .n_vocab = run->rows[0].n_vocab,
+                      .row = run->rows.items[0].values,
+                      .n_vocab = run->rows.items[0].n_vocab,
                       .text = run->text,
                       .n_history = USUAL_HISTORY,
                       .n_positions = N_POSITIONS};
@@ -28,17 +28,18 @@ token_list history_of(const workload *work) {
 
 /* R is taken afresh beside each figure, so that both see the same clock speed. */
 figure measure(const bench *run, const workload *work, timer time, bool with_peer) {
-    figure times = {.read = time_read(work->row, row_size(work)).time};
+    figure times = {.read = work->mode == SAME_ROW ? time_read(work->row, row_size(work)).time
+                                                   : time_read_in_mode(work)};
     for (size_t set = run->n_kernels; set-- > 0;)
         times.ours[set] = time(work, run->kernels[set]);
     times.peer = with_peer ? time(work, NULL) : NAN;
     return times;
 }
 
-figure measure_rows(bench *run, workload work, timer time, bool with_peer) {
-    const double share = 1.0 / (double)run->n_rows;
+figure measure_on(bench *run, row_list rows, workload work, timer time, bool with_peer) {
+    const double share = 1.0 / (double)rows.n;
     figure mean = {1, {1, 1, 1, 1}, 1};
-    for (const named_row *row = run->rows; row < run->rows + run->n_rows; row++) {
+    for (const named_row *row = rows.items; row < rows.items + rows.n; row++, work.stream++) {
         work.row = row->values;
         work.n_vocab = row->n_vocab;
         const figure times = measure(run, &work, time, with_peer);
@@ -50,6 +51,17 @@ figure measure_rows(bench *run, workload work, timer time, bool with_peer) {
             mean.ours[set] *= pow(times.ours[set], share);
     }
     return mean;
+}
+
+figure measure_rows(bench *run, workload work, timer time, bool with_peer) {
+    return measure_on(run, run->rows, work, time, with_peer);
+}
+
+bool has_peer(const bench *run, const scenario *settings) {
+    for (size_t i = 0; i < settings->plan.n_stages; i++)
+        if (settings->plan.stages[i].kind == ETA_CUTOFF)
+            return false;
+    return run->with_llama;
 }
 
 sequence sequence_open(const workload *work, const char *kernels) {

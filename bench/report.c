@@ -146,7 +146,7 @@ static void find_cpu_name(char *name, size_t size) {
 }
 
 void report_begin(bench *run) {
-    const named_row *row = &run->rows[run->n_rows / 2];
+    const named_row *row = &run->rows.items[run->rows.n / 2];
     const size_t size = (size_t)row->n_vocab * sizeof(float);
     const read_time read = time_read(row->values, size);
     const double gigabytes_per_second = (double)size / read.time / 1000;
@@ -158,14 +158,14 @@ void report_begin(bench *run) {
     put_text(run->report, "version", lsv_version());
     put_text(run->report, "cpu", cpu);
     put_text(run->report, "judged", judged);
-    put_number(run->report, "rows", (double)run->n_rows);
+    put_number(run->report, "rows", (double)run->rows.n);
     put_text(run->report, "read_method", read.method);
     put_number(run->report, "read_gb_per_s", gigabytes_per_second);
     json_object_object_add(run->report, "suites", json_object_new_object());
     if (run->as_json)
         return;
     printf("logitsieve %s on %s, with %zu rows. Targets are judged on %s.\n", lsv_version(), cpu,
-           run->n_rows, judged);
+           run->rows.n, judged);
     printf("R is one read of a row: %.2f us for %d tokens, or %.0f GB/s (%s).\n", read.time,
            row->n_vocab, gigabytes_per_second, read.method);
 }

@@ -10,71 +10,71 @@ typedef struct peer {
     token_list history;
 } peer;
 
-static struct llama_sampler *init_biases(const stage_spec *stage, int32_t n_vocab) {
-    bias_list list = biases_of(stage, n_vocab);
-    llama_logit_bias *pairs = NEW_ARRAY(llama_logit_bias, stage->count);
-    for (int32_t i = 0; i < stage->count; i++)
-        pairs[i] = (llama_logit_bias){list.tokens[i], list.biases[i]};
-    struct llama_sampler *made = llama_sampler_init_logit_bias(n_vocab, stage->count, pairs);
+static struct llama_sampler *init_biases(const stage *given, int32_t n_vocab) {
+    const stage s = stage_for(*given, n_vocab);
+    llama_logit_bias *pairs = NEW_ARRAY(llama_logit_bias, s.n_items);
+    for (size_t i = 0; i < s.n_items; i++)
+        pairs[i] = (llama_logit_bias){s.more_tokens[i], s.more_biases[i]};
+    struct llama_sampler *made = llama_sampler_init_logit_bias(n_vocab, (int32_t)s.n_items, pairs);
     free(pairs);
-    bias_list_free(&list);
+    stage_free(&s);
     return made;
 }
 
-static struct llama_sampler *init_stage(const stage_spec *stage, const workload *work) {
+static struct llama_sampler *init_stage(const stage *s, const workload *work) {
     /* Its penalties do not take -1 for all history. */
-    const int32_t window = stage->count < 0 ? (int32_t)work->n_history : stage->count;
-    const lsv_dry_params dry = dry_of(stage);
-    switch (stage->kind) {
+    const int32_t window = s->window < 0 ? (int32_t)work->n_history : s->window;
+    switch (s->kind) {
     case LOGIT_BIAS:
-        return init_biases(stage, work->n_vocab);
+        return init_biases(s, work->n_vocab);
     case PENALTIES:
-        return llama_sampler_init_penalties(window, stage->a, stage->b, stage->c);
+        return llama_sampler_init_penalties(window, s->repeat, s->frequency, s->presence);
     case DRY: /* it reads the vocabulary only for breakers */
-        return llama_sampler_init_dry(NULL, window, dry.multiplier, dry.base, dry.allowed_length,
+        return llama_sampler_init_dry(NULL, window, s->multiplier, s->base, s->allowed_length,
                                       window, NULL, 0);
     case TOP_N_SIGMA:
-        return llama_sampler_init_top_n_sigma(stage->a);
+        return llama_sampler_init_top_n_sigma(s->sigmas);
     case TOP_K:
     case TOP_K_WITH_TIES:
-        return llama_sampler_init_top_k(stage->count);
+        return llama_sampler_init_top_k(s->k);
     case TYPICAL_P:
-        return llama_sampler_init_typical(stage->a, 0);
+        return llama_sampler_init_typical(s->p, 0);
     case TOP_P:
-        return llama_sampler_init_top_p(stage->a, 0);
+        return llama_sampler_init_top_p(s->p, 0);
     case MIN_P:
-        return llama_sampler_init_min_p(stage->a, 0);
+        return llama_sampler_init_min_p(s->p, 0);
     case XTC:
-        return llama_sampler_init_xtc(stage->a, stage->b, 0, SEED);
+        return llama_sampler_init_xtc(s->p, s->threshold, 0, SEED);
     case TEMPERATURE:
-        return llama_sampler_init_temp(stage->a);
+        return llama_sampler_init_temp(s->temperature);
     case DYNAMIC_TEMPERATURE:
-        return llama_sampler_init_temp_ext(stage->a, stage->b, stage->c);
+        return llama_sampler_init_temp_ext(s->temperature, s->range, s->exponent);
     case GREEDY:
         return llama_sampler_init_greedy();
     case MIROSTAT_V1:
-        return llama_sampler_init_mirostat(work->n_vocab, SEED, stage->a, stage->b, 100);
+        return llama_sampler_init_mirostat(work->n_vocab, SEED, s->tau, s->eta, 100);
     case MIROSTAT_V2:
-        return llama_sampler_init_mirostat_v2(SEED, stage->a, stage->b);
+        return llama_sampler_init_mirostat_v2(SEED, s->tau, s->eta);
     case ADAPTIVE_P:
-        return llama_sampler_init_adaptive_p(stage->a, stage->b, SEED);
+        return llama_sampler_init_adaptive_p(s->target, s->decay, SEED);
     case DRAW:
-    case END_OF_STAGES:
-        break;
+        return llama_sampler_init_dist(SEED);
+    default:
+        die("llama.cpp has no sampler for a stage of %s", work->settings->name);
     }
-    return llama_sampler_init_dist(SEED);
 }
 
 /* Returns whether the last stage selects a token. */
 static bool add_stages(const peer *self, const workload *work) {
+    const recipe *plan = &work->settings->plan;
     bool selects = false;
-    for (const stage_spec *next = work->settings->stages; next->kind != END_OF_STAGES; next++) {
-        stage_spec stage = *next;
+    for (size_t i = 0; i < plan->n_stages; i++) {
+        stage s = plan->stages[i];
         /* Its greedy sampler is much faster than its temperature 0 and a draw. */
-        if (stage.kind == TEMPERATURE && stage.a == 0)
-            stage.kind = GREEDY;
-        llama_sampler_chain_add(self->chain, init_stage(&stage, work));
-        selects = stage.kind >= GREEDY;
+        if (s.kind == TEMPERATURE && s.temperature == 0)
+            s.kind = GREEDY;
+        llama_sampler_chain_add(self->chain, init_stage(&s, work));
+        selects = s.kind >= DRAW;
     }
     return selects;
 }

@@ -20,17 +20,17 @@ static double ceiling_of(figure times) {
 }
 
 static void show(bench *run, const char *name, const workload *work, timer time) {
-    const figure times = measure(run, work, time, run->with_llama);
+    const figure times = measure(run, work, time, has_peer(run, work->settings));
     const double target = fmin(ceiling_of(times), times.peer);
     report(run, (report_line){name, times, IN_MICROSECONDS, target, NULL});
 }
 
 static void show_scenarios(bench *run, const char *label, const float *row, int32_t n_vocab,
                            timer time) {
-    for (const recipe *scenario = scenarios; scenario < scenarios + N_SCENARIOS; scenario++) {
+    for (const scenario *chosen = scenarios; chosen < scenarios + N_SCENARIOS; chosen++) {
         char name[64];
-        snprintf(name, sizeof name, "%s, %s", label, scenario->name);
-        workload work = workload_of(run, scenario);
+        snprintf(name, sizeof name, "%s, %s", label, chosen->name);
+        workload work = workload_of(run, chosen);
         work.row = row;
         work.n_vocab = n_vocab;
         work.n_positions = n_vocab > HUGE_VOCAB ? 2 : FEW_POSITIONS;
@@ -107,38 +107,26 @@ static void show_sizes(bench *run) {
 
 /* ---- Settings ---- */
 
-static const recipe hard_settings[] = {
-    {"top-k 1000", 0, {{TOP_K, .count = 1000}}},
-    {"top-k 20000", 0, {{TOP_K, .count = 20000}}},
-    {"top-k 20000, top-p 0.95", 0, {{TOP_K, .count = 20000}, {TOP_P, .a = 0.95f}}},
-    {"top-p 0.999, then temperature 2", 0, {{TOP_P, .a = 0.999f}, {TEMPERATURE, .a = 2}}},
-    {"temperature 2, then top-p 0.999", 0, {{TEMPERATURE, .a = 2}, {TOP_P, .a = 0.999f}}},
-    {"XTC alone", 0, {{XTC, .a = 1, .b = 0.1f}}},
-    {"temperature first",
-     0,
-     {{TEMPERATURE, .a = 0.8f}, {TOP_K, .count = 40}, {TOP_P, .a = 0.95f}, {MIN_P, .a = 0.05f}}},
-    {"transformers order",
-     0,
-     {{PENALTIES, .count = -1, .a = 1.1f},
-      {TEMPERATURE, .a = 0.8f},
-      {TOP_K_WITH_TIES, .count = 50},
-      {TOP_P, .a = 0.95f},
-      {MIN_P, .a = 0.05f}}},
-    {"vllm order",
-     0,
-     {{PENALTIES, -1, 1.1f, 0.1f, 0.1f},
-      {TEMPERATURE, .a = 0.8f},
-      {MIN_P, .a = 0.05f},
-      {TOP_K_WITH_TIES, .count = 50},
-      {TOP_P, .a = 0.95f}}},
-    {"10000 biases, default",
-     0,
-     {{LOGIT_BIAS, .count = 10000},
-      {TOP_K, .count = 40},
-      {TOP_P, .a = 0.95f},
-      {MIN_P, .a = 0.05f},
-      {TEMPERATURE, .a = 0.8f}}},
-    {"10000 biases, plain", 0, {{LOGIT_BIAS, .count = 10000}}},
+static const scenario hard_settings[] = {
+    {"top-k 1000", 0, RECIPE({TOP_K, .k = 1000})},
+    {"top-k 20000", 0, RECIPE({TOP_K, .k = 20000})},
+    {"top-k 20000, top-p 0.95", 0, RECIPE({TOP_K, .k = 20000}, {TOP_P, .p = 0.95f})},
+    {"top-p 0.999, then temperature 2", 0,
+     RECIPE({TOP_P, .p = 0.999f}, {TEMPERATURE, .temperature = 2})},
+    {"temperature 2, then top-p 0.999", 0,
+     RECIPE({TEMPERATURE, .temperature = 2}, {TOP_P, .p = 0.999f})},
+    {"XTC alone", 0, RECIPE({XTC, .p = 1, .threshold = 0.1f})},
+    {"temperature first", 0,
+     RECIPE({TEMPERATURE, .temperature = 0.8f}, {TOP_K, .k = 40}, {TOP_P, .p = 0.95f},
+            {MIN_P, .p = 0.05f})},
+    {"transformers order", 0,
+     RECIPE({PENALTIES, .repeat = 1.1f, .window = -1}, {TEMPERATURE, .temperature = 0.8f},
+            {TOP_K_WITH_TIES, .k = 50}, {TOP_P, .p = 0.95f}, {MIN_P, .p = 0.05f})},
+    {"vllm order", 0,
+     RECIPE(PENALTIES_OVER(-1), {TEMPERATURE, .temperature = 0.8f}, {MIN_P, .p = 0.05f},
+            {TOP_K_WITH_TIES, .k = 50}, {TOP_P, .p = 0.95f})},
+    {"10000 biases, default", 0, RECIPE({LOGIT_BIAS, .n_items = 10000}, DEFAULTS)},
+    {"10000 biases, plain", 0, RECIPE({LOGIT_BIAS, .n_items = 10000})},
 };
 
 /* Measures on the real row where our time per token is the greatest. */
@@ -148,7 +136,7 @@ static void show_worst_row(bench *run, const char *name, workload work, timer ti
     work.n_positions = FEW_POSITIONS;
     workload worst = work;
     double worst_time = 0;
-    for (const named_row *row = run->rows; row < run->rows + run->n_rows; row++) {
+    for (const named_row *row = run->rows.items; row < run->rows.items + run->rows.n; row++) {
         work.row = row->values;
         work.n_vocab = row->n_vocab;
         const double per_token = time(&work, run->kernels[run->n_kernels - 1]) / row->n_vocab;
@@ -173,7 +161,7 @@ static void run_warmed(void *opened, void *row) {
 static void restart_and_warm_up(void *opened) {
     const warmed_sampler *self = opened;
     self->inner.task.restart(self->inner.task.self);
-    for (int step = 0; step < N_WARM_UP; step++)
+    for (int i = 0; i < N_WARM_UP; i++)
         run_warmed(opened, (void *)self->work->row); /* a sampler never writes to its row */
 }
 

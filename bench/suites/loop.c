@@ -25,10 +25,10 @@ typedef struct extended_step {
 } extended_step;
 
 static void run_extended(void *self, void *row) {
-    const extended_step *step = self;
+    const extended_step *call = self;
     lsv_input input = LSV_INPUT_INIT;
     input.logits = row;
-    input.type = step->form.type;
+    input.type = call->form.type;
     lsv_token token, top_tokens[N_ALTERNATIVES];
     float top_logprobs[N_ALTERNATIVES];
     lsv_logprobs wanted = LSV_LOGPROBS_INIT;
@@ -36,53 +36,53 @@ static void run_extended(void *self, void *row) {
     wanted.top_logprobs = top_logprobs;
     wanted.n_top = N_ALTERNATIVES;
 
-    lsv_chain *chain = step->opened.chain;
-    chain_must(chain, lsv_chain_next_ex(chain, &input, &token, step->form.raw ? &wanted : NULL,
-                                        step->form.final ? &wanted : NULL));
+    lsv_chain *chain = call->opened.chain;
+    chain_must(chain, lsv_chain_next_ex(chain, &input, &token, call->form.raw ? &wanted : NULL,
+                                        call->form.final ? &wanted : NULL));
 }
 
 static double time_extended(const workload *work, const char *kernels) {
-    extended_step step = {sequence_open(work, kernels), *(const step_form *)work->detail};
+    extended_step call = {sequence_open(work, kernels), *(const step_form *)work->detail};
     float *wide = NEW_ARRAY(float, work->n_vocab);
     uint16_t *narrow = NEW_ARRAY(uint16_t, work->n_vocab);
     memcpy(wide, work->row, row_size(work));
-    for (int32_t token = 0; token < work->n_vocab && step.form.rounding != LSV_F32; token++)
-        narrow[token] = round_to_half(wide[token], step.form.rounding, &wide[token]);
+    for (int32_t token = 0; token < work->n_vocab && call.form.rounding != LSV_F32; token++)
+        narrow[token] = round_to_half(wide[token], call.form.rounding, &wide[token]);
 
-    const timed_task task = {.self = &step, .restart = sequence_restart, .run = run_extended};
-    const double time = step.form.type == LSV_F32
+    const timed_task task = {.self = &call, .restart = sequence_restart, .run = run_extended};
+    const double time = call.form.type == LSV_F32
                             ? time_task(&task, wide, row_size(work), work->n_positions)
                             : time_task(&task, narrow, row_size(work) / 2, work->n_positions);
     free(narrow);
     free(wide);
-    sequence_close(&step.opened);
+    sequence_close(&call.opened);
     return time;
 }
 
-static figure measure_form(bench *run, const char *scenario, step_form form) {
-    workload work = workload_of(run, scenario_named(scenario));
+static figure measure_form(bench *run, const char *chosen, step_form form) {
+    workload work = workload_of(run, scenario_named(chosen));
     work.detail = &form;
     return measure_rows(run, work, time_extended, false);
 }
 
 /* The target is the time of the same values in fp32. */
-static void compare_half(bench *run, const char *scenario, lsv_logit_type type) {
+static void compare_half(bench *run, const char *chosen, lsv_logit_type type) {
     char name[64];
-    snprintf(name, sizeof name, "%s, %s", scenario, type == LSV_F16 ? "fp16" : "bf16");
+    snprintf(name, sizeof name, "%s, %s", chosen, type == LSV_F16 ? "fp16" : "bf16");
     if (!begin_case(run, name))
         return;
-    const figure wide = measure_form(run, scenario, (step_form){.rounding = type});
-    const figure narrow = measure_form(run, scenario, (step_form){.rounding = type, .type = type});
+    const figure wide = measure_form(run, chosen, (step_form){.rounding = type});
+    const figure narrow = measure_form(run, chosen, (step_form){.rounding = type, .type = type});
     report(run, (report_line){name, narrow, IN_R, wide.ours[run->n_kernels - 1], NULL});
 }
 
-static void compare_logprobs(bench *run, const char *scenario, bool raw) {
+static void compare_logprobs(bench *run, const char *chosen, bool raw) {
     char name[64];
-    snprintf(name, sizeof name, "%s, extra for %s logprobs", scenario, raw ? "raw" : "final");
+    snprintf(name, sizeof name, "%s, extra for %s logprobs", chosen, raw ? "raw" : "final");
     if (!begin_case(run, name))
         return;
-    const figure without = measure_form(run, scenario, (step_form){.type = LSV_F32});
-    figure extra = measure_form(run, scenario, (step_form){.raw = raw, .final = !raw});
+    const figure without = measure_form(run, chosen, (step_form){.type = LSV_F32});
+    figure extra = measure_form(run, chosen, (step_form){.raw = raw, .final = !raw});
     for (size_t set = 0; set < run->n_kernels; set++)
         extra.ours[set] -= without.ours[set];
     report(run, (report_line){name, extra, IN_R, (raw ? 12 : 0.5) * extra.read, NULL});
@@ -128,12 +128,12 @@ static double time_verify(const workload *work, const char *kernels) {
     return time / (double)n_rows;
 }
 
-static void show_verify(bench *run, const char *scenario) {
+static void show_verify(bench *run, const char *chosen) {
     char name[64];
-    snprintf(name, sizeof name, "%s, verify %d, per row", scenario, N_DRAFT);
+    snprintf(name, sizeof name, "%s, verify %d, per row", chosen, N_DRAFT);
     if (!begin_case(run, name))
         return;
-    workload work = workload_of(run, scenario_named(scenario));
+    workload work = workload_of(run, scenario_named(chosen));
     work.n_positions = FEW_POSITIONS;
     const figure times = measure_rows(run, work, time_verify, false);
     report(run, (report_line){.name = name, .times = times, .unit = IN_R});
@@ -142,12 +142,12 @@ static void show_verify(bench *run, const char *scenario) {
 /* ---- Long histories ---- */
 
 /* The windows stay the same, so the target does too. */
-static void show_history(bench *run, const char *scenario, size_t n_history) {
+static void show_history(bench *run, const char *chosen, size_t n_history) {
     char name[64];
-    snprintf(name, sizeof name, "%s, history %zu", scenario, n_history);
+    snprintf(name, sizeof name, "%s, history %zu", chosen, n_history);
     if (!begin_case(run, name))
         return;
-    workload work = workload_of(run, scenario_named(scenario));
+    workload work = workload_of(run, scenario_named(chosen));
     work.n_history = n_history;
     const figure times = measure_rows(run, work, time_next, false);
     report(run, (report_line){name, times, IN_R, work.settings->target * times.read, NULL});

@@ -1,13 +1,57 @@
-/* The main table. */
+/* The main table, in the three modes. */
+#include <stdio.h>
+
 #include "bench.h"
 
+typedef struct engine_case {
+    const char *scenario;
+    mode mode;
+    bool small_rows;
+    double target;
+} engine_case;
+
+static void show(bench *run, const char *name, engine_case chosen) {
+    const row_list rows = chosen.small_rows ? run->small_rows : run->rows;
+    if (rows.n == 0 || !begin_case(run, name))
+        return;
+    workload work = workload_of(run, scenario_named(chosen.scenario));
+    work.mode = chosen.mode;
+    const figure times = measure_on(run, rows, work, time_in_mode, has_peer(run, work.settings));
+    report(run, (report_line){name, times, IN_R, chosen.target * times.read, NULL});
+}
+
 void suite_scenarios(bench *run) {
-    for (const recipe *scenario = scenarios; scenario < scenarios + N_SCENARIOS; scenario++) {
-        if (!begin_case(run, scenario->name))
-            continue;
-        const workload work = workload_of(run, scenario);
-        const figure times = measure_rows(run, work, time_next, run->with_llama);
-        report(run,
-               (report_line){scenario->name, times, IN_R, scenario->target * times.read, NULL});
+    for (const scenario *each = scenarios; each < scenarios + N_SCENARIOS; each++)
+        show(run, each->name, (engine_case){each->name, FRESH, false, each->target});
+}
+
+/* The target is twice the time of the same chain with no penalties. */
+static void show_long_history(bench *run) {
+    static const char name[] = "history, after 128000 tokens";
+    if (!begin_case(run, name))
+        return;
+    workload work = workload_of(run, scenario_named("default"));
+    work.mode = FRESH;
+    const figure without = measure_rows(run, work, time_in_mode, false);
+    work.settings = scenario_named("history");
+    work.n_history = 128000;
+    const figure times = measure_rows(run, work, time_in_mode, false);
+    const double target = 2 * without.ours[run->n_kernels - 1] / without.read * times.read;
+    report(run, (report_line){name, times, IN_R, target, NULL});
+}
+
+void suite_engine(bench *run) {
+    static const char *const mode_names[] = {[FRESH] = "fresh", [COLD] = "cold", [BATCH] = "batch"};
+    static const engine_case cases[] = {
+        {"default", COLD, false, 3.3},   {"default", COLD, true, 12},
+        {"default", BATCH, false, 1.25}, {"default", FRESH, true, 2.4},
+        {"history", FRESH, true, 4.5},
+    };
+    for (const engine_case *each = cases; each < cases + COUNT(cases); each++) {
+        char name[64];
+        snprintf(name, sizeof name, "%s, %s%s", each->scenario, mode_names[each->mode],
+                 each->small_rows ? ", small rows" : "");
+        show(run, name, *each);
     }
+    show_long_history(run);
 }

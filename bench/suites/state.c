@@ -3,12 +3,9 @@
 
 #include "bench.h"
 
-static const recipe with_state = {"",
-                                  0,
-                                  {{PENALTIES, 64, 1.1f, 0.1f, 0.1f},
-                                   {DRY, .count = 4096, .a = 0.8f},
-                                   {TOP_K, .count = 40},
-                                   {MIROSTAT_V2, .a = 5, .b = 0.1f}}};
+static const scenario with_state = {"", 0,
+                                    RECIPE(PENALTIES_OVER(64), DRY_OVER(4096), {TOP_K, .k = 40},
+                                           {MIROSTAT_V2, .tau = 5, .eta = 0.1f})};
 
 typedef struct state_case {
     const char *name;

@@ -63,16 +63,16 @@ static void follow_recording(void *self) {
     chain_must(chain, lsv_chain_accept(chain, opened->history.ids[lsv_chain_position(chain)]));
 }
 
-static void time_reply(const reply *recorded, const recipe *scenario, const char *kernels,
+static void time_reply(const reply *recorded, const scenario *chosen, const char *kernels,
                        double *times) {
     const npy_rows *rows = &recorded->rows;
     const size_t size = (size_t)rows->n_vocab * sizeof(float);
-    sequence opened = {chain_of(scenario, rows->n_vocab, kernels),
+    sequence opened = {chain_of(chosen, rows->n_vocab, kernels),
                        {recorded->tokens.ids, recorded->tokens.n - rows->n_rows}};
     chain_must(opened.chain, lsv_chain_reserve(opened.chain, recorded->tokens.n));
 
     /* Mirostat reads no history, and learns only from tokens of its own. */
-    const bool keeps_own_tokens = scenario->stages[0].kind == MIROSTAT_V2;
+    const bool keeps_own_tokens = chosen->plan.stages[0].kind == MIROSTAT_V2;
     const timed_task task = {&opened, sequence_restart, sequence_next,
                              keeps_own_tokens ? NULL : follow_recording};
     time_positions(&task, rows->values, size, size, rows->n_rows, times);
@@ -84,7 +84,7 @@ static int compare_times(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static void show(bench *run, const trace *recorded, const recipe *scenario) {
+static void show(bench *run, const trace *recorded, const scenario *chosen) {
     const npy_rows *first = &recorded->replies[0].rows;
     const size_t n_steps = recorded->n_steps;
     double *times = NEW_ARRAY(double, n_steps);
@@ -94,7 +94,7 @@ static void show(bench *run, const trace *recorded, const recipe *scenario) {
     for (size_t set = run->n_kernels; set-- > 0;) {
         double *next = times;
         for (size_t i = 0; i < recorded->n_replies; next += recorded->replies[i++].rows.n_rows)
-            time_reply(&recorded->replies[i], scenario, run->kernels[set], next);
+            time_reply(&recorded->replies[i], chosen, run->kernels[set], next);
         qsort(times, n_steps, sizeof *times, compare_times);
         median.ours[set] = times[n_steps / 2];
         p99.ours[set] = times[n_steps * 99 / 100];
@@ -102,9 +102,9 @@ static void show(bench *run, const trace *recorded, const recipe *scenario) {
     free(times);
 
     char name[64];
-    snprintf(name, sizeof name, "%s, median of %zu steps", scenario->name, n_steps);
+    snprintf(name, sizeof name, "%s, median of %zu steps", chosen->name, n_steps);
     report(run, (report_line){.name = name, .times = median, .unit = IN_R});
-    snprintf(name, sizeof name, "%s, p99", scenario->name);
+    snprintf(name, sizeof name, "%s, p99", chosen->name);
     report(run, (report_line){.name = name, .times = p99, .unit = IN_R});
 }
 
@@ -115,9 +115,9 @@ void suite_trace(bench *run) {
                 run->trace_folder);
         return;
     }
-    for (const recipe *scenario = scenarios; scenario < scenarios + N_SCENARIOS; scenario++)
-        if (begin_case(run, scenario->name))
-            show(run, &recorded, scenario);
+    for (const scenario *chosen = scenarios; chosen < scenarios + N_SCENARIOS; chosen++)
+        if (begin_case(run, chosen->name))
+            show(run, &recorded, chosen);
     for (size_t i = 0; i < recorded.n_replies; i++) {
         free(recorded.replies[i].rows.values);
         free(recorded.replies[i].tokens.ids);

@@ -151,7 +151,7 @@ static void the_account_follows_the_stage_functions(void **state) {
         m.state.noise = lsv_noise(m.seed, m.stream, m.state.n_history);
         for (size_t i = 0; i < plan.n_stages; i++) {
             if (count_present(row, n) > 0)
-                assert_ok(stage_apply(m.work, &plan.stages[i], row, n, &m.state));
+                assert_ok(stage_leave(m.work, &plan.stages[i], row, n, &m.state));
             assert_int_equal(left[i], count_present(row, n));
             if (remover == LSV_NOT_REMOVED && row[token] == ABSENT)
                 remover = (int32_t)i;

@@ -71,6 +71,7 @@ static void numbers_out_of_range_or_not_finite(void **state) {
         {DRY, FIELD(base), "base", 0.99f, NAN},
         {TOP_P, FIELD(p), "top_p", -0.01f, 1.01f},
         {MIN_P, FIELD(p), "min_p", -0.01f, 1.01f},
+        {TOP_A, FIELD(p), "top_a", -0.01f, 1.01f},
         {TYPICAL_P, FIELD(p), "typical_p", -0.01f, 1.01f},
         {TYPICAL_P_WITH_TIES, FIELD(p), "typical_p", -0.01f, 1.01f},
         {TOP_N_SIGMA, FIELD(sigmas), "sigma", -1, NAN},

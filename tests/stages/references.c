@@ -156,6 +156,8 @@ static bool passes(const stage *s, const ordering *o, int32_t i, double mass_bef
         return s->k == 0 || i < s->k;
     case MIN_P:
         return i < s->min_keep || gap <= grain - log((double)s->p) || gap == 0;
+    case TOP_A:
+        return i < s->min_keep || p >= s->p * o->places[0].p * o->places[0].p || gap == 0;
     case TOP_N_SIGMA:
         return gap <= s->sigmas * o->deviation * (1 + slack) + grain || gap == 0;
     case EPSILON_CUTOFF:

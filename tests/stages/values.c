@@ -23,7 +23,7 @@ static step check_stage(stage s, step at, const float *row, const float *expecte
     assert_ok(lsv_workspace_new((int32_t)n, &work));
     step_start(&at, &s);
     memcpy(got, row, n * sizeof *row);
-    check_status(stage_apply(work, &s, got, (int32_t)n, &at), LSV_OK, "the stage", __FILE__, line);
+    check_status(stage_leave(work, &s, got, (int32_t)n, &at), LSV_OK, "the stage", __FILE__, line);
     check_floats(got, expected, n, 1e-5, __FILE__, line);
 
     lsv_chain *chain = CHAIN((int32_t)n, s);
@@ -237,6 +237,20 @@ static void top_n_sigma(void **state) {
     expect(STAGE(TOP_N_SIGMA, .sigmas = 1), NO_HISTORY, FLOATS(-FLT_MAX, FLT_MAX), ABSENT, FLT_MAX);
 }
 
+static void top_a(void **state) {
+    (void)state;
+    /* The greatest probability is 0.4, so the thresholds are 0.08, 0.112 and 0.16. */
+    expect_kept(STAGE(TOP_A, .p = 0), tenths, "xxxx");
+    expect_kept(STAGE(TOP_A, .p = 0.5f), tenths, "xxxx");
+    expect_kept(STAGE(TOP_A, .p = 0.7f), tenths, "xxx.");
+    expect_kept(STAGE(TOP_A, .p = 1), tenths, "xxx.");
+    /* Here it is 0.8, and they are 0.128 and 0.16. Min-p's, at 0.2, would be 0.16. */
+    expect_kept(STAGE(TOP_A, .p = 0.2f), FLOATS(0.05f, 0.8f, 0.15f), ".xx");
+    expect_kept(STAGE(TOP_A, .p = 0.25f), FLOATS(0.05f, 0.8f, 0.15f), ".x.");
+    expect_kept(STAGE(TOP_A, .p = 0.25f, .min_keep = 2), FLOATS(0.05f, 0.8f, 0.15f), ".xx");
+    expect_kept(STAGE(TOP_A, .p = 1), FLOATS(0.5f, 0, 0.5f), "x.x");
+}
+
 static void epsilon_and_eta(void **state) {
     (void)state;
     expect_kept(STAGE(EPSILON_CUTOFF, .p = 0), tenths, "xxxx");
@@ -338,6 +352,7 @@ int main(void) {
         cmocka_unit_test(min_p),
         cmocka_unit_test(typical_p),
         cmocka_unit_test(top_n_sigma),
+        cmocka_unit_test(top_a),
         cmocka_unit_test(epsilon_and_eta),
         cmocka_unit_test(xtc),
         cmocka_unit_test(temperature),

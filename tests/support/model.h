@@ -1,88 +1,22 @@
-/* Stages as plain data, so that one description can build a chain and can also call the stage
- * functions on a whole row. The latter is the model that defines what a chain must give. */
+/* Chains made from recipes, and the model that defines what they must give: the stage functions,
+ * applied to the whole row. */
 #ifndef TESTS_MODEL_H
 #define TESTS_MODEL_H
 
+#include "common/recipe.h"
 #include "support/support.h"
 
 #define ABSENT (-INFINITY)
 
-typedef enum stage_kind {
-    LOGIT_BIAS,
-    BAN,
-    ALLOW,
-    BAN_FIRST,
-    SEQUENCE_BIAS,
-    BAN_SEQUENCES,
-    NO_REPEAT_NGRAM,
-    IGNORE_EOS,
-    MIN_TOKENS,
-    MIN_LENGTH,
-    PENALTIES,
-    DRY,
-    TOP_K,
-    TOP_K_WITH_TIES,
-    TOP_P,
-    MIN_P,
-    TYPICAL_P,
-    TYPICAL_P_WITH_TIES,
-    TOP_N_SIGMA,
-    EPSILON_CUTOFF,
-    ETA_CUTOFF,
-    XTC,
-    TEMPERATURE,
-    DYNAMIC_TEMPERATURE,
-    CALLBACK,
-    DRAW, /* the selecting stages start here */
-    GREEDY,
-    MIROSTAT_V1,
-    MIROSTAT_V2,
-    ADAPTIVE_P,
-    N_STAGE_KINDS
-} stage_kind;
-
 enum {
-    MOST_ITEMS = 12,
-    LONGEST_SEQUENCE = 3,
-    MOST_STAGES = 8,
     LONGEST_MODEL_HISTORY = 512
 };
 
-/* Each kind uses at most one name from each union. */
-typedef struct stage {
-    stage_kind kind;
-    union {
-        float p, sigmas, temperature, repeat, multiplier, tau, target;
-    };
-    union {
-        float threshold, range, frequency, base, eta, decay;
-    };
-    union {
-        float exponent, presence;
-    };
-    union {
-        int32_t k, min_keep, minimum, ngram_size, allowed_length, per_occurrence;
-    };
-    int32_t window;
-    int32_t skip_prompt;
-    size_t n_items; /* tokens, or sequences if `lengths` is set */
-    lsv_token tokens[MOST_ITEMS * LONGEST_SEQUENCE];
-    size_t lengths[MOST_ITEMS];
-    float biases[MOST_ITEMS];
-} stage;
-
-/* As in STAGE(TOP_P, .p = 0.5f) or STAGE(BAN, LISTING(1, 2)). */
-#define STAGE(...) ((stage){.kind = __VA_ARGS__})
+/* As in STAGE(BAN, LISTING(1, 2)). */
 #define LISTING(...) .tokens = {__VA_ARGS__}, .n_items = COUNT(TOKENS(__VA_ARGS__))
-
-typedef struct recipe {
-    size_t n_stages;
-    stage stages[MOST_STAGES];
-} recipe;
 
 /* ---- As a chain ---- */
 
-lsv_status stage_add(lsv_chain *chain, const stage *s);
 void add_stages(lsv_chain *chain, const stage *stages, size_t n_stages);
 void replace_stages(lsv_chain *chain, const stage *stages, size_t n_stages);
 lsv_chain *chain_of(int32_t n_vocab, const stage *stages, size_t n_stages);
@@ -122,22 +56,8 @@ bool chain_matches(lsv_chain *chain, snapshot before);
 
 /* ---- As stage functions ---- */
 
-/* All that a stage function takes besides its parameters and the row, and what it gives back. */
-typedef struct step {
-    const lsv_token *history;
-    size_t n_history;
-    size_t n_prompt;
-    uint64_t noise;
-    uint32_t n_coins; /* tossed so far */
-    double mu;
-    double average[2];
-    lsv_token token;
-} step;
-
-lsv_status stage_apply(lsv_workspace *work, const stage *s, float *row, int32_t n, step *at);
-
-/* Gives a Mirostat or adaptive-p stage its starting state. */
-void step_start(step *at, const stage *s);
+/* stage_apply, but greedy too leaves in the row only what its token was drawn from. */
+lsv_status stage_leave(lsv_workspace *work, const stage *s, float *row, int32_t n, step *at);
 
 typedef struct model {
     const recipe *plan;
@@ -205,7 +125,7 @@ int32_t random_size(rng *r, int32_t largest);
 /* The ids from the greatest logit down, the lower id first on a tie. To be freed. */
 lsv_token *ranked_ids(const float *row, int32_t n);
 
-/* Calls `visit` on each of the real rows in the shared data, or skips the test. */
+/* Calls `visit` on the demo's real rows, and then on the shared ones or else skips the rest. */
 void for_each_shared_row(void (*visit)(const float *row, int32_t n, void *user), void *user);
 
 /* ---- Plain arithmetic in double ---- */

@@ -113,8 +113,8 @@ static void fill_numbers(dice d, stage *s, int32_t n_vocab) {
         s->target = NUMBER(0.05, 0.8, 0, 1);
         s->decay = NUMBER(0, 0.98, 0, 0.99f);
         break;
-    default:
-        break;
+    default: /* a probability suits any other stage that takes a number */
+        s->p = NUMBER(0, 1, 0, 1e-30f, 1e-6f, 0.99999994f, 1);
     }
 }
 
@@ -134,7 +134,8 @@ static void append(recipe *plan, rng *r, int32_t kind, int32_t n_vocab, bool ext
 /* The chain's shortcuts depend on which stages lead and on what follows them. So each part of
  * "edits, a temperature, any stage, a tail, a selector" comes or not on its own. */
 recipe random_recipe(rng *r, int32_t n_vocab, bool extreme) {
-    static const int32_t common[] = {TOP_K, TOP_P, TOP_P, MIN_P, TOP_N_SIGMA, TYPICAL_P, XTC};
+    static const int32_t common[] = {TOP_K, TOP_P,       TOP_P,     MIN_P,
+                                     TOP_A, TOP_N_SIGMA, TYPICAL_P, XTC};
     static const int32_t light[] = {MIN_P, TEMPERATURE};
     recipe plan = {0};
     for (int i = 0; i < 2; i++)

@@ -156,8 +156,21 @@ lsv_token *ranked_ids(const float *row, int32_t n) {
     return ids;
 }
 
+/* Frees the file, which is a header of 128 bytes and then rows of n floats. */
+static void for_each_row_in(char *file, size_t size, size_t n,
+                            void (*visit)(const float *row, int32_t n, void *user), void *user) {
+    assert_int_equal((size - 128) % (n * sizeof(float)), 0);
+    for (size_t at = 128; at < size; at += n * sizeof(float))
+        visit((const float *)(void *)(file + at), (int32_t)n, user);
+    free(file);
+}
+
 void for_each_shared_row(void (*visit)(const float *row, int32_t n, void *user), void *user) {
-    /* Each is a header of 128 bytes and then rows of floats, as long as its name says. */
+    size_t size = 0;
+    char *file = read_file(SOURCE_ROOT "/src/tools/demo/data/rows.npy", &size);
+    for_each_row_in(file, size, 49152, visit, user);
+
+    /* Their rows are as long as their names say. */
     static const char *const files[] = {"logits/bitnet-b1.58-3b-32002.npy",
                                         "logits/gemma4-26b-262144.npy",
                                         "logits/gpt2-50257.npy",
@@ -168,11 +181,7 @@ void for_each_shared_row(void (*visit)(const float *row, int32_t n, void *user),
                                         "logits/qwen3.6-27b-248320.npy"};
     for (size_t i = 0; i < COUNT(files); i++) {
         const size_t n = strtoul(strrchr(files[i], '-') + 1, NULL, 10);
-        size_t size = 0;
-        char *bytes = shared_read(files[i], &size);
-        assert_int_equal((size - 128) % (n * sizeof(float)), 0);
-        for (size_t at = 128; at < size; at += n * sizeof(float))
-            visit((const float *)(void *)(bytes + at), (int32_t)n, user);
-        free(bytes);
+        file = shared_read(files[i], &size);
+        for_each_row_in(file, size, n, visit, user);
     }
 }

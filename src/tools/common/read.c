@@ -7,13 +7,7 @@
 #include "fatal.h"
 #include "timing.h"
 
-typedef struct reading {
-    size_t size;
-    int backward;
-    uint64_t result; /* depends on every byte, so that the compiler keeps every load */
-} reading;
-
-/* ORs the row into eight independent accumulators. The row is aligned to a page. */
+/* ORs the row into eight independent accumulators. The row is aligned to 64 bytes. */
 #define DEFINE_READER(name, width, target)                                                         \
     __attribute__((target)) static void name(void *self, void *row) {                              \
         typedef uint64_t vector __attribute__((vector_size(width), may_alias));                    \
@@ -48,6 +42,15 @@ DEFINE_READER(read_128, 16, noinline)
 DEFINE_READER(read_256, 32, target("avx2"))
 DEFINE_READER(read_512, 64, target("avx512f"))
 #endif
+
+timed_task forward_read(reading *job) {
+    timed_task task = {.self = job, .run = read_128};
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2"))
+        task.run = __builtin_cpu_supports("avx512f") ? read_512 : read_256;
+#endif
+    return task;
+}
 
 read_time time_read(const void *row, size_t size) {
     const struct {

@@ -39,8 +39,7 @@ double clock_since(double start) {
     return fmax(elapsed - clock_overhead(), 1e-3);
 }
 
-/* Where rows are copied to. Every task gets the same memory, and so the same cache sets. */
-static void *staging_buffer(size_t size) {
+void *staging_buffer(size_t size) {
     static void *buffer;
     static size_t capacity;
     if (size >= capacity) {

@@ -3,6 +3,7 @@
 #define LSV_TOOLS_COMMON_TIMING_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 enum {
     N_POSITIONS = 24,
@@ -22,6 +23,9 @@ typedef struct timed_task {
     void (*after)(void *self); /* after each run */
 } timed_task;
 
+/* Where rows are written to. Every task gets the same memory, and so the same cache sets. */
+void *staging_buffer(size_t size);
+
 /* Runs the task at each position, on a fresh copy of the `size` bytes at rows + position * stride.
  * best[position] becomes its least time over N_PASSES passes. */
 void time_positions(const timed_task *task, const void *rows, size_t size, size_t stride,
@@ -37,5 +41,14 @@ typedef struct read_time {
 } read_time;
 
 read_time time_read(const void *row, size_t size);
+
+typedef struct reading {
+    size_t size;
+    int backward;
+    uint64_t result; /* depends on every byte, so that the compiler keeps every load */
+} reading;
+
+/* A task that reads job->size bytes from first to last, with the widest loads that there are. */
+timed_task forward_read(reading *job);
 
 #endif
