@@ -6,46 +6,34 @@
 
 /* ---- Waiting for a trigger ---- */
 
-/* End-of-generation has no text, whatever its piece. */
-static const char *text_of(const lsv_matcher *matcher, lsv_token token, size_t *length) {
-    const lsv_vocab *vocab = matcher->grammar->vocab;
-    *length = 0;
-    return lsv_vocab_is_eog(vocab, token) ? "" : lsv_vocab_piece(vocab, token, length);
-}
-
-static size_t text_before(const lsv_matcher *matcher, size_t index) {
-    return index > 0 ? matcher->waited[index - 1].text_end : 0;
-}
-
 static void wait_again(lsv_matcher *matcher, size_t n_waited) {
     lsv_parser_reset(matcher->parser);
-    if (matcher->scanner)
-        lsv_scanner_truncate(matcher->scanner, text_before(matcher, n_waited));
+    lsv_misfires_truncate(matcher->misfires, n_waited);
+    lsv_waiting_truncate(&matcher->waited, n_waited);
     matcher->is_waiting = true;
-    matcher->n_waited = n_waited;
     matcher->n_replayed = 0;
 }
 
-/* Gives the parser the waited tokens from index `first` on, less `skip` bytes of that one's text.
- * Those with no text were free to come, and no grammar takes them, so they are left out. */
-static lsv_status replay(lsv_matcher *matcher, size_t first, size_t skip, lsv_error *error) {
-    for (size_t i = first; i < matcher->n_waited; i++, skip = 0) {
-        const size_t trim = matcher->waited[i].trim + skip;
-        const lsv_token token = matcher->waited[i].token;
-        size_t length = 0;
-        const char *text = text_of(matcher, token, &length);
-        if (length == 0)
+/* Gives the parser the waited tokens from index `first` on, less their text before `from`. */
+static lsv_status replay(lsv_matcher *matcher, size_t first, size_t from, lsv_error *error) {
+    const lsv_waiting *waited = &matcher->waited;
+    for (size_t i = first; i < waited->n; i++) {
+        const lsv_token token = waited->tokens[i].token;
+        if (!lsv_waiting_is_replayed(waited, token))
             continue;
+        const size_t trim = lsv_waiting_trim(waited, i, from);
         lsv_error cause = {""};
         const lsv_status status = lsv_parser_accept_trimmed(matcher->parser, token, trim, &cause);
         if (status == LSV_OK)
             continue;
         if (status != LSV_ERROR_FORBIDDEN)
             return LSV_FAIL(error, status, "%s", cause.text);
+        size_t length = 0;
+        const char *text = lsv_vocab_piece(matcher->grammar->vocab, token, &length);
         return LSV_FAIL(error, status,
                         "token %d fires a trigger, but the grammar does not allow %s (token %d) in "
                         "the text from there",
-                        matcher->waited[matcher->n_waited - 1].token,
+                        waited->tokens[waited->n - 1].token,
                         lsv_show_text(text + trim, length - trim).text, token);
     }
     matcher->is_waiting = false;
@@ -53,43 +41,14 @@ static lsv_status replay(lsv_matcher *matcher, size_t first, size_t skip, lsv_er
     return LSV_OK;
 }
 
-static lsv_status replay_text(lsv_matcher *matcher, size_t from, lsv_error *error) {
-    size_t first = matcher->n_waited;
-    while (first > 0 && matcher->waited[first - 1].text_end > from)
-        first--;
-    return replay(matcher, first, from - text_before(matcher, first), error);
-}
-
-static lsv_status reserve_waited(lsv_matcher *matcher, size_t n, lsv_error *error) {
-    if (!LSV_GROW(&matcher->allocator, matcher->waited, matcher->waited_capacity, matcher->n_waited,
-                  n))
-        return LSV_FAIL_MEMORY(error);
-    return LSV_OK;
-}
-
 static lsv_status push_while_waiting(lsv_matcher *matcher, lsv_token token, size_t trim,
                                      lsv_error *error) {
-    const size_t index = matcher->n_waited;
-    LSV_TRY(reserve_waited(matcher, index + 1, error));
-
-    const bool is_trigger = lsv_triggers_have_token(&matcher->grammar->triggers, token);
-    size_t length = 0;
-    const char *text = text_of(matcher, token, &length);
-    trim = trim < length ? trim : length;
-    length = is_trigger || !matcher->scanner ? 0 : length - trim;
     size_t from = LSV_NO_MATCH;
-    if (!is_trigger && matcher->scanner && !lsv_vocab_is_eog(matcher->grammar->vocab, token))
-        LSV_TRY(lsv_scanner_append(matcher->scanner, text + trim, length, &from, error));
-    const size_t text_end = text_before(matcher, index) + length;
-    matcher->waited[matcher->n_waited++] =
-        (lsv_waited_token){token, (uint32_t)text_end, (uint32_t)trim};
-    if (!is_trigger && from == LSV_NO_MATCH)
-        return LSV_OK;
-
-    const lsv_status status =
-        is_trigger ? replay(matcher, index, 0, error) : replay_text(matcher, from, error);
+    size_t first = 0;
+    LSV_TRY(lsv_waiting_push(&matcher->waited, token, trim, &from, &first, error));
+    const lsv_status status = from == LSV_NO_MATCH ? LSV_OK : replay(matcher, first, from, error);
     if (status != LSV_OK)
-        wait_again(matcher, index);
+        wait_again(matcher, matcher->waited.n - 1);
     return status;
 }
 
@@ -97,11 +56,10 @@ static lsv_status push_while_waiting(lsv_matcher *matcher, lsv_token token, size
 
 static lsv_status add_parts(lsv_matcher *matcher) {
     const lsv_grammar *grammar = matcher->grammar;
-    if (grammar->triggers.patterns.n_entries > 0) {
-        matcher->scanner = lsv_scanner_new(&grammar->triggers.patterns, &matcher->allocator);
-        if (!matcher->scanner)
-            return LSV_ERROR_MEMORY;
-    }
+    if (!lsv_waiting_init(&matcher->waited, grammar, &matcher->allocator))
+        return LSV_ERROR_MEMORY;
+    if (lsv_grammar_is_lazy(grammar))
+        LSV_TRY(lsv_misfires_new(&matcher->waited, &matcher->misfires));
     return lsv_parser_new(grammar->program, matcher->cache_limit, &matcher->allocator,
                           &matcher->parser, NULL);
 }
@@ -124,12 +82,13 @@ lsv_status lsv_matcher_create(const lsv_grammar *grammar, size_t cache_limit,
 }
 
 size_t lsv_matcher_length(const lsv_matcher *matcher) {
-    return matcher->n_waited + lsv_parser_steps(matcher->parser) - matcher->n_replayed;
+    return matcher->waited.n + lsv_parser_steps(matcher->parser) - matcher->n_replayed;
 }
 
 lsv_status lsv_matcher_allowed(lsv_matcher *matcher, const uint32_t **mask, lsv_error *error) {
     *mask = NULL;
-    return matcher->is_waiting ? LSV_OK : lsv_parser_mask(matcher->parser, mask, error);
+    return matcher->is_waiting ? lsv_misfires_mask(matcher->misfires, mask, error)
+                               : lsv_parser_mask(matcher->parser, mask, error);
 }
 
 lsv_status lsv_matcher_push(lsv_matcher *matcher, lsv_token token, lsv_error *error) {
@@ -144,7 +103,7 @@ lsv_status lsv_matcher_push_trimmed(lsv_matcher *matcher, lsv_token token, size_
 }
 
 void lsv_matcher_truncate(lsv_matcher *matcher, size_t length) {
-    if (length < matcher->n_waited)
+    if (length < matcher->waited.n)
         wait_again(matcher, length);
     else
         lsv_parser_pop(matcher->parser, lsv_matcher_length(matcher) - length);
@@ -152,22 +111,19 @@ void lsv_matcher_truncate(lsv_matcher *matcher, size_t length) {
 
 lsv_status lsv_matcher_reserve(lsv_matcher *matcher, size_t length, lsv_error *error) {
     if (lsv_grammar_is_lazy(matcher->grammar))
-        LSV_TRY(reserve_waited(matcher, length, error));
+        LSV_TRY(lsv_waiting_reserve(&matcher->waited, length, error));
     return lsv_parser_reserve(matcher->parser, length, error);
 }
 
 lsv_status lsv_matcher_copy(lsv_matcher *to, const lsv_matcher *from, lsv_error *error) {
-    LSV_TRY(reserve_waited(to, from->n_waited, error));
-    if (to->scanner && !lsv_scanner_prepare_copy(to->scanner, from->scanner))
+    if (!lsv_waiting_prepare_copy(&to->waited, &from->waited))
         return LSV_FAIL_MEMORY(error);
     LSV_TRY(lsv_parser_copy(to->parser, from->parser, error));
 
-    if (to->scanner)
-        lsv_scanner_finish_copy(to->scanner, from->scanner);
-    if (from->n_waited > 0)
-        memcpy(to->waited, from->waited, from->n_waited * sizeof *to->waited);
+    if (to->misfires)
+        lsv_misfires_truncate(to->misfires, 0);
+    lsv_waiting_finish_copy(&to->waited, &from->waited);
     to->is_waiting = from->is_waiting;
-    to->n_waited = from->n_waited;
     to->n_replayed = from->n_replayed;
     return LSV_OK;
 }
@@ -193,9 +149,9 @@ void lsv_matcher_free(lsv_matcher *matcher) {
     if (!matcher)
         return;
     lsv_parser_free(matcher->parser);
-    lsv_scanner_free(matcher->scanner);
+    lsv_misfires_free(matcher->misfires);
+    lsv_waiting_release(&matcher->waited);
     lsv_grammar_free(matcher->grammar);
-    lsv_release(&matcher->allocator, matcher->waited);
     lsv_release(&matcher->allocator, matcher);
 }
 

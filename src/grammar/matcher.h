@@ -1,30 +1,20 @@
-/* A matcher joins the scanner, which runs until a trigger fires, to the parser, which runs after.
- * These calls are for a chain's guide: they check no arguments, and report to `error`. */
+/* A matcher joins the search for triggers, which runs until one fires, to the parser, which runs
+ * after. These calls are for a chain's guide: they check no arguments, and report to `error`. */
 #ifndef LSV_GRAMMAR_MATCHER_H
 #define LSV_GRAMMAR_MATCHER_H
 
-#include "grammar/grammar.h"
-#include "grammar/pattern/scanner.h"
-
-/* A token taken while waiting, and the length of the text after it. */
-typedef struct lsv_waited_token {
-    lsv_token token;
-    uint32_t text_end;
-    uint32_t trim; /* bytes at its start that are no part of the text */
-} lsv_waited_token;
+#include "grammar/misfires.h"
 
 struct lsv_matcher {
     lsv_allocator allocator;
     lsv_grammar *grammar;
     size_t cache_limit;
     lsv_parser *parser;
-    lsv_scanner *scanner; /* null if no trigger is a word or a pattern */
 
     bool is_waiting;
-    lsv_waited_token *waited; /* the last fired the trigger, unless the matcher is waiting */
-    size_t n_waited;
-    size_t waited_capacity;
-    size_t n_replayed; /* the parser's steps that came from those tokens */
+    lsv_waiting waited;     /* its last token fired the trigger, unless the matcher is waiting */
+    lsv_misfires *misfires; /* null if the grammar is eager */
+    size_t n_replayed;      /* the parser's steps that came from those tokens */
 
     lsv_error error;
 };
@@ -36,7 +26,8 @@ lsv_status lsv_matcher_create(const lsv_grammar *grammar, size_t cache_limit,
 /* The tokens accepted and not rewound. */
 size_t lsv_matcher_length(const lsv_matcher *matcher);
 
-/* *mask is null when every token is allowed, and is valid until the matcher's next call. */
+/* The tokens that lsv_matcher_push would take, valid until the matcher's next call. While it waits
+ * they include end-of-generation, and *mask is null if they are all. */
 lsv_status lsv_matcher_allowed(lsv_matcher *matcher, const uint32_t **mask, lsv_error *error);
 
 lsv_status lsv_matcher_push(lsv_matcher *matcher, lsv_token token, lsv_error *error);

@@ -1,7 +1,9 @@
 #include "grammar/triggers.h"
 
+#include "base/mask.h"
 #include "base/memory.h"
 #include "base/structs.h"
+#include "grammar/suspects.h"
 #include "vocab/vocab.h"
 
 #include <string.h>
@@ -119,6 +121,28 @@ static lsv_status check_trigger(const lsv_trigger *trigger, const lsv_vocab *voc
     return LSV_OK;
 }
 
+static bool find_usual_suspects(lsv_triggers *triggers, const lsv_vocab *vocab,
+                                const lsv_allocator *allocator) {
+    const size_t n_words = LSV_MASK_WORDS(lsv_vocab_size(vocab));
+    uint32_t *mask = triggers->usual_suspects = lsv_allocate(allocator, n_words, sizeof *mask);
+    if (!mask)
+        return false;
+    memset(mask, 0, n_words * sizeof *mask);
+    for (size_t i = 0; i < triggers->n; i++)
+        if (triggers->items[i].type == LSV_TRIGGER_TOKEN)
+            lsv_mask_add(mask, triggers->items[i].token);
+    if (triggers->patterns.n_entries == 0)
+        return true;
+
+    lsv_suspects *suspects =
+        lsv_suspects_new(&triggers->patterns, lsv_vocab_pieces(vocab), allocator);
+    if (!suspects)
+        return false;
+    lsv_suspects_add_usual(suspects, mask);
+    lsv_suspects_free(suspects);
+    return true;
+}
+
 lsv_status lsv_triggers_compile(lsv_triggers *triggers, const lsv_trigger *list, size_t n,
                                 const lsv_vocab *vocab, const lsv_allocator *allocator,
                                 lsv_error *error) {
@@ -144,16 +168,19 @@ lsv_status lsv_triggers_compile(lsv_triggers *triggers, const lsv_trigger *list,
         LSV_TRY(
             blame(lsv_patterns_add(&triggers->patterns, item, allocator, error), i, item, error));
     }
-    return LSV_OK;
+    return find_usual_suspects(triggers, vocab, allocator) ? LSV_OK : LSV_FAIL_MEMORY(error);
 }
 
 void lsv_triggers_release(lsv_triggers *triggers, const lsv_allocator *allocator) {
     lsv_release(allocator, triggers->items);
     lsv_release(allocator, triggers->texts);
+    lsv_release(allocator, triggers->usual_suspects);
     lsv_patterns_release(&triggers->patterns, allocator);
 }
 
 bool lsv_triggers_have_token(const lsv_triggers *triggers, lsv_token token) {
+    if (!lsv_mask_has(triggers->usual_suspects, token))
+        return false;
     for (size_t i = 0; i < triggers->n; i++)
         if (triggers->items[i].token == token)
             return true;

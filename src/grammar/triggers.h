@@ -14,6 +14,7 @@ typedef struct lsv_triggers {
     size_t n;
     char *texts;
     lsv_patterns patterns;
+    uint32_t *usual_suspects; /* a mask of the tokens that may fire one after any text */
 } lsv_triggers;
 
 /* Checks the fields of `params` that are about triggers, and lists them in `list`, which has room

@@ -25,6 +25,16 @@ static const char *mask_of(lsv_matcher *matcher) {
     return describe_mask(mask);
 }
 
+/* The pieces that a mask leaves out. */
+static const char *barred_by(lsv_matcher *matcher) {
+    uint32_t mask[LSV_MASK_WORDS(N_VOCAB)];
+    assert_ok(lsv_matcher_mask(matcher, mask, COUNT(mask)));
+    for (size_t i = 0; i < COUNT(mask); i++)
+        mask[i] = ~mask[i];
+    return describe_mask(mask);
+}
+
+#define assert_bars(matcher, expected) assert_string_equal(barred_by(matcher), expected)
 #define assert_mask(matcher, expected) assert_string_equal(mask_of(matcher), expected)
 #define assert_matcher_fails(matcher, call, status, cause)                                         \
     assert_fails(call, status, lsv_matcher_error(matcher), cause)
@@ -87,7 +97,7 @@ static void a_token_trigger_replays_that_token(void **state) {
     feed(m, "<tool>");
     assert_true(lsv_matcher_is_waiting(m));
     assert_true(lsv_matcher_is_complete(m));
-    assert_mask(m, "any");
+    assert_bars(m, "<think>");
     assert_ok(lsv_matcher_accept(m, TOOL));
     assert_false(lsv_matcher_is_waiting(m));
     assert_mask(m, "1|2");
@@ -108,7 +118,7 @@ static void a_word_may_start_and_end_inside_tokens(void **state) {
     assert_ok(lsv_matcher_accept(m, SAY_CA));
     assert_ok(lsv_matcher_accept(m, SILENT));
     assert_ok(lsv_matcher_accept(m, EOS));
-    assert_mask(m, "any");
+    assert_bars(m, "ll!");
     assert_ok(lsv_matcher_accept(m, LL_PAREN));
     assert_mask(m, "1|2");
     lsv_matcher_free(m);
@@ -160,7 +170,7 @@ static void a_refused_replay_changes_nothing(void **state) {
     assert_ok(lsv_matcher_accept(m, SAY_CA));
     assert_matcher_fails(m, lsv_matcher_accept(m, LL_BANG), LSV_ERROR_FORBIDDEN,
                          "fires a trigger, but the grammar does not allow \"ll!\"");
-    assert_mask(m, "any");
+    assert_bars(m, "ll!");
     assert_ok(lsv_matcher_accept(m, LL_PAREN));
     assert_mask(m, "1|2");
     assert_status(lsv_matcher_rewind(m, 3), LSV_ERROR_ARGUMENT);
@@ -181,7 +191,7 @@ static void rewinding_a_clone_undoes_the_trigger(void **state) {
     assert_ok(lsv_matcher_rewind(m, 2));
     assert_mask(m, "(");
     assert_ok(lsv_matcher_rewind(m, 1));
-    assert_mask(m, "any");
+    assert_bars(m, "ll(|ll!");
     assert_ok(lsv_matcher_rewind(m, 4 * 20));
     feed(m, "l");
     assert_mask(m, "(");

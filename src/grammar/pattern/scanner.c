@@ -1,6 +1,5 @@
 #include "grammar/pattern/scanner.h"
 
-#include "base/mask.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -26,6 +25,7 @@ typedef struct thread_list {
 /* The settled threads as they were when the text had this length. */
 typedef struct checkpoint {
     size_t length;
+    size_t position;
     size_t first_saved;
 } checkpoint;
 
@@ -36,7 +36,14 @@ struct lsv_scanner {
     unsigned char *text;
     size_t length;
     size_t text_capacity;
-    thread_list settled; /* the threads at settled_position(length) */
+    size_t position;     /* the first at which more text could change what a step does */
+    thread_list settled; /* the threads there */
+    bool has_boundaries; /* some step tests for one */
+
+    const char *tried; /* text that follows for the moment */
+    size_t end;        /* the length with that */
+    bool saw_end;      /* a lookahead has wanted a byte past it */
+    uint64_t work;
 
     checkpoint *checkpoints;
     size_t n_checkpoints;
@@ -69,6 +76,8 @@ lsv_scanner *lsv_scanner_new(const lsv_patterns *patterns, const lsv_allocator *
     scanner->spare[0].items = scanner->scratch + n;
     scanner->spare[1].items = scanner->scratch + 2 * n;
     scanner->forks = scanner->scratch + 3 * n;
+    for (size_t i = 0; i < n; i++)
+        scanner->has_boundaries |= patterns->steps[i].op == LSV_PATTERN_BOUNDARY;
     lsv_scanner_truncate(scanner, 0);
     return scanner;
 }
@@ -87,23 +96,23 @@ void lsv_scanner_free(lsv_scanner *scanner) {
 /* ---- One position of the text ---- */
 
 static int byte_at(const lsv_scanner *scanner, size_t position) {
-    return position < scanner->length ? scanner->text[position] : -1;
+    if (position < scanner->length)
+        return scanner->text[position];
+    return position < scanner->end ? (unsigned char)scanner->tried[position - scanner->length] : -1;
 }
 
 static bool takes(const lsv_scanner *scanner, const lsv_pattern_step *step, size_t position) {
-    const int byte = byte_at(scanner, position);
-    if (step->op == LSV_PATTERN_BYTE)
-        return byte == step->value;
-    return byte >= 0 && lsv_mask_has(scanner->patterns->sets[step->value].words, byte);
+    return lsv_pattern_takes_byte(scanner->patterns, step, byte_at(scanner, position));
 }
 
-static bool lies_ahead(const lsv_scanner *scanner, const lsv_pattern_step *lookahead,
-                       size_t position) {
+static bool lies_ahead(lsv_scanner *scanner, const lsv_pattern_step *lookahead, size_t position) {
     for (const lsv_pattern_step *step = lookahead + 1; step < lookahead + lookahead->value;
          step++) {
         bool matches = true;
-        for (size_t at = position; step->op != LSV_PATTERN_MATCH; step++, at++)
+        for (size_t at = position; step->op != LSV_PATTERN_MATCH; step++, at++) {
+            scanner->saw_end |= matches && at >= scanner->end;
             matches = matches && takes(scanner, step, at);
+        }
         if (matches)
             return true;
     }
@@ -111,12 +120,13 @@ static bool lies_ahead(const lsv_scanner *scanner, const lsv_pattern_step *looka
 }
 
 static bool is_word_boundary(const lsv_scanner *scanner, size_t position) {
-    const bool after_word = position > 0 && lsv_pattern_is_word_byte(scanner->text[position - 1]);
+    const bool after_word =
+        position > 0 && lsv_pattern_is_word_byte(byte_at(scanner, position - 1));
     return after_word != lsv_pattern_is_word_byte(byte_at(scanner, position));
 }
 
 /* Runs a step that neither forks nor takes a byte. Returns whether the thread lives on. */
-static bool pass(const lsv_scanner *scanner, thread *t, size_t position) {
+static bool pass(lsv_scanner *scanner, thread *t, size_t position) {
     const lsv_pattern_step *step = &scanner->patterns->steps[t->step++];
     switch (step->op) {
     case LSV_PATTERN_JUMP:
@@ -136,7 +146,7 @@ static bool pass(const lsv_scanner *scanner, thread *t, size_t position) {
     case LSV_PATTERN_AT_START:
         return position == 0;
     case LSV_PATTERN_AT_END:
-        return position == scanner->length;
+        return position == scanner->end;
     case LSV_PATTERN_BOUNDARY:
         return is_word_boundary(scanner, position) == (step->value != 0);
     default:
@@ -151,6 +161,7 @@ static bool arrives_first(lsv_scanner *scanner, const thread *t) {
     uint64_t *visited = &scanner->visited[2 * t->step + t->repeats_empty];
     const bool first = *visited != scanner->round;
     *visited = scanner->round;
+    scanner->work++;
     return first;
 }
 
@@ -193,29 +204,76 @@ static size_t follow(lsv_scanner *scanner, thread t, size_t position, thread_lis
     }
 }
 
-/* Moves the threads from position `from` to `to`. A match ends every thread of lower priority, so
- * any later match is a better one. */
-static void advance(lsv_scanner *scanner, thread_list *threads, size_t from, size_t to,
-                    size_t *replay_from) {
-    for (size_t position = from; position < to; position++) {
-        thread_list next = {scanner->spare[0].items, 0};
-        size_t found = LSV_NO_MATCH;
-        scanner->round++;
-        for (size_t i = 0; i < threads->n && found == LSV_NO_MATCH; i++)
-            found = follow(scanner, threads->items[i], position, &next);
-        if (found != LSV_NO_MATCH)
-            *replay_from = found;
-        scanner->spare[0] = *threads;
-        *threads = next;
-    }
+/* Runs the threads at one position, and leaves those that go on in spare[0]. A match ends every
+ * thread of lower priority, so any later match is a better one. */
+static size_t run_threads(lsv_scanner *scanner, const thread_list *threads, size_t position) {
+    size_t found = LSV_NO_MATCH;
+    scanner->spare[0].n = 0;
+    scanner->round++;
+    for (size_t i = 0; i < threads->n && found == LSV_NO_MATCH; i++)
+        found = follow(scanner, threads->items[i], position, &scanner->spare[0]);
+    return found;
+}
+
+static void take_spare(lsv_scanner *scanner, thread_list *threads) {
+    const thread_list next = scanner->spare[0];
+    scanner->spare[0] = *threads;
+    *threads = next;
 }
 
 /* ---- A text that grows and shrinks ---- */
 
-/* No step before this position looks as far as the end, so more text cannot change its outcome. */
-static size_t settled_position(const lsv_scanner *scanner, size_t length) {
-    const size_t lookahead = scanner->patterns->lookahead;
-    return length >= lookahead ? length - lookahead + 1 : 0;
+/* Moves the settled threads on until one looks as far as the end. Returns the best match. */
+static size_t settle(lsv_scanner *s) {
+    size_t best = LSV_NO_MATCH;
+    s->end = s->length;
+    for (s->saw_end = false; s->position < s->length; s->position++) {
+        const size_t found = run_threads(s, &s->settled, s->position);
+        if (s->saw_end)
+            break;
+        best = found == LSV_NO_MATCH ? best : found;
+        take_spare(s, &s->settled);
+    }
+    return best;
+}
+
+/* The rest of the text, the end itself included, is run without disturbing the settled threads. */
+size_t lsv_scanner_try(lsv_scanner *s, const char *bytes, size_t n) {
+    size_t best = LSV_NO_MATCH;
+    s->tried = bytes;
+    s->end = s->length + n;
+    const thread_list *threads = &s->settled;
+    for (size_t position = s->position; position <= s->end && threads->n > 0; position++) {
+        const size_t found = run_threads(s, threads, position);
+        best = found == LSV_NO_MATCH ? best : found;
+        take_spare(s, &s->spare[1]);
+        threads = &s->spare[1];
+    }
+    return best;
+}
+
+void lsv_scanner_outlook(const lsv_scanner *s, lsv_outlook *outlook) {
+    outlook->n_threads = s->settled.n;
+    for (size_t i = 0; i < s->settled.n; i++)
+        outlook->threads[i] =
+            (lsv_outlook_thread){(uint16_t)s->settled.items[i].step, s->settled.items[i].group};
+    outlook->is_at_start = s->position == 0;
+    outlook->is_after_word =
+        s->has_boundaries && s->position > 0 && lsv_pattern_is_word_byte(s->text[s->position - 1]);
+    outlook->n_tail = s->length - s->position;
+    if (outlook->n_tail > 0)
+        memcpy(outlook->tail, s->text + s->position, outlook->n_tail);
+}
+
+bool lsv_scanner_may_start_at(const lsv_scanner *s, size_t offset) {
+    for (const thread *t = s->settled.items; t < s->settled.items + s->settled.n; t++)
+        if (offset == (t->group > 0 ? t->group_start : t->match_start))
+            return true;
+    return false;
+}
+
+uint64_t lsv_scanner_work(const lsv_scanner *scanner) {
+    return scanner->work;
 }
 
 static void set_threads(thread_list *list, const thread *items, size_t n) {
@@ -239,7 +297,7 @@ static bool keep_checkpoint(lsv_scanner *s) {
         return true;
     if (!make_room(s, 0, s->n_checkpoints + 1, s->n_saved + s->settled.n + 1))
         return false;
-    s->checkpoints[s->n_checkpoints++] = (checkpoint){s->length, s->n_saved};
+    s->checkpoints[s->n_checkpoints++] = (checkpoint){s->length, s->position, s->n_saved};
     memcpy(s->saved + s->n_saved, s->settled.items, s->settled.n * sizeof *s->saved);
     s->n_saved += s->settled.n;
     return true;
@@ -252,17 +310,12 @@ lsv_status lsv_scanner_append(lsv_scanner *scanner, const char *bytes, size_t n,
                         LSV_MAX_SCANNED_TEXT);
     if (!keep_checkpoint(scanner) || !make_room(scanner, scanner->length + n, 0, 0))
         return LSV_FAIL_MEMORY(error);
-    const size_t was_settled = settled_position(scanner, scanner->length);
     if (n > 0)
         memcpy(scanner->text + scanner->length, bytes, n);
     scanner->length += n;
-    const size_t settled = settled_position(scanner, scanner->length);
-
-    *replay_from = LSV_NO_MATCH;
-    advance(scanner, &scanner->settled, was_settled, settled, replay_from);
-    /* The rest, the end itself included, runs on a copy, and is run again next time. */
-    set_threads(&scanner->spare[1], scanner->settled.items, scanner->settled.n);
-    advance(scanner, &scanner->spare[1], settled, scanner->length + 1, replay_from);
+    const size_t earlier = settle(scanner);
+    const size_t later = lsv_scanner_try(scanner, NULL, 0);
+    *replay_from = later == LSV_NO_MATCH ? earlier : later;
     return LSV_OK;
 }
 
@@ -270,19 +323,18 @@ void lsv_scanner_truncate(lsv_scanner *s, size_t length) {
     while (s->n_checkpoints > 0 && s->checkpoints[s->n_checkpoints - 1].length > length)
         s->n_saved = s->checkpoints[--s->n_checkpoints].first_saved;
 
-    size_t position = 0;
+    s->position = 0;
     if (s->n_checkpoints > 0) {
         const checkpoint *last = &s->checkpoints[s->n_checkpoints - 1];
         set_threads(&s->settled, s->saved + last->first_saved, s->n_saved - last->first_saved);
-        position = settled_position(s, last->length);
+        s->position = last->position;
     } else {
         s->settled.n = s->patterns->n_entries;
         for (size_t i = 0; i < s->settled.n; i++)
             s->settled.items[i] = (thread){.step = s->patterns->entries[i]};
     }
     s->length = length;
-    size_t unused = LSV_NO_MATCH;
-    advance(s, &s->settled, position, settled_position(s, length), &unused);
+    (void)settle(s);
 }
 
 bool lsv_scanner_prepare_copy(lsv_scanner *to, const lsv_scanner *from) {
@@ -291,6 +343,7 @@ bool lsv_scanner_prepare_copy(lsv_scanner *to, const lsv_scanner *from) {
 
 void lsv_scanner_finish_copy(lsv_scanner *to, const lsv_scanner *from) {
     to->length = from->length;
+    to->position = from->position;
     to->n_checkpoints = from->n_checkpoints;
     to->n_saved = from->n_saved;
     if (from->length > 0)

@@ -1,0 +1,214 @@
+/* A lazy grammar's mask holds a token if and only if accepting it succeeds. */
+#include "base/mask.h"
+#include "grammar/matcher.h"
+#include "support/text_fixture.h"
+
+enum {
+    MOST_TOKENS = 70,
+    LONGEST_PIECE = 5,
+    MOST_TRIGGERS = 4,
+    LONGEST_SOURCE = 600,
+    N_STEPS = 40,
+    END = 0
+};
+
+typedef struct source {
+    char text[LONGEST_SOURCE];
+    size_t length;
+} source;
+
+/* A random vocabulary over a, b, c and the space, with a lazy grammar. */
+typedef struct world {
+    rng *r;
+    int32_t n_vocab;
+    lsv_vocab *vocab;
+    source gbnf;
+    source texts[MOST_TRIGGERS];
+    lsv_trigger triggers[MOST_TRIGGERS];
+    size_t n_triggers;
+    lsv_grammar *grammar;
+} world;
+
+typedef struct tally {
+    size_t n_free, n_barring, n_fired;
+} tally;
+
+static void add(source *s, const char *text) {
+    s->length += (size_t)snprintf(s->text + s->length, sizeof s->text - s->length, "%s", text);
+    assert_true(s->length < sizeof s->text);
+}
+
+static char random_letter(rng *r) {
+    return "aaabbcc "[rng_below(r, 8)];
+}
+
+/* Some pieces are empty, some are equal, and some hold a NUL or a byte that is not UTF-8. */
+static void make_vocab(world *w) {
+    char texts[MOST_TOKENS][LONGEST_PIECE];
+    const char *pieces[MOST_TOKENS];
+    size_t lengths[MOST_TOKENS];
+    w->n_vocab = rng_between(w->r, 8, MOST_TOKENS);
+    for (int32_t t = 0; t < w->n_vocab; t++) {
+        pieces[t] = texts[t];
+        lengths[t] = rng_chance(w->r, 0.04) ? 0 : (size_t)rng_between(w->r, 1, LONGEST_PIECE);
+        for (size_t i = 0; i < lengths[t]; i++)
+            texts[t][i] = (char)(rng_chance(w->r, 0.03) ? "\0\xC3"[t % 2] : random_letter(w->r));
+    }
+    assert_ok(lsv_vocab_new(pieces, lengths, w->n_vocab, &w->vocab));
+    assert_ok(lsv_vocab_set_eog(w->vocab, TOKENS_N(END)));
+}
+
+static void make_gbnf(world *w) {
+    static const char *const items[] = {"\"a\"",   "\"b\"",    "\"ab\"",   "[ab]",  "[bc ]",
+                                        "[^c]*",   "[^b]+",    "[abc]{2}", ".",     "[a ]*",
+                                        "<[1-4]>", "!<[2,5]>", ".{0,4}",   "\"c\"?"};
+    add(&w->gbnf, "root ::=");
+    for (int32_t n_choices = rng_between(w->r, 1, 3); n_choices > 0; n_choices--) {
+        for (int32_t n = rng_between(w->r, 1, 4); n > 0; n--) {
+            add(&w->gbnf, " ");
+            add(&w->gbnf, RNG_PICK(w->r, items));
+        }
+        add(&w->gbnf, n_choices > 1 ? " |" : "");
+    }
+}
+
+static void add_terms(rng *r, source *s) {
+    static const char *const terms[] = {
+        "a",      "b",       "c",        " ",        "ab",      "ca",        "bc",  "cc",
+        "a",      "b",       "c",        "[ab]",     ".",       "[^a]",      "a+",  "\\s*",
+        "[^c]*",  ".*?",     "[^b]+",    "(?:a|bc)", "(?:.b)*", "b?",        "\\b", "\\B",
+        "(?!ab)", "(?=bca)", "(?!c|b )", "$",        "(?:^|c)", "[\\s\\S]*", "\\0", "c{2,3}"};
+    for (int32_t n = rng_between(r, 1, 3); n > 0; n--)
+        add(s, RNG_PICK(r, terms));
+}
+
+static void make_pattern(rng *r, source *s) {
+    static const char *const closings[] = {")", ")", ")", ")?", ")+", "|)"};
+    for (int32_t n = rng_between(r, 1, 3); n > 0; n--) {
+        const bool is_group = rng_chance(r, 0.4);
+        add(s, is_group ? "(" : "");
+        add_terms(r, s);
+        add(s, is_group ? RNG_PICK(r, closings) : "");
+        add(s, n > 1 && rng_chance(r, 0.1) ? "|" : "");
+    }
+}
+
+static lsv_trigger make_trigger(world *w, source *s) {
+    const int32_t type = rng_below(w->r, 4);
+    if (type == LSV_TRIGGER_TOKEN)
+        return on_token(rng_between(w->r, 1, w->n_vocab - 1));
+    if (type == LSV_TRIGGER_WORD) {
+        for (int32_t n = rng_between(w->r, 2, 5); n > 0; n--)
+            add(s, (char[]){random_letter(w->r), 0});
+        return on_word(s->text);
+    }
+    const bool is_full = type == LSV_TRIGGER_FULL_PATTERN;
+    add(s, is_full && rng_chance(w->r, 0.7) ? "[\\s\\S]*?" : "");
+    make_pattern(w->r, s);
+    add(s, is_full && rng_chance(w->r, 0.7) ? "[\\s\\S]*" : "");
+    return is_full ? on_full_pattern(s->text) : on_pattern(s->text);
+}
+
+static void make_world(world *w) {
+    make_vocab(w);
+    make_gbnf(w);
+    w->n_triggers = (size_t)rng_between(w->r, 1, MOST_TRIGGERS);
+    for (size_t i = 0; i < w->n_triggers; i++)
+        w->triggers[i] = make_trigger(w, &w->texts[i]);
+    lsv_token all[MOST_TOKENS];
+    for (lsv_token t = 0; t < w->n_vocab; t++)
+        all[t] = t;
+    lsv_grammar_params params = params_with(w->triggers, w->n_triggers);
+    params.preserved_tokens = all;
+    params.n_preserved_tokens = (size_t)w->n_vocab;
+    char message[LSV_MESSAGE_SIZE];
+    /* A word may happen to be the piece of the end token. */
+    if (lsv_grammar_new(w->vocab, w->gbnf.text, w->gbnf.length, &params, &w->grammar, message,
+                        sizeof message) != LSV_OK &&
+        !strstr(message, "ends generation"))
+        fail_with("%s", message);
+}
+
+/* Tries every token on `witness`, which holds the same text and never makes a mask. */
+static void check_mask(const world *w, lsv_matcher *m, lsv_matcher *witness, tally *seen) {
+    const uint32_t *mask = NULL;
+    assert_ok(lsv_matcher_allowed(m, &mask, NULL));
+    bool refused_any = false;
+    for (lsv_token t = 0; t < w->n_vocab; t++) {
+        const lsv_status status = lsv_matcher_accept(witness, t);
+        if (status != (!mask || lsv_mask_has(mask, t) ? LSV_OK : LSV_ERROR_FORBIDDEN))
+            fail_with("token %d gives status %d, against the mask, under %s with /%s/ /%s/", t,
+                      status, w->gbnf.text, w->texts[0].text, w->texts[1].text);
+        refused_any |= status != LSV_OK;
+        if (status == LSV_OK)
+            assert_ok(lsv_matcher_rewind(witness, 1));
+    }
+    if (!lsv_matcher_is_waiting(m)) {
+        seen->n_fired++;
+        return;
+    }
+    assert_int_equal(mask != NULL, refused_any);
+    assert_true(!mask || lsv_mask_has(mask, END));
+    *(mask ? &seen->n_barring : &seen->n_free) += 1;
+}
+
+/* Carries on in a clone, or in the spare matcher, which has been through other text. */
+static void change_matcher(rng *r, lsv_matcher **m, lsv_matcher **spare) {
+    lsv_matcher *old = *m;
+    if (rng_chance(r, 0.5)) {
+        lsv_matcher_free(*spare);
+        assert_ok(lsv_matcher_clone(old, spare));
+    } else {
+        assert_ok(lsv_matcher_copy(*spare, old, NULL));
+    }
+    *m = *spare;
+    *spare = old;
+}
+
+static void walk(const world *w, tally *seen) {
+    lsv_matcher *m = NULL, *spare = NULL, *witness = NULL;
+    assert_ok(lsv_matcher_new(w->grammar, &m));
+    assert_ok(lsv_matcher_new(w->grammar, &spare));
+    assert_ok(lsv_matcher_new(w->grammar, &witness));
+    for (int step = 0; step < N_STEPS; step++) {
+        if (rng_chance(w->r, 0.8))
+            check_mask(w, m, witness, seen);
+        const int32_t length = (int32_t)lsv_matcher_length(m);
+        if (length > 0 && rng_chance(w->r, lsv_matcher_is_waiting(m) ? 0.15 : 0.8)) {
+            const size_t n = rng_chance(w->r, 0.8) ? 1 : (size_t)rng_between(w->r, 1, length);
+            assert_ok(lsv_matcher_rewind(m, n));
+            assert_ok(lsv_matcher_rewind(witness, n));
+        }
+        if (rng_chance(w->r, 0.08))
+            change_matcher(w->r, &m, &spare);
+        const lsv_token token = rng_below(w->r, w->n_vocab);
+        const size_t trim = rng_chance(w->r, 0.1) ? (size_t)rng_below(w->r, LONGEST_PIECE) : 0;
+        assert_int_equal(lsv_matcher_push_trimmed(m, token, trim, NULL),
+                         lsv_matcher_push_trimmed(witness, token, trim, NULL));
+    }
+    lsv_matcher_free(m);
+    lsv_matcher_free(spare);
+    lsv_matcher_free(witness);
+}
+
+static void a_token_is_in_the_mask_just_if_it_is_accepted(void **state) {
+    (void)state;
+    rng r = {7};
+    tally seen = {0};
+    for (int round = 0; round < 500; round++) {
+        world w = {.r = &r};
+        make_world(&w);
+        if (w.grammar)
+            walk(&w, &seen);
+        lsv_grammar_free(w.grammar);
+        lsv_vocab_free(w.vocab);
+    }
+    assert_true(seen.n_free > 1000 && seen.n_barring > 1000 && seen.n_fired > 500);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_token_is_in_the_mask_just_if_it_is_accepted),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
