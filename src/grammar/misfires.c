@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "grammar/suspects.h"
 #include "grammar/trials.h"
+#include "vocab/completions.h"
 
 #include <string.h>
 
@@ -12,10 +13,11 @@ enum {
     MOST_SEARCH_WORK = 1 << 27 /* pattern steps run for one mask */
 };
 
-/* What the tokens do from one outlook. */
+/* What the tokens do from one outlook of the patterns and one state of the words. */
 typedef struct verdicts {
     uint64_t last_use; /* 0 if there are none yet */
     lsv_outlook outlook;
+    uint32_t word_state;
     uint32_t *allowed; /* all but the tokens that misfire whatever came before */
     bool bars_any;
     uint32_t *open; /* the tokens whose replay starts before them */
@@ -47,7 +49,7 @@ lsv_status lsv_misfires_new(lsv_waiting *waiting, lsv_misfires **out) {
         return LSV_ERROR_MEMORY;
     *m = (lsv_misfires){.waiting = waiting,
                         .n_words = LSV_MASK_WORDS(pieces->n),
-                        .n_kept = waiting->scanner ? MOST_KEPT : 1};
+                        .n_kept = lsv_waiting_reads_text(waiting) ? MOST_KEPT : 1};
     m->masks = lsv_allocate(allocator, (1 + 2 * m->n_kept) * m->n_words, sizeof *m->masks);
     m->threads = lsv_allocate(allocator, (1 + m->n_kept) * patterns->n_steps, sizeof *m->threads);
     m->suspects = waiting->scanner ? lsv_suspects_new(patterns, pieces, allocator) : NULL;
@@ -100,14 +102,29 @@ static lsv_status search(lsv_misfires *m, lsv_token token, size_t *from, lsv_err
     return LSV_OK;
 }
 
+static void list_suspects(lsv_misfires *m, uint32_t *mask) {
+    const lsv_grammar *grammar = m->waiting->grammar;
+    const lsv_pieces *pieces = lsv_vocab_pieces(grammar->vocab);
+    const lsv_phrases *words = grammar->triggers.words;
+    memcpy(mask, grammar->triggers.usual_suspects, m->n_words * sizeof *mask);
+    if (m->suspects)
+        lsv_suspects_add_present(m->suspects, &m->outlook, mask);
+    for (uint32_t state = lsv_waiting_word_state(m->waiting); state != 0;
+         state = words->states[state].shorter) {
+        for (uint32_t rank = words->states[state].low; rank < words->states[state].high; rank++) {
+            const lsv_piece_range range = lsv_tokens_finishing_phrase(pieces, words, state, rank);
+            for (int32_t i = range.low; i < range.high; i++)
+                lsv_mask_add(mask, pieces->caseless[i]);
+        }
+    }
+}
+
 static lsv_status judge(lsv_misfires *m, verdicts *v, lsv_error *error) {
     const size_t offset = lsv_waiting_offset(m->waiting, m->waiting->n);
     memset(v->allowed, 0xff, m->n_words * sizeof *v->allowed);
     v->allowed[m->n_words - 1] >>=
         m->n_words * 32 - (size_t)lsv_vocab_size(m->waiting->grammar->vocab);
-    memcpy(v->open, m->waiting->grammar->triggers.usual_suspects, m->n_words * sizeof *v->open);
-    if (m->suspects)
-        lsv_suspects_add_present(m->suspects, &m->outlook, v->open);
+    list_suspects(m, v->open);
     v->bars_any = false;
     v->n_open = 0;
 
@@ -132,9 +149,11 @@ static lsv_status judge(lsv_misfires *m, verdicts *v, lsv_error *error) {
 }
 
 static lsv_status find_verdicts(lsv_misfires *m, const verdicts **out, lsv_error *error) {
+    const uint32_t word_state = lsv_waiting_word_state(m->waiting);
     verdicts *oldest = &m->kept[0];
     for (verdicts *v = m->kept; v < m->kept + m->n_kept; v++) {
-        if (v->last_use > 0 && lsv_outlook_equal(&v->outlook, &m->outlook)) {
+        if (v->last_use > 0 && v->word_state == word_state &&
+            lsv_outlook_equal(&v->outlook, &m->outlook)) {
             v->last_use = ++m->n_uses;
             *out = v;
             return LSV_OK;
@@ -145,6 +164,7 @@ static lsv_status find_verdicts(lsv_misfires *m, const verdicts **out, lsv_error
     LSV_TRY(judge(m, oldest, error));
     if (m->waiting->scanner)
         lsv_scanner_outlook(m->waiting->scanner, &oldest->outlook);
+    oldest->word_state = word_state;
     oldest->last_use = ++m->n_uses;
     *out = oldest;
     return LSV_OK;

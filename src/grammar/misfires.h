@@ -1,10 +1,10 @@
 /* A token misfires if it fires a trigger, and the grammar refuses the text that is then replayed.
  * These are the tokens that a waiting matcher masks.
  *
- * Each suspect (suspects.h) is put through the search and the replay that accepting it would run.
- * Whether it fires, and from where in itself, depends only on the search's outlook, and free text
- * keeps coming back to a few outlooks. So those verdicts are kept. Only a token whose replay starts
- * in earlier text is tried at each step. */
+ * Each suspect (suspects.h, vocab/completions.h) is put through the search and the replay that
+ * accepting it would run. Whether it fires, and from where in itself, depends only on the search's
+ * outlook, and free text keeps coming back to a few outlooks. So those verdicts are kept. Only a
+ * token whose replay starts in earlier text is tried at each step. */
 #ifndef LSV_GRAMMAR_MISFIRES_H
 #define LSV_GRAMMAR_MISFIRES_H
 

@@ -223,28 +223,16 @@ void lsv_suspects_add_usual(lsv_suspects *s, uint32_t *mask) {
     for (size_t at = 0; at < end; at++) {
         if (!lsv_mask_has(s->pairs, pair_at(pieces->text + at)))
             continue;
-        while (pieces->starts[token + 1] <= at)
-            token++;
+        token = lsv_piece_holding(pieces, token, at);
         examine(s, token, true, mask);
         at = pieces->starts[token + 1] - 1;
     }
 }
 
-/* The order of the pieces ignores what follows a NUL, so those that start with one count as 0. */
-static int32_t pair_of_rank(const lsv_pieces *pieces, int32_t rank) {
-    const char *text = lsv_piece_text(pieces, pieces->sorted[rank]);
-    return text[0] ? pair_at(text) : 0;
-}
-
-static int32_t first_rank(const lsv_pieces *pieces, int32_t low, int32_t pair) {
-    for (int32_t high = pieces->n; low < high && pair_of_rank(pieces, low) < pair;) {
-        const int32_t middle = low + (high - low) / 2;
-        if (pair_of_rank(pieces, middle) < pair)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+static void examine_those_starting(lsv_suspects *s, lsv_text start, uint32_t *mask) {
+    const lsv_piece_range range = lsv_pieces_starting_with(s->pieces, start);
+    for (int32_t rank = range.low; rank < range.high; rank++)
+        examine(s, s->pieces->caseless[rank], false, mask);
 }
 
 /* Fills `start` with the steps that want the next token's first byte. True if it matches. */
@@ -262,7 +250,6 @@ static bool find_start(lsv_suspects *s, const lsv_outlook *outlook) {
 }
 
 void lsv_suspects_add_present(lsv_suspects *s, const lsv_outlook *outlook, uint32_t *mask) {
-    const lsv_pieces *pieces = s->pieces;
     s->work = 0;
     if (find_start(s, outlook)) {
         suspect_all(s, mask);
@@ -271,13 +258,13 @@ void lsv_suspects_add_present(lsv_suspects *s, const lsv_outlook *outlook, uint3
     if (s->start.n == 0)
         return;
     find_pairs(s, &s->start);
-    for (size_t i = 0; i < 8; i++)
-        s->pairs[0] |= s->pairs[i] != 0;
-    for (int32_t pair = 0, rank = 0; pair < 1 << 16; pair += s->pairs[pair / 32] ? 1 : 32) {
+    for (int32_t pair = 0; pair < 1 << 16; pair++) {
+        pair |= s->pairs[pair / 32] ? 0 : 31;
         if (!lsv_mask_has(s->pairs, pair))
             continue;
-        for (rank = first_rank(pieces, rank, pair);
-             rank < pieces->n && pair_of_rank(pieces, rank) == pair; rank++)
-            examine(s, pieces->sorted[rank], false, mask);
+        /* A NUL may be the end of a piece, so then the first byte alone picks them. */
+        const char bytes[] = {(char)(pair >> 8), (char)(pair & 0xff)};
+        examine_those_starting(s, (lsv_text){bytes, bytes[1] ? 2 : 1}, mask);
+        pair |= bytes[1] ? 0 : 0xff;
     }
 }

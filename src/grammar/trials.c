@@ -7,7 +7,7 @@ static lsv_status new_parser(const lsv_waiting *waiting, lsv_parser **out) {
 
 lsv_status lsv_trials_init(lsv_trials *trials, lsv_waiting *waiting) {
     *trials = (lsv_trials){.waiting = waiting};
-    trials->n_replays = waiting->scanner ? LSV_MOST_REPLAYS : 0;
+    trials->n_replays = waiting->scanner ? LSV_MOST_REPLAYS : lsv_waiting_reads_text(waiting);
     for (size_t i = 0; i < trials->n_replays; i++) {
         trials->replays[i].from = LSV_NO_MATCH;
         LSV_TRY(new_parser(waiting, &trials->replays[i].parser));

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/structs.h"
 #include "grammar/suspects.h"
+#include "vocab/completions.h"
 #include "vocab/vocab.h"
 
 #include <string.h>
@@ -121,6 +122,26 @@ static lsv_status check_trigger(const lsv_trigger *trigger, const lsv_vocab *voc
     return LSV_OK;
 }
 
+static lsv_status compile_texts(lsv_triggers *triggers, const lsv_allocator *allocator,
+                                lsv_error *error) {
+    lsv_text words[LSV_MAX_TRIGGERS];
+    size_t n_words = 0;
+    for (size_t i = 0; i < triggers->n; i++) {
+        const lsv_trigger *item = &triggers->items[i];
+        if (item->type == LSV_TRIGGER_WORD) {
+            triggers->n_patterns_before[n_words] = (uint8_t)triggers->patterns.n_entries;
+            words[n_words++] = (lsv_text){item->text, item->length};
+        } else if (item->type != LSV_TRIGGER_TOKEN) {
+            LSV_TRY(blame(lsv_patterns_add(&triggers->patterns, item, allocator, error), i, item,
+                          error));
+        }
+    }
+    if (n_words == 0)
+        return LSV_OK;
+    triggers->words = lsv_phrases_new(words, n_words, false, allocator);
+    return triggers->words ? LSV_OK : LSV_FAIL_MEMORY(error);
+}
+
 static bool find_usual_suspects(lsv_triggers *triggers, const lsv_vocab *vocab,
                                 const lsv_allocator *allocator) {
     const size_t n_words = LSV_MASK_WORDS(lsv_vocab_size(vocab));
@@ -131,11 +152,19 @@ static bool find_usual_suspects(lsv_triggers *triggers, const lsv_vocab *vocab,
     for (size_t i = 0; i < triggers->n; i++)
         if (triggers->items[i].type == LSV_TRIGGER_TOKEN)
             lsv_mask_add(mask, triggers->items[i].token);
+
+    const lsv_pieces *pieces = lsv_vocab_pieces(vocab);
+    lsv_token_list holders = {NULL, 0};
+    if (triggers->words &&
+        !lsv_tokens_holding_phrases(pieces, triggers->words, allocator, &holders))
+        return false;
+    for (size_t i = 0; i < holders.count; i++)
+        lsv_mask_add(mask, holders.tokens[i]);
+    lsv_release(allocator, holders.tokens);
     if (triggers->patterns.n_entries == 0)
         return true;
 
-    lsv_suspects *suspects =
-        lsv_suspects_new(&triggers->patterns, lsv_vocab_pieces(vocab), allocator);
+    lsv_suspects *suspects = lsv_suspects_new(&triggers->patterns, pieces, allocator);
     if (!suspects)
         return false;
     lsv_suspects_add_usual(suspects, mask);
@@ -165,15 +194,15 @@ lsv_status lsv_triggers_compile(lsv_triggers *triggers, const lsv_trigger *list,
             continue;
         item->text = memcpy(text, item->text, item->length);
         text += item->length;
-        LSV_TRY(
-            blame(lsv_patterns_add(&triggers->patterns, item, allocator, error), i, item, error));
     }
+    LSV_TRY(compile_texts(triggers, allocator, error));
     return find_usual_suspects(triggers, vocab, allocator) ? LSV_OK : LSV_FAIL_MEMORY(error);
 }
 
 void lsv_triggers_release(lsv_triggers *triggers, const lsv_allocator *allocator) {
     lsv_release(allocator, triggers->items);
     lsv_release(allocator, triggers->texts);
+    lsv_release(allocator, triggers->words);
     lsv_release(allocator, triggers->usual_suspects);
     lsv_patterns_release(&triggers->patterns, allocator);
 }

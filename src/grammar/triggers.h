@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "grammar/pattern/pattern.h"
+#include "vocab/phrases.h"
 
 enum {
     LSV_MAX_TRIGGER_TEXT = 1 << 15 /* bytes in all of a grammar's words and patterns */
@@ -14,6 +15,8 @@ typedef struct lsv_triggers {
     size_t n;
     char *texts;
     lsv_patterns patterns;
+    lsv_phrases *words;                          /* in the order given, or null */
+    uint8_t n_patterns_before[LSV_MAX_TRIGGERS]; /* each word, which they outrank */
     uint32_t *usual_suspects; /* a mask of the tokens that may fire one after any text */
 } lsv_triggers;
 

@@ -1,6 +1,7 @@
 #include "grammar/waiting.h"
 
 #include "base/memory.h"
+#include "vocab/pieces.h"
 
 #include <string.h>
 
@@ -42,36 +43,75 @@ bool lsv_waiting_is_replayed(const lsv_waiting *waiting, lsv_token token) {
     return length > 0 && !lsv_vocab_is_eog(waiting->grammar->vocab, token);
 }
 
+/* ---- Searching one token ---- */
+
 /* End-of-generation has no text, whatever its piece, and fires nothing. */
 static bool is_searched(const lsv_waiting *waiting, lsv_token token) {
-    return waiting->scanner && !lsv_vocab_is_eog(waiting->grammar->vocab, token);
+    return lsv_waiting_reads_text(waiting) && !lsv_vocab_is_eog(waiting->grammar->vocab, token);
+}
+
+/* Moves *state over the text that comes next. Of the words that end in it and the pattern that has
+ * matched it from `from`, if one has, the first in the order given wins, at its first place. */
+static size_t weigh_words(const lsv_waiting *waiting, lsv_text text, uint32_t *state, size_t from) {
+    const lsv_triggers *triggers = &waiting->grammar->triggers;
+    const lsv_phrases *words = triggers->words;
+    uint32_t best = LSV_NO_PHRASE;
+    size_t best_end = 0;
+    for (size_t i = 0; words && i < text.length; i++) {
+        *state = lsv_phrases_next(words, *state, text.bytes[i]);
+        for (const lsv_phrase_state *s = &words->states[*state]; s->match != LSV_NO_PHRASE;
+             s = &words->states[s->shorter]) {
+            best_end = s->match < best ? i + 1 : best_end;
+            best = s->match < best ? s->match : best;
+        }
+    }
+    if (best == LSV_NO_PHRASE || (from != LSV_NO_MATCH && lsv_scanner_winner(waiting->scanner) <
+                                                              triggers->n_patterns_before[best]))
+        return from;
+    return lsv_waiting_offset(waiting, waiting->n) + best_end - lsv_phrase_at(words, best).length;
 }
 
 size_t lsv_waiting_try(lsv_waiting *waiting, lsv_token token) {
     if (lsv_triggers_have_token(&waiting->grammar->triggers, token))
         return lsv_waiting_offset(waiting, waiting->n);
-    size_t length = 0;
-    const char *text = lsv_vocab_piece(waiting->grammar->vocab, token, &length);
-    return is_searched(waiting, token) ? lsv_scanner_try(waiting->scanner, text, length)
-                                       : LSV_NO_MATCH;
+    if (!is_searched(waiting, token))
+        return LSV_NO_MATCH;
+    const lsv_text text = lsv_piece(lsv_vocab_pieces(waiting->grammar->vocab), token);
+    uint32_t word_state = lsv_waiting_word_state(waiting);
+    const size_t from = waiting->scanner
+                            ? lsv_scanner_try(waiting->scanner, text.bytes, text.length)
+                            : LSV_NO_MATCH;
+    return weigh_words(waiting, text, &word_state, from);
 }
+
+static lsv_status search(lsv_waiting *waiting, lsv_text text, lsv_waited_token *next, size_t *from,
+                         lsv_error *error) {
+    if (text.length > LSV_MAX_SCANNED_TEXT - next->text_end)
+        return LSV_FAIL(error, LSV_ERROR_LIMIT, "no trigger has fired in %zu bytes, the limit",
+                        LSV_MAX_SCANNED_TEXT);
+    if (waiting->scanner)
+        LSV_TRY(lsv_scanner_append(waiting->scanner, text.bytes, text.length, from, error));
+    *from = weigh_words(waiting, text, &next->word_state, *from);
+    next->text_end += (uint32_t)text.length;
+    return LSV_OK;
+}
+
+/* ---- Going on, going back and copying ---- */
 
 lsv_status lsv_waiting_push(lsv_waiting *waiting, lsv_token token, size_t trim, size_t *from,
                             size_t *first, lsv_error *error) {
     const size_t index = waiting->n;
     LSV_TRY(lsv_waiting_reserve(waiting, index + 1, error));
-    size_t length = 0;
-    const char *text = lsv_vocab_piece(waiting->grammar->vocab, token, &length);
-    trim = trim < length ? trim : length;
+    const lsv_text piece = lsv_piece(lsv_vocab_pieces(waiting->grammar->vocab), token);
+    lsv_waited_token next = {token, (uint32_t)(trim < piece.length ? trim : piece.length),
+                             (uint32_t)lsv_waiting_offset(waiting, index),
+                             lsv_waiting_word_state(waiting)};
 
     const bool is_trigger = lsv_triggers_have_token(&waiting->grammar->triggers, token);
-    size_t text_end = lsv_waiting_offset(waiting, index);
-    *from = is_trigger ? text_end : LSV_NO_MATCH;
-    if (!is_trigger && is_searched(waiting, token)) {
-        LSV_TRY(lsv_scanner_append(waiting->scanner, text + trim, length - trim, from, error));
-        text_end += length - trim;
-    }
-    waiting->tokens[waiting->n++] = (lsv_waited_token){token, (uint32_t)trim, (uint32_t)text_end};
+    *from = is_trigger ? next.text_end : LSV_NO_MATCH;
+    if (!is_trigger && is_searched(waiting, token))
+        LSV_TRY(search(waiting, lsv_text_after(piece, next.trim), &next, from, error));
+    waiting->tokens[waiting->n++] = next;
     *first = is_trigger || *from == LSV_NO_MATCH ? index : lsv_waiting_find(waiting, *from);
     return LSV_OK;
 }

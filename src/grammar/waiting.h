@@ -7,14 +7,15 @@
 
 typedef struct lsv_waited_token {
     lsv_token token;
-    uint32_t trim;     /* bytes at its start that are no part of the text */
-    uint32_t text_end; /* the length of the text after it */
+    uint32_t trim;       /* bytes at its start that are no part of the text */
+    uint32_t text_end;   /* the length of the text after it */
+    uint32_t word_state; /* that of the search for words, after it */
 } lsv_waited_token;
 
 typedef struct lsv_waiting {
     const lsv_grammar *grammar;
     const lsv_allocator *allocator;
-    lsv_scanner *scanner; /* null if no trigger is a word or a pattern */
+    lsv_scanner *scanner; /* null if no trigger is a pattern */
     lsv_waited_token *tokens;
     size_t n;
     size_t capacity;
@@ -30,6 +31,15 @@ lsv_status lsv_waiting_reserve(lsv_waiting *waiting, size_t n, lsv_error *error)
 /* The length of the text before the token at this index, which may be `n`. */
 static inline size_t lsv_waiting_offset(const lsv_waiting *waiting, size_t index) {
     return index > 0 ? waiting->tokens[index - 1].text_end : 0;
+}
+
+static inline uint32_t lsv_waiting_word_state(const lsv_waiting *waiting) {
+    return waiting->n > 0 ? waiting->tokens[waiting->n - 1].word_state : 0;
+}
+
+/* Whether any trigger is a word or a pattern. */
+static inline bool lsv_waiting_reads_text(const lsv_waiting *waiting) {
+    return waiting->scanner || waiting->grammar->triggers.words;
 }
 
 /* The index of the token that holds this offset of the text, or `n` past its end. */

@@ -354,7 +354,8 @@ static void a_word_of_one_token_must_be_preserved_and_acts_as_that_token(void **
     } while (0)
 
 static void use_a_lazy_grammar(const lsv_allocator *allocator) {
-    const lsv_grammar_params params = params_with(TRIGGERS(on_pattern("[;,] (call)")));
+    const lsv_grammar_params params =
+        params_with(TRIGGERS(on_pattern("[;,] (call)"), on_word("!?")));
     lsv_grammar *grammar = NULL;
     lsv_matcher *m = NULL;
     lsv_matcher *clone = NULL;
@@ -363,8 +364,11 @@ static void use_a_lazy_grammar(const lsv_allocator *allocator) {
     UNTIL_OK(lsv_matcher_new_with(grammar, allocator, &m));
     for (int i = 0; i < 30; i++)
         UNTIL_OK(lsv_matcher_accept(m, SAY_CA));
-    for (const char *c = ", call(1"; *c; c++)
+    uint32_t mask[LSV_MASK_WORDS(N_VOCAB)];
+    for (const char *c = ", call(1"; *c; c++) {
+        UNTIL_OK(lsv_matcher_mask(m, mask, COUNT(mask)));
         UNTIL_OK(lsv_matcher_accept(m, *c));
+    }
     UNTIL_OK(lsv_matcher_clone(m, &clone));
     UNTIL_OK(lsv_matcher_accept(clone, ')'));
     assert_true(lsv_matcher_is_complete(clone) && !lsv_matcher_is_waiting(clone));

@@ -206,9 +206,129 @@ static void a_token_is_in_the_mask_just_if_it_is_accepted(void **state) {
     assert_true(seen.n_free > 1000 && seen.n_barring > 1000 && seen.n_fired > 500);
 }
 
+/* ---- Cases ---- */
+
+static lsv_matcher *new_matcher(const lsv_vocab *vocab, const char *gbnf, const lsv_trigger *list,
+                                size_t n, const lsv_allocator *allocator) {
+    const lsv_grammar_params params = params_with(list, n);
+    lsv_grammar *grammar = NULL;
+    lsv_matcher *m = NULL;
+    assert_ok(lsv_grammar_new(vocab, gbnf, strlen(gbnf), &params, &grammar, NULL, 0));
+    assert_ok(lsv_matcher_new_with(grammar, allocator, &m));
+    lsv_grammar_free(grammar);
+    return m;
+}
+
+static void feed(lsv_matcher *m, const char *text) {
+    for (; *text; text++)
+        assert_ok(lsv_matcher_accept(m, (unsigned char)*text));
+}
+
+static bool allows(lsv_matcher *m, lsv_token token) {
+    const uint32_t *mask = NULL;
+    assert_ok(lsv_matcher_allowed(m, &mask, NULL));
+    return !mask || lsv_mask_has(mask, token);
+}
+
+static void a_token_that_overshoots_a_word_is_masked(void **state) {
+    (void)state;
+    lsv_vocab *vocab = NULL;
+    assert_ok(lsv_vocab_new((const char *[]){"<function", "=list", "=read", ">"}, NULL, 4, &vocab));
+    lsv_matcher *m =
+        new_matcher(vocab, "root ::= \"<function=read>\"", TRIGGERS(on_word("<function=")), NULL);
+    uint32_t mask = 0;
+    assert_ok(lsv_matcher_mask(m, &mask, 1));
+    assert_int_equal(mask, 0xf);
+    assert_ok(lsv_matcher_accept(m, 0));
+    assert_ok(lsv_matcher_mask(m, &mask, 1));
+    assert_int_equal(mask, 0xd);
+    lsv_matcher_free(m);
+    lsv_vocab_free(vocab);
+}
+
+static void a_chain_never_draws_a_misfire(void **state) {
+    (void)state;
+    lsv_chain *chain = new_chain();
+    add_grammar(chain, "root ::= \"call(\"", TRIGGERS(on_word("call")));
+    accept_text(chain, "ca");
+    float row[N_VOCAB] = {[LL_BANG] = 200, [LL_PAREN] = 100};
+    lsv_token token = -1;
+    assert_ok(lsv_chain_next(chain, row, &token));
+    assert_int_equal(token, LL_PAREN);
+    lsv_chain_free(chain);
+}
+
+static void a_doomed_group_still_lets_the_text_end(void **state) {
+    (void)state;
+    lsv_matcher *m =
+        new_matcher(toy_vocab, "root ::= \"y\" .*", TRIGGERS(on_pattern("(x)[\\s\\S]")), NULL);
+    feed(m, "x");
+    uint32_t mask[LSV_MASK_WORDS(N_VOCAB)];
+    assert_ok(lsv_matcher_mask(m, mask, COUNT(mask)));
+    for (lsv_token t = 0; t < N_VOCAB; t++)
+        assert_int_equal(lsv_mask_has(mask, t), t == EOS || t == SILENT);
+    assert_true(lsv_matcher_is_complete(m));
+    assert_ok(lsv_matcher_accept(m, EOS));
+    lsv_matcher_free(m);
+}
+
+/* The text is "say ca" in one token, and the grammar shows where the replay began. */
+static lsv_token after_firing(const lsv_trigger *list, size_t n) {
+    lsv_matcher *m = new_matcher(
+        toy_vocab, "root ::= \"ay ca\" \"1\" | \"y ca\" \"2\" | \"ca\" \"4\" | \"a\" \"5\"", list,
+        n, NULL);
+    assert_ok(lsv_matcher_accept(m, SAY_CA));
+    lsv_token token = '1';
+    while (!allows(m, token))
+        token++;
+    lsv_matcher_free(m);
+    return token;
+}
+
+static void the_first_trigger_given_wins_from_its_first_place(void **state) {
+    (void)state;
+    assert_int_equal(after_firing(TRIGGERS(on_word("ca"), on_word("ay"))), '4');
+    assert_int_equal(after_firing(TRIGGERS(on_word("ay"), on_word("ca"))), '1');
+    assert_int_equal(after_firing(TRIGGERS(on_word("ca"), on_word("y ca"))), '4');
+    assert_int_equal(after_firing(TRIGGERS(on_word("ca"), on_pattern("y"))), '4');
+    assert_int_equal(after_firing(TRIGGERS(on_pattern("y"), on_word("ay"))), '2');
+    assert_int_equal(after_firing(TRIGGERS(on_pattern("z"), on_word("ca"), on_pattern("y"))), '4');
+    assert_int_equal(after_firing(TRIGGERS(on_pattern("z"), on_pattern("a$"), on_word("ca"))), '5');
+}
+
+/* A mask that read the group again at each step would never finish this. */
+static void a_long_group_is_read_once_and_masks_do_not_allocate(void **state) {
+    (void)state;
+    test_allocator allocator;
+    test_allocator_init(&allocator);
+    lsv_matcher *m = new_matcher(toy_vocab, "root ::= \"{\" [a ]* \"}\" | \"a\" [a ]* \";\"",
+                                 TRIGGERS(on_pattern("(\\{[a ]*)[}!]"), on_pattern("(a[a ]*);")),
+                                 &allocator.base);
+    feed(m, "{a");
+    size_t n_allocations = 0;
+    for (int i = 0; i < 20000; i++) {
+        feed(m, "a a");
+        const size_t before = allocator.calls;
+        assert_false(allows(m, '!'));
+        assert_ok(lsv_matcher_rewind(m, 1));
+        assert_true(allows(m, '}') && allows(m, ';'));
+        n_allocations += allocator.calls - before;
+        assert_true(i >= 10 || n_allocations == 0);
+    }
+    /* The parse of each group grows with it, by doubling. */
+    assert_true(n_allocations < 50);
+    lsv_matcher_free(m);
+    assert_int_equal(allocator.live_blocks, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_token_is_in_the_mask_just_if_it_is_accepted),
+        cmocka_unit_test(a_token_that_overshoots_a_word_is_masked),
+        cmocka_unit_test(a_chain_never_draws_a_misfire),
+        cmocka_unit_test(a_doomed_group_still_lets_the_text_end),
+        cmocka_unit_test(the_first_trigger_given_wins_from_its_first_place),
+        cmocka_unit_test(a_long_group_is_read_once_and_masks_do_not_allocate),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, make_toy_vocab, free_toy_vocab);
 }

@@ -40,9 +40,10 @@ struct lsv_scanner {
     thread_list settled; /* the threads there */
     bool has_boundaries; /* some step tests for one */
 
-    const char *tried; /* text that follows for the moment */
-    size_t end;        /* the length with that */
-    bool saw_end;      /* a lookahead has wanted a byte past it */
+    const char *tried;  /* text that follows for the moment */
+    size_t end;         /* the length with that */
+    bool saw_end;       /* a lookahead has wanted a byte past it */
+    int32_t last_match; /* its step */
     uint64_t work;
 
     checkpoint *checkpoints;
@@ -188,6 +189,7 @@ static size_t follow(lsv_scanner *scanner, thread t, size_t position, thread_lis
             if (takes(scanner, step, position))
                 next->items[next->n++] = after_byte(t, step, position);
         } else if (step->op == LSV_PATTERN_MATCH) {
+            scanner->last_match = t.step;
             return t.group > 0 ? t.group_start : t.match_start;
         } else if (step->op == LSV_PATTERN_PREFER_NEXT || step->op == LSV_PATTERN_PREFER_JUMP) {
             const bool jumps_first = step->op == LSV_PATTERN_PREFER_JUMP;
@@ -252,6 +254,13 @@ size_t lsv_scanner_try(lsv_scanner *s, const char *bytes, size_t n) {
     return best;
 }
 
+size_t lsv_scanner_winner(const lsv_scanner *s) {
+    size_t index = s->patterns->n_entries - 1;
+    while (s->patterns->entries[index] > s->last_match)
+        index--;
+    return index;
+}
+
 void lsv_scanner_outlook(const lsv_scanner *s, lsv_outlook *outlook) {
     outlook->n_threads = s->settled.n;
     for (size_t i = 0; i < s->settled.n; i++)
@@ -305,9 +314,6 @@ static bool keep_checkpoint(lsv_scanner *s) {
 
 lsv_status lsv_scanner_append(lsv_scanner *scanner, const char *bytes, size_t n,
                               size_t *replay_from, lsv_error *error) {
-    if (n > LSV_MAX_SCANNED_TEXT - scanner->length)
-        return LSV_FAIL(error, LSV_ERROR_LIMIT, "no trigger has fired in %zu bytes, the limit",
-                        LSV_MAX_SCANNED_TEXT);
     if (!keep_checkpoint(scanner) || !make_room(scanner, scanner->length + n, 0, 0))
         return LSV_FAIL_MEMORY(error);
     if (n > 0)

@@ -1,4 +1,4 @@
-/* Watches a growing text for a lazy grammar's words and patterns.
+/* Watches a growing text for a lazy grammar's patterns.
  *
  * It runs every way of matching side by side, in order of priority (Pike's virtual machine), so it
  * finds what a backtracking search would, in time linear in the text. */
@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-#define LSV_MAX_SCANNED_TEXT ((size_t)1 << 30)
+#define LSV_MAX_SCANNED_TEXT ((size_t)1 << 30) /* for the caller to check */
 #define LSV_NO_MATCH SIZE_MAX
 
 typedef struct lsv_scanner lsv_scanner;
@@ -59,6 +59,9 @@ lsv_status lsv_scanner_append(lsv_scanner *scanner, const char *bytes, size_t n,
 
 /* The *replay_from that appending would give. It changes nothing, and does not allocate. */
 size_t lsv_scanner_try(lsv_scanner *scanner, const char *bytes, size_t n);
+
+/* The index of the pattern that matched, after an append or a try that found one. */
+size_t lsv_scanner_winner(const lsv_scanner *scanner);
 
 void lsv_scanner_outlook(const lsv_scanner *scanner, lsv_outlook *outlook);
 
