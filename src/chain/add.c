@@ -14,7 +14,7 @@ static lsv_status add(lsv_chain *chain, lsv_stage stage) {
     LSV_TRY(lsv_stage_list_append(&sequence->stages, stage, work));
     const lsv_status status = lsv_sequence_fit(sequence, &sequence->stages, 0, work);
     if (status == LSV_OK)
-        lsv_chain_clear_note(chain);
+        lsv_chain_clear_pending(chain);
     else
         lsv_stage_list_pop(&sequence->stages, &work->allocator);
     return status;

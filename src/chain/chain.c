@@ -19,9 +19,9 @@ lsv_status lsv_chain_new(int32_t n_vocab, lsv_chain **out) {
 
 void lsv_sequence_free(lsv_sequence *sequence, const lsv_allocator *allocator) {
     lsv_stage_list_free(&sequence->stages, allocator);
-    lsv_guide_free(sequence->guide);
+    lsv_constraints_free(&sequence->constraints, allocator);
     lsv_release(allocator, sequence->history.tokens);
-    lsv_release(allocator, sequence->lessons.items);
+    lsv_release(allocator, sequence->selector_log.items);
 }
 
 void lsv_chain_free(lsv_chain *chain) {
@@ -58,7 +58,8 @@ lsv_status lsv_chain_set_vocab(lsv_chain *chain, const lsv_vocab *vocab) {
         return LSV_FAIL(error, LSV_ERROR_VOCAB,
                         "the vocabulary has %d tokens, but the chain was made for %d",
                         lsv_vocab_size(vocab), chain->work.n_vocab);
-    if (vocab != chain->vocab && (chain->sequence.guide || chain->replacement.guide))
+    if (vocab != chain->vocab &&
+        chain->sequence.constraints.count + chain->replacement.constraints.count > 0)
         return LSV_FAIL(error, LSV_ERROR_ORDER,
                         "the vocabulary cannot change under a grammar or a reasoning budget");
     chain->vocab = vocab;
@@ -85,14 +86,4 @@ lsv_error *lsv_chain_error_slot(lsv_chain *chain) {
 
 const lsv_allocator *lsv_chain_allocator(const lsv_chain *chain) {
     return &chain->work.allocator;
-}
-
-lsv_guide **lsv_chain_guide(lsv_chain *chain, lsv_guide_host *host, bool *replacing) {
-    *host = lsv_host_of(chain, &chain->sequence.history);
-    *replacing = chain->replacement.is_open;
-    return *replacing ? &chain->replacement.guide : &chain->sequence.guide;
-}
-
-void lsv_chain_clear_note(lsv_chain *chain) {
-    chain->sequence.note = (lsv_note){0};
 }

@@ -3,28 +3,28 @@
 #define LSV_CHAIN_CHAIN_H
 
 #include "chain/access.h"
-#include "constraints/guide.h"
+#include "constraints/constraints.h"
 #include "stages/stage_list.h"
 
 /* The selecting stage's state after the token at `place` was accepted. */
-typedef struct lsv_lesson {
+typedef struct lsv_selector_entry {
     uint64_t place;
     lsv_stage_state state;
-} lsv_lesson;
+} lsv_selector_entry;
 
 /* Oldest first, so rewinding pops them. With none, the stage is in its starting state. */
-typedef struct lsv_lessons {
-    lsv_lesson *items;
+typedef struct lsv_selector_log {
+    lsv_selector_entry *items;
     size_t count;
     size_t capacity;
-} lsv_lessons;
+} lsv_selector_log;
 
 /* The token that was last sampled, and the state that accepting it leads to. */
-typedef struct lsv_note {
+typedef struct lsv_pending_sample {
     bool is_set;
     lsv_token token;
     lsv_stage_state state;
-} lsv_note;
+} lsv_pending_sample;
 
 typedef struct lsv_seeding {
     uint64_t seed;
@@ -37,18 +37,18 @@ typedef struct lsv_seeding {
 /* All that copying and saving carry over. */
 typedef struct lsv_sequence {
     lsv_stage_list stages;
-    lsv_guide *guide; /* may be null */
+    lsv_constraints constraints;
     lsv_history history;
-    lsv_lessons lessons;
-    lsv_note note;
+    lsv_selector_log selector_log;
+    lsv_pending_sample pending;
     lsv_seeding seeding;
 } lsv_sequence;
 
-/* What is gathered between lsv_chain_begin_stages and the commit. */
+/* What is added between lsv_chain_begin_stages and the commit. */
 typedef struct lsv_replacement {
     bool is_open;
     lsv_stage_list stages;
-    lsv_guide *guide;
+    lsv_constraints constraints;
     bool has_seed;
     uint64_t seed;
 } lsv_replacement;
@@ -71,9 +71,31 @@ static inline lsv_status lsv_chain_check_ready(lsv_chain *chain) {
     return LSV_OK;
 }
 
-static inline lsv_guide_host lsv_host_of(lsv_chain *chain, const lsv_history *history) {
-    return (lsv_guide_host){&chain->work.allocator, chain->vocab, history, chain->work.n_vocab,
-                            &chain->work.error};
+/* For the constraints of the chain's own sequence, or of one that it is about to have. */
+static inline lsv_context lsv_context_of(lsv_chain *chain, lsv_sequence *sequence) {
+    return (lsv_context){.constraints = &sequence->constraints,
+                         .history = &sequence->history,
+                         .vocab = chain->vocab,
+                         .n_vocab = chain->work.n_vocab,
+                         .reserved = chain->reserved,
+                         .allocator = &chain->work.allocator,
+                         .error = &chain->work.error};
+}
+
+/* For the set that additions go to: the new one, while the stages are being replaced. */
+static inline lsv_context lsv_context_for_adding(lsv_chain *chain) {
+    lsv_context context = lsv_context_of(chain, &chain->sequence);
+    if (chain->replacement.is_open)
+        context.constraints = &chain->replacement.constraints;
+    return context;
+}
+
+/* As lsv_constraints_add. */
+lsv_status lsv_chain_add_constraint(lsv_chain *chain, lsv_constraint *made, lsv_status status);
+
+/* For every change that could change what this step samples. */
+static inline void lsv_chain_clear_pending(lsv_chain *chain) {
+    chain->sequence.pending = (lsv_pending_sample){0};
 }
 
 /* Makes all the room that these stages need to run over a history of that length, so that neither
@@ -81,13 +103,10 @@ static inline lsv_guide_host lsv_host_of(lsv_chain *chain, const lsv_history *hi
 lsv_status lsv_sequence_fit(lsv_sequence *sequence, const lsv_stage_list *stages, size_t length,
                             lsv_workspace *work);
 
-/* Extends lsv_chain_reserve's promise to a guide, which may be null, that has come since. */
-lsv_status lsv_chain_reserve_guide(lsv_chain *chain, lsv_guide *guide, const lsv_history *history);
-
 void lsv_sequence_free(lsv_sequence *sequence, const lsv_allocator *allocator);
 
-/* Accepts a token of the vocabulary. `note` stands in for the chain's own. */
-lsv_status lsv_chain_advance(lsv_chain *chain, lsv_token token, const lsv_note *note);
+/* Accepts a token of the vocabulary. `pending` stands in for the chain's own. */
+lsv_status lsv_chain_advance(lsv_chain *chain, lsv_token token, const lsv_pending_sample *pending);
 
 /* The step that comes next. */
 lsv_step lsv_chain_step(lsv_chain *chain);

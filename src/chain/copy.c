@@ -6,7 +6,7 @@ static void copy_array(void *to, const void *from, size_t size) {
         memcpy(to, from, size);
 }
 
-/* All that can fail. Until the guide is copied, which comes last, `to` only gains room. */
+/* All that can fail. Until the constraints are copied, which comes last, `to` only gains room. */
 static lsv_status prepare(lsv_chain *to, const lsv_chain *from, lsv_stage_list *new_stages) {
     const lsv_sequence *source = &from->sequence;
     lsv_sequence *target = &to->sequence;
@@ -15,36 +15,24 @@ static lsv_status prepare(lsv_chain *to, const lsv_chain *from, lsv_stage_list *
     /* The old stages need the longer history's room too, in case the copy fails. */
     LSV_TRY(lsv_sequence_fit(target, &target->stages, source->history.length, &to->work));
     LSV_TRY(lsv_sequence_fit(target, &source->stages, 0, &to->work));
-    if (!source->guide)
-        return LSV_OK;
-
-    lsv_history coming = source->history;
-    coming.capacity = target->history.capacity;
-    lsv_guide_host host = lsv_host_of(to, &coming);
-    host.vocab = from->vocab;
-    LSV_TRY(lsv_guide_copy(&target->guide, source->guide, &host));
-    /* Without that room the copy is still whole, and only allocates later. */
-    if (to->reserved > 0)
-        (void)lsv_guide_reserve(target->guide, &host, to->reserved);
-    return LSV_OK;
+    lsv_context context = lsv_context_of(to, target);
+    context.vocab = from->vocab;
+    const lsv_context source_context = lsv_context_of((lsv_chain *)from, (lsv_sequence *)source);
+    return lsv_constraints_copy(&context, &source_context);
 }
 
 static void finish(lsv_chain *to, const lsv_chain *from) {
     const lsv_sequence *source = &from->sequence;
     lsv_sequence *target = &to->sequence;
-    if (!source->guide) {
-        lsv_guide_free(target->guide);
-        target->guide = NULL;
-    }
     copy_array(target->history.tokens, source->history.tokens,
                source->history.length * sizeof *source->history.tokens);
     target->history.length = source->history.length;
     target->history.dropped = source->history.dropped;
     target->history.prompt_end = source->history.prompt_end;
-    copy_array(target->lessons.items, source->lessons.items,
-               source->lessons.count * sizeof *source->lessons.items);
-    target->lessons.count = source->lessons.count;
-    target->note = source->note;
+    copy_array(target->selector_log.items, source->selector_log.items,
+               source->selector_log.count * sizeof *source->selector_log.items);
+    target->selector_log.count = source->selector_log.count;
+    target->pending = source->pending;
     target->seeding = source->seeding;
     to->vocab = from->vocab;
     to->work.kernels = from->work.kernels;
@@ -89,11 +77,9 @@ lsv_status lsv_chain_clone(const lsv_chain *chain, lsv_chain **out) {
     /* With the same room, the clone allocates no sooner than the original would. */
     lsv_status status = lsv_sequence_fit(&clone->sequence, &clone->sequence.stages,
                                          chain->sequence.history.capacity, &clone->work);
-    if (status == LSV_OK)
-        status = lsv_chain_copy(clone, chain);
     clone->reserved = chain->reserved;
     if (status == LSV_OK)
-        status = lsv_chain_reserve_guide(clone, clone->sequence.guide, &clone->sequence.history);
+        status = lsv_chain_copy(clone, chain);
     if (status == LSV_OK)
         *out = clone;
     else

@@ -25,16 +25,16 @@ lsv_status lsv_chain_needs(lsv_chain *chain, bool edits_applied, lsv_need *need,
     LSV_TRY(lsv_chain_check_ready(chain));
     if (!need || !length)
         return LSV_FAIL_NULL(&chain->work.error, need ? "length" : "need");
-    lsv_guidance guidance;
-    LSV_TRY(lsv_chain_guidance(chain, &guidance));
+    lsv_allowed_tokens allowed;
+    LSV_TRY(lsv_chain_allowed(chain, &allowed));
     const lsv_step step = lsv_chain_step(chain);
     lsv_plan plan;
     lsv_plan_make(&plan, &chain->sequence.stages, &step);
 
     int64_t greatest = 0;
-    if (guidance.forced >= 0)
+    if (allowed.forced >= 0)
         greatest = 1;
-    else if (!guidance.mask && plan.masks.count == 0)
+    else if (!allowed.mask && plan.masks.count == 0)
         greatest = lsv_device_greatest_needed(&plan, &step, edits_applied);
     const bool needs_row = greatest == 0 || (greatest > 1 && greatest >= chain->work.n_vocab);
     *need = needs_row ? LSV_NEED_ROW : greatest == 1 ? LSV_NEED_ARGMAX : LSV_NEED_SHORTLIST;

@@ -20,22 +20,22 @@ lsv_status lsv_chain_explain(lsv_chain *chain, const float *logits, int32_t *lef
     else
         token = 0;
 
-    lsv_guidance guidance;
+    lsv_allowed_tokens allowed;
     lsv_row row;
-    LSV_TRY(lsv_chain_guidance(chain, &guidance));
-    LSV_TRY(lsv_input_read(&input, guidance.mask, work, &row, NULL));
+    LSV_TRY(lsv_chain_allowed(chain, &allowed));
+    LSV_TRY(lsv_input_read(&input, allowed.mask, work, &row, NULL));
     lsv_candidates all =
         lsv_gather(work, &row, lsv_reach_of_floor(LSV_LOWEST), lsv_row_summary(&row, 0));
-    if (guidance.forced >= 0) {
+    if (allowed.forced >= 0) {
         all.n = 1;
-        all.ids[0] = guidance.forced;
+        all.ids[0] = allowed.forced;
     }
 
     const lsv_step step = lsv_chain_step(chain);
     int32_t counts[LSV_MAX_STAGES];
     int32_t remover = lsv_index_of(&all, token) < 0 ? LSV_REMOVED_AT_INPUT : LSV_NOT_REMOVED;
     for (size_t i = 0; i < stages->count; i++) {
-        if (all.n > 0 && guidance.forced < 0 && lsv_stage_acts(&stages->items[i], &step))
+        if (all.n > 0 && allowed.forced < 0 && lsv_stage_acts(&stages->items[i], &step))
             LSV_TRY(lsv_stage_apply(&stages->items[i], &step, &all));
         counts[i] = all.n;
         if (remover == LSV_NOT_REMOVED && lsv_index_of(&all, token) < 0)

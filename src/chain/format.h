@@ -13,8 +13,8 @@ typedef enum lsv_record_tag {
     LSV_RECORD_SEEDING = 2,
     LSV_RECORD_HISTORY = 3,
     LSV_RECORD_STAGE = 4,
-    LSV_RECORD_LEARNT = 5,
-    LSV_RECORD_GUIDE = 6
+    LSV_RECORD_SELECTOR = 5,
+    LSV_RECORD_CONSTRAINTS = 6
 } lsv_record_tag;
 
 #endif

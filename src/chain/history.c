@@ -7,55 +7,41 @@ enum {
     HEADROOM = 256
 };
 
-static lsv_status check_length(lsv_chain *chain, size_t length) {
-    if (length > LSV_MAX_HISTORY)
-        return LSV_FAIL(&chain->work.error, LSV_ERROR_LIMIT,
-                        "a history of %zu tokens is above the limit of %d", length,
-                        LSV_MAX_HISTORY);
-    return LSV_OK;
-}
-
 /* The history grows last: its capacity is what says that everything else has room. */
 lsv_status lsv_sequence_fit(lsv_sequence *sequence, const lsv_stage_list *stages, size_t length,
                             lsv_workspace *work) {
     lsv_history *history = &sequence->history;
-    lsv_lessons *lessons = &sequence->lessons;
+    lsv_selector_log *log = &sequence->selector_log;
     const size_t capacity = lsv_grown_capacity(history->capacity, length);
     for (size_t i = 0; i < stages->count; i++)
         LSV_TRY(
             lsv_workspace_fit_repeats(work, lsv_stage_repeat_window(&stages->items[i], capacity)));
-    /* A lesson for each token, and one from before the oldest. */
-    const size_t n_lessons = lsv_stage_list_stateful(stages) ? capacity + 1 : 0;
-    if (!LSV_GROW(&work->allocator, lessons->items, lessons->capacity, lessons->count, n_lessons) ||
+    /* An entry for each token, and one from before the oldest. */
+    const size_t n_entries = lsv_stage_list_stateful(stages) ? capacity + 1 : 0;
+    if (!LSV_GROW(&work->allocator, log->items, log->capacity, log->count, n_entries) ||
         !LSV_GROW(&work->allocator, history->tokens, history->capacity, history->length, length))
         return LSV_FAIL_MEMORY(&work->error);
     return LSV_OK;
 }
 
 static lsv_status make_room(lsv_chain *chain, size_t length) {
-    LSV_TRY(check_length(chain, length));
+    if (length > LSV_MAX_HISTORY)
+        return LSV_FAIL(&chain->work.error, LSV_ERROR_LIMIT,
+                        "a history of %zu tokens is above the limit of %d", length,
+                        LSV_MAX_HISTORY);
     lsv_sequence *sequence = &chain->sequence;
     if (length <= sequence->history.capacity)
         return LSV_OK;
     return lsv_sequence_fit(sequence, &sequence->stages, length + HEADROOM, &chain->work);
 }
 
-lsv_status lsv_chain_reserve_guide(lsv_chain *chain, lsv_guide *guide, const lsv_history *history) {
-    if (!guide || chain->reserved == 0)
-        return LSV_OK;
-    const lsv_guide_host host = lsv_host_of(chain, history);
-    return lsv_guide_reserve(guide, &host, chain->reserved);
-}
-
 lsv_status lsv_chain_reserve(lsv_chain *chain, size_t n_tokens) {
     LSV_TRY(lsv_chain_check_ready(chain));
     LSV_TRY(make_room(chain, n_tokens));
-    const size_t reserved = n_tokens > chain->reserved ? n_tokens : chain->reserved;
-    if (chain->sequence.guide) {
-        const lsv_guide_host host = lsv_host_of(chain, &chain->sequence.history);
-        LSV_TRY(lsv_guide_reserve(chain->sequence.guide, &host, reserved));
-    }
-    chain->reserved = reserved;
+    lsv_context context = lsv_context_of(chain, &chain->sequence);
+    context.reserved = n_tokens > chain->reserved ? n_tokens : chain->reserved;
+    LSV_TRY(lsv_constraints_reserve(&context));
+    chain->reserved = context.reserved;
     return LSV_OK;
 }
 
@@ -71,13 +57,11 @@ lsv_status lsv_chain_prompt(lsv_chain *chain, const lsv_token *tokens, size_t n)
     history->length = n;
     history->dropped = 0;
     history->prompt_end = n;
-    sequence->lessons.count = 0;
+    sequence->selector_log.count = 0;
     sequence->seeding.position_offset = 0;
-    lsv_chain_clear_note(chain);
-    if (sequence->guide) {
-        const lsv_guide_host host = lsv_host_of(chain, history);
-        lsv_guide_restart(sequence->guide, &host);
-    }
+    lsv_chain_clear_pending(chain);
+    const lsv_context context = lsv_context_of(chain, sequence);
+    lsv_constraints_restart(&context);
     return LSV_OK;
 }
 
@@ -85,26 +69,26 @@ lsv_status lsv_chain_reset(lsv_chain *chain) {
     return lsv_chain_prompt(chain, NULL, 0);
 }
 
-lsv_status lsv_chain_advance(lsv_chain *chain, lsv_token token, const lsv_note *note) {
+lsv_status lsv_chain_advance(lsv_chain *chain, lsv_token token, const lsv_pending_sample *pending) {
     lsv_sequence *sequence = &chain->sequence;
     lsv_history *history = &sequence->history;
     LSV_TRY(make_room(chain, history->length + 1));
-    if (sequence->guide) {
-        const lsv_guide_host host = lsv_host_of(chain, history);
-        LSV_TRY(lsv_guide_accept(sequence->guide, &host, token));
+    if (sequence->constraints.count > 0) {
+        const lsv_context context = lsv_context_of(chain, sequence);
+        LSV_TRY(lsv_constraints_accept(&context, token));
     }
-    if (note->is_set && note->token == token)
-        sequence->lessons.items[sequence->lessons.count++] =
-            (lsv_lesson){lsv_history_end(history), note->state};
+    if (pending->is_set && pending->token == token)
+        sequence->selector_log.items[sequence->selector_log.count++] =
+            (lsv_selector_entry){lsv_history_end(history), pending->state};
     history->tokens[history->length++] = token;
-    lsv_chain_clear_note(chain);
+    lsv_chain_clear_pending(chain);
     return LSV_OK;
 }
 
 lsv_status lsv_chain_accept(lsv_chain *chain, lsv_token token) {
     LSV_TRY(lsv_chain_check_ready(chain));
     LSV_TRY(lsv_check_token(token, chain->work.n_vocab, &chain->work.error));
-    return lsv_chain_advance(chain, token, &chain->sequence.note);
+    return lsv_chain_advance(chain, token, &chain->sequence.pending);
 }
 
 static lsv_status check_removal(lsv_chain *chain, const char *verb, size_t n_tokens) {
@@ -126,25 +110,23 @@ lsv_status lsv_chain_rewind(lsv_chain *chain, size_t n_tokens) {
     const uint64_t end = lsv_history_end(history);
     if (history->prompt_end > end)
         history->prompt_end = end;
-    lsv_lessons *lessons = &sequence->lessons;
-    while (lessons->count > 0 && lessons->items[lessons->count - 1].place >= end)
-        lessons->count--;
-    lsv_chain_clear_note(chain);
-    if (sequence->guide) {
-        const lsv_guide_host host = lsv_host_of(chain, history);
-        lsv_guide_rewind(sequence->guide, &host);
-    }
+    lsv_selector_log *log = &sequence->selector_log;
+    while (log->count > 0 && log->items[log->count - 1].place >= end)
+        log->count--;
+    lsv_chain_clear_pending(chain);
+    const lsv_context context = lsv_context_of(chain, sequence);
+    lsv_constraints_rewind(&context);
     return LSV_OK;
 }
 
-/* Of the lessons that no rewind can undo any more, only the latest still matters. */
-static void drop_settled_lessons(lsv_lessons *lessons, uint64_t oldest_place) {
+/* Of the entries that no rewind can undo any more, only the latest still matters. */
+static void drop_settled_entries(lsv_selector_log *log, uint64_t oldest_place) {
     size_t first = 0;
-    while (first + 1 < lessons->count && lessons->items[first + 1].place < oldest_place)
+    while (first + 1 < log->count && log->items[first + 1].place < oldest_place)
         first++;
-    lessons->count -= first;
+    log->count -= first;
     if (first > 0)
-        memmove(lessons->items, lessons->items + first, lessons->count * sizeof *lessons->items);
+        memmove(log->items, log->items + first, log->count * sizeof *log->items);
 }
 
 lsv_status lsv_chain_drop_oldest(lsv_chain *chain, size_t n_tokens) {
@@ -155,8 +137,8 @@ lsv_status lsv_chain_drop_oldest(lsv_chain *chain, size_t n_tokens) {
     history->length -= n_tokens;
     history->dropped += n_tokens;
     memmove(history->tokens, history->tokens + n_tokens, history->length * sizeof(lsv_token));
-    drop_settled_lessons(&chain->sequence.lessons, history->dropped);
-    lsv_chain_clear_note(chain);
+    drop_settled_entries(&chain->sequence.selector_log, history->dropped);
+    lsv_chain_clear_pending(chain);
     return LSV_OK;
 }
 
@@ -187,10 +169,10 @@ lsv_step lsv_chain_step(lsv_chain *chain) {
         .n_total = lsv_history_end(history),
         .noise = lsv_noise(seeding->seed, seeding->stream, lsv_chain_position(chain)),
     };
-    const lsv_stage *learner = lsv_stage_list_stateful(&sequence->stages);
-    if (sequence->lessons.count > 0)
-        step.state = sequence->lessons.items[sequence->lessons.count - 1].state;
-    else if (learner)
-        step.state = learner->kind->first_state(learner);
+    const lsv_stage *selector = lsv_stage_list_stateful(&sequence->stages);
+    if (sequence->selector_log.count > 0)
+        step.state = sequence->selector_log.items[sequence->selector_log.count - 1].state;
+    else if (selector)
+        step.state = selector->kind->first_state(selector);
     return step;
 }

@@ -152,52 +152,56 @@ static bool read_state(lsv_reader *body, lsv_stage_state *state) {
     return isfinite(state->values[0]) && isfinite(state->values[1]);
 }
 
-static lsv_status read_learnt(loader *in) {
+static lsv_status read_selector(loader *in) {
     lsv_sequence *sequence = &in->sequence;
     const lsv_history *history = &sequence->history;
-    sequence->note.is_set = lsv_read_u32(&in->body);
-    sequence->note.token = (lsv_token)lsv_read_u32(&in->body);
-    bool sound = read_state(&in->body, &sequence->note.state);
+    sequence->pending.is_set = lsv_read_u32(&in->body);
+    sequence->pending.token = (lsv_token)lsv_read_u32(&in->body);
+    bool sound = read_state(&in->body, &sequence->pending.state);
     const size_t count = lsv_read_count(&in->body, 3 * sizeof(uint64_t));
     sound = sound && lsv_stage_list_stateful(&sequence->stages) && count <= history->length + 1;
 
     /* Places rise, and only the first can lie before the history. */
     uint64_t earliest = 0;
     for (size_t i = 0; sound && i < count; i++) {
-        lsv_lesson *lesson = &sequence->lessons.items[sequence->lessons.count++];
-        lesson->place = lsv_read_u64(&in->body);
-        sound = read_state(&in->body, &lesson->state) && lesson->place >= earliest &&
-                lesson->place < lsv_history_end(history);
-        earliest = lesson->place < history->dropped ? history->dropped : lesson->place + 1;
+        lsv_selector_entry *entry = &sequence->selector_log.items[sequence->selector_log.count++];
+        entry->place = lsv_read_u64(&in->body);
+        sound = read_state(&in->body, &entry->state) && entry->place >= earliest &&
+                entry->place < lsv_history_end(history);
+        earliest = entry->place < history->dropped ? history->dropped : entry->place + 1;
     }
     return sound ? LSV_OK : fail_corrupt(in->chain, "the selecting stage's state is impossible");
 }
 
-static lsv_status read_guide(loader *in) {
-    const lsv_guide_host host = lsv_host_of(in->chain, &in->sequence.history);
-    LSV_TRY(lsv_guide_load(&in->body, &host, &in->sequence.guide));
-    return lsv_chain_reserve_guide(in->chain, in->sequence.guide, &in->sequence.history);
+static lsv_status read_constraints(loader *in) {
+    const lsv_context context = lsv_context_of(in->chain, &in->sequence);
+    return lsv_constraints_load(&context, &in->body);
 }
 
 static bool may_follow(uint32_t tag, uint32_t previous) {
     if (previous < LSV_RECORD_HISTORY)
         return tag == previous + 1;
-    return tag <= LSV_RECORD_GUIDE &&
-           (tag > previous || (tag == previous && tag == LSV_RECORD_STAGE));
+    return tag > previous || (tag == previous && tag == LSV_RECORD_STAGE);
 }
 
 static lsv_status read_records(loader *in, lsv_reader records) {
     static lsv_status (*const readers[])(loader *) = {
-        [LSV_RECORD_VOCAB] = read_vocab,     [LSV_RECORD_SEEDING] = read_seeding,
-        [LSV_RECORD_HISTORY] = read_history, [LSV_RECORD_STAGE] = read_stage,
-        [LSV_RECORD_LEARNT] = read_learnt,   [LSV_RECORD_GUIDE] = read_guide,
+        [LSV_RECORD_VOCAB] = read_vocab,       [LSV_RECORD_SEEDING] = read_seeding,
+        [LSV_RECORD_HISTORY] = read_history,   [LSV_RECORD_STAGE] = read_stage,
+        [LSV_RECORD_SELECTOR] = read_selector, [LSV_RECORD_CONSTRAINTS] = read_constraints,
     };
     uint32_t previous = 0;
     while (records.left > 0 || previous < LSV_RECORD_HISTORY) {
         const uint32_t tag = lsv_read_u32(&records);
         const uint64_t size = lsv_read_u64(&records);
-        if (records.overrun || size > records.left || !may_follow(tag, previous))
-            return fail_corrupt(in->chain, "a record is missing, unknown or out of place");
+        const bool is_whole = !records.overrun && size <= records.left;
+        if (is_whole && (tag >= sizeof readers / sizeof *readers || !readers[tag]))
+            return LSV_FAIL(
+                &in->chain->work.error, LSV_ERROR_UNSUPPORTED,
+                "the saved state has a record with tag %u, which logitsieve " LSV_VERSION " lacks",
+                tag);
+        if (!is_whole || !may_follow(tag, previous))
+            return fail_corrupt(in->chain, "a record is missing or out of place");
         in->body = (lsv_reader){lsv_read_bytes(&records, (size_t)size), (size_t)size, false};
         LSV_TRY(readers[tag](in));
         if (in->body.overrun || in->body.left > 0)

@@ -1,16 +1,16 @@
 lsv_sources += files(
   'add.c',
   'chain.c',
+  'constrain.c',
   'copy.c',
   'device.c',
   'explain.c',
-  'guide_calls.c',
   'history.c',
   'load.c',
-  'mark.c',
   'replace.c',
   'sample.c',
   'save.c',
   'seed.c',
+  'transaction.c',
   'verify.c',
 )

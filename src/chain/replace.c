@@ -1,4 +1,4 @@
-/* Replacing a chain's stages: the new ones are gathered aside, and swapped in at once. */
+/* Replacing a chain's stages: the new ones are added aside, and swapped in at once. */
 #include "chain/chain.h"
 
 lsv_status lsv_chain_begin_stages(lsv_chain *chain) {
@@ -11,11 +11,11 @@ void lsv_chain_cancel_stages(lsv_chain *chain) {
     if (!chain)
         return;
     lsv_stage_list_free(&chain->replacement.stages, &chain->work.allocator);
-    lsv_guide_free(chain->replacement.guide);
+    lsv_constraints_free(&chain->replacement.constraints, &chain->work.allocator);
     chain->replacement = (lsv_replacement){0};
 }
 
-static bool learner_stays(const lsv_stage_list *before, const lsv_stage_list *after) {
+static bool selector_stays(const lsv_stage_list *before, const lsv_stage_list *after) {
     const lsv_stage *old = lsv_stage_list_stateful(before);
     const lsv_stage *fresh = lsv_stage_list_stateful(after);
     return old && fresh && lsv_stage_equal(old, fresh);
@@ -30,20 +30,19 @@ lsv_status lsv_chain_commit_stages(lsv_chain *chain) {
         return LSV_FAIL(&chain->work.error, LSV_ERROR_ORDER,
                         "there is nothing to commit: call lsv_chain_begin_stages first");
     LSV_TRY(lsv_sequence_fit(sequence, &fresh->stages, 0, &chain->work));
-    LSV_TRY(lsv_chain_reserve_guide(chain, fresh->guide, &sequence->history));
 
-    if (!learner_stays(&sequence->stages, &fresh->stages))
-        sequence->lessons.count = 0;
-    if (fresh->guide && sequence->guide)
-        lsv_guide_inherit(fresh->guide, sequence->guide);
+    if (!selector_stays(&sequence->stages, &fresh->stages))
+        sequence->selector_log.count = 0;
+    const lsv_context context = lsv_context_for_adding(chain);
+    lsv_constraints_inherit(&context, &sequence->constraints);
     if (fresh->has_seed)
         sequence->seeding.seed = fresh->seed;
-    lsv_chain_clear_note(chain);
+    lsv_chain_clear_pending(chain);
 
     /* The old stages take the new ones' place, where cancelling frees them. */
-    const lsv_replacement old = {.stages = sequence->stages, .guide = sequence->guide};
+    const lsv_replacement old = {.stages = sequence->stages, .constraints = sequence->constraints};
     sequence->stages = fresh->stages;
-    sequence->guide = fresh->guide;
+    sequence->constraints = fresh->constraints;
     *fresh = old;
     lsv_chain_cancel_stages(chain);
     return LSV_OK;

@@ -30,14 +30,14 @@ static lsv_status force(evaluation *now, const lsv_input *input, lsv_token token
 
 static lsv_status begin(lsv_chain *chain, const lsv_input *input, bool token_only,
                         evaluation *now) {
-    lsv_guidance guidance;
-    LSV_TRY(lsv_chain_guidance(chain, &guidance));
+    lsv_allowed_tokens allowed;
+    LSV_TRY(lsv_chain_allowed(chain, &allowed));
     now->step = lsv_chain_step(chain);
-    now->is_forced = guidance.forced >= 0;
+    now->is_forced = allowed.forced >= 0;
     if (now->is_forced)
-        return force(now, input, guidance.forced);
+        return force(now, input, allowed.forced);
     lsv_plan_make(&now->plan, &chain->sequence.stages, &now->step);
-    return lsv_sieve_start(&now->sieve, &now->step, &now->plan, input, guidance.mask, token_only);
+    return lsv_sieve_start(&now->sieve, &now->step, &now->plan, input, allowed.mask, token_only);
 }
 
 /* Unless the token is all that is wanted, the sieve ends with the distribution that it came from.
@@ -64,9 +64,9 @@ static lsv_status check_raw(lsv_workspace *work, const lsv_input *input) {
     return LSV_OK;
 }
 
-/* Changes nothing in the chain. The note always names the token, set or not. */
+/* Changes nothing in the chain. The pending sample always names the token, set or not. */
 static lsv_status sample(lsv_chain *chain, const lsv_input *given, const lsv_token *out,
-                         lsv_logprobs *raw, lsv_logprobs *final, lsv_note *note) {
+                         lsv_logprobs *raw, lsv_logprobs *final, lsv_pending_sample *pending) {
     LSV_TRY(lsv_chain_check_ready(chain));
     lsv_workspace *work = &chain->work;
     if (!out)
@@ -83,25 +83,25 @@ static lsv_status sample(lsv_chain *chain, const lsv_input *given, const lsv_tok
     evaluation now;
     lsv_sieve *sieve = &now.sieve;
     int32_t index = 0;
-    *note = (lsv_note){0};
+    *pending = (lsv_pending_sample){0};
     LSV_TRY(begin(chain, &input, !final, &now));
-    LSV_TRY(finish(&now, &note->token, &index));
+    LSV_TRY(finish(&now, &pending->token, &index));
 
-    const lsv_stage *learner = lsv_stage_list_stateful(&chain->sequence.stages);
-    note->is_set = learner && !now.is_forced;
-    if (note->is_set)
-        note->state = learner->kind->next_state(learner, &now.step, &sieve->candidates, index);
+    const lsv_stage *selector = lsv_stage_list_stateful(&chain->sequence.stages);
+    pending->is_set = selector && !now.is_forced;
+    if (pending->is_set)
+        pending->state = selector->kind->next_state(selector, &now.step, &sieve->candidates, index);
     if (final) {
         if (sieve->gathered)
             lsv_describe_candidates(&sieve->candidates, index, &own_final);
         else
-            lsv_describe_row(work, &sieve->row, note->token, &own_final);
+            lsv_describe_row(work, &sieve->row, pending->token, &own_final);
         lsv_write_struct(final, &own_final, sizeof own_final);
     }
     if (raw) {
         if (!lsv_row_restore(&sieve->row))
             LSV_TRY(lsv_input_read(&input, NULL, work, &sieve->row, NULL));
-        lsv_describe_row(work, &sieve->row, note->token, &own_raw);
+        lsv_describe_row(work, &sieve->row, pending->token, &own_raw);
         lsv_write_struct(raw, &own_raw, sizeof own_raw);
     }
     return LSV_OK;
@@ -109,19 +109,19 @@ static lsv_status sample(lsv_chain *chain, const lsv_input *given, const lsv_tok
 
 lsv_status lsv_chain_sample_ex(lsv_chain *chain, const lsv_input *input, lsv_token *out,
                                lsv_logprobs *raw, lsv_logprobs *final) {
-    lsv_note note;
-    LSV_TRY(sample(chain, input, out, raw, final, &note));
-    chain->sequence.note = note.is_set ? note : (lsv_note){0};
-    *out = note.token;
+    lsv_pending_sample pending;
+    LSV_TRY(sample(chain, input, out, raw, final, &pending));
+    chain->sequence.pending = pending.is_set ? pending : (lsv_pending_sample){0};
+    *out = pending.token;
     return LSV_OK;
 }
 
 lsv_status lsv_chain_next_ex(lsv_chain *chain, const lsv_input *input, lsv_token *out,
                              lsv_logprobs *raw, lsv_logprobs *final) {
-    lsv_note note;
-    LSV_TRY(sample(chain, input, out, raw, final, &note));
-    LSV_TRY(lsv_chain_advance(chain, note.token, &note));
-    *out = note.token;
+    lsv_pending_sample pending;
+    LSV_TRY(sample(chain, input, out, raw, final, &pending));
+    LSV_TRY(lsv_chain_advance(chain, pending.token, &pending));
+    *out = pending.token;
     return LSV_OK;
 }
 

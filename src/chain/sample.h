@@ -4,18 +4,14 @@
 
 #include "chain/chain.h"
 
-/* What the guide, if there is one, says about the next token. */
-typedef struct lsv_guidance {
-    const uint32_t *mask; /* or null */
-    lsv_token forced;     /* or -1 */
-} lsv_guidance;
-
-static inline lsv_status lsv_chain_guidance(lsv_chain *chain, lsv_guidance *out) {
-    *out = (lsv_guidance){NULL, -1};
-    if (!chain->sequence.guide)
+/* What the constraints say about the next token. */
+static inline lsv_status lsv_chain_allowed(lsv_chain *chain, lsv_allowed_tokens *allowed) {
+    if (chain->sequence.constraints.count == 0) {
+        *allowed = (lsv_allowed_tokens){NULL, -1};
         return LSV_OK;
-    const lsv_guide_host host = lsv_host_of(chain, &chain->sequence.history);
-    return lsv_guide_allowed(chain->sequence.guide, &host, &out->mask, &out->forced);
+    }
+    const lsv_context context = lsv_context_of(chain, &chain->sequence);
+    return lsv_constraints_mask(&context, allowed);
 }
 
 static inline lsv_input lsv_input_of(const float *logits) {

@@ -3,7 +3,7 @@
 #include "chain/format.h"
 #include "vocab/vocab.h"
 
-/* Writes a length over the placeholder at `at`, if the buffer reaches that far. */
+/* Writes a length over the placeholder at `at`, if the buffer goes that far. */
 static void fill_in(lsv_writer writer, size_t at, uint64_t length) {
     writer.size = at;
     lsv_write_u64(&writer, length);
@@ -75,15 +75,15 @@ static void write_state(lsv_writer *writer, const lsv_stage_state *state) {
     lsv_write_u64(writer, bits[1]);
 }
 
-static void write_learnt(lsv_writer *writer, const lsv_sequence *sequence) {
-    const size_t body = begin_record(writer, LSV_RECORD_LEARNT);
-    lsv_write_u32(writer, sequence->note.is_set);
-    lsv_write_u32(writer, (uint32_t)sequence->note.token);
-    write_state(writer, &sequence->note.state);
-    lsv_write_u32(writer, (uint32_t)sequence->lessons.count);
-    for (size_t i = 0; i < sequence->lessons.count; i++) {
-        lsv_write_u64(writer, sequence->lessons.items[i].place);
-        write_state(writer, &sequence->lessons.items[i].state);
+static void write_selector(lsv_writer *writer, const lsv_sequence *sequence) {
+    const size_t body = begin_record(writer, LSV_RECORD_SELECTOR);
+    lsv_write_u32(writer, sequence->pending.is_set);
+    lsv_write_u32(writer, (uint32_t)sequence->pending.token);
+    write_state(writer, &sequence->pending.state);
+    lsv_write_u32(writer, (uint32_t)sequence->selector_log.count);
+    for (size_t i = 0; i < sequence->selector_log.count; i++) {
+        lsv_write_u64(writer, sequence->selector_log.items[i].place);
+        write_state(writer, &sequence->selector_log.items[i].state);
     }
     end_record(writer, body);
 }
@@ -102,11 +102,11 @@ static void write_chain(lsv_writer *writer, lsv_chain *chain) {
     for (size_t i = 0; i < sequence->stages.count; i++)
         write_stage(writer, &sequence->stages.items[i]);
     if (lsv_stage_list_stateful(&sequence->stages))
-        write_learnt(writer, sequence);
-    if (sequence->guide) {
-        const lsv_guide_host host = lsv_host_of(chain, &sequence->history);
-        const size_t body = begin_record(writer, LSV_RECORD_GUIDE);
-        lsv_guide_save(sequence->guide, &host, writer);
+        write_selector(writer, sequence);
+    if (sequence->constraints.count > 0) {
+        const lsv_context context = lsv_context_of(chain, &chain->sequence);
+        const size_t body = begin_record(writer, LSV_RECORD_CONSTRAINTS);
+        lsv_constraints_save(&context, writer);
         end_record(writer, body);
     }
     fill_in(*writer, total_at, writer->size + LSV_FORMAT_CHECKSUM_SIZE);

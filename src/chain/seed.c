@@ -33,7 +33,7 @@ lsv_status lsv_chain_set_stream(lsv_chain *chain, uint64_t stream) {
     if (!chain)
         return LSV_ERROR_NULL;
     chain->sequence.seeding.stream = stream;
-    lsv_chain_clear_note(chain);
+    lsv_chain_clear_pending(chain);
     return LSV_OK;
 }
 
@@ -50,7 +50,7 @@ lsv_status lsv_chain_request_seed(lsv_chain *chain, const uint64_t *seed) {
         chain->replacement.has_seed = true;
     } else {
         seeding->seed = chosen;
-        lsv_chain_clear_note(chain);
+        lsv_chain_clear_pending(chain);
     }
     return LSV_OK;
 }
@@ -59,7 +59,7 @@ lsv_status lsv_chain_set_position(lsv_chain *chain, uint64_t position) {
     if (!chain)
         return LSV_ERROR_NULL;
     chain->sequence.seeding.position_offset = position - lsv_history_end(&chain->sequence.history);
-    lsv_chain_clear_note(chain);
+    lsv_chain_clear_pending(chain);
     return LSV_OK;
 }
 

@@ -31,13 +31,13 @@ static lsv_status verify(lsv_chain *chain, const verified_rows *rows, const lsv_
     const size_t offset = ((uintptr_t)draft - (uintptr_t)history->tokens) / sizeof *draft;
     const bool is_in_history = offset < history->length;
 
-    const lsv_note note = chain->sequence.note;
+    const lsv_pending_sample pending = chain->sequence.pending;
     for (size_t i = 0;; i++) {
         lsv_token token;
         const lsv_status status = next_from(chain, rows, i, &token);
         if (status != LSV_OK) {
             lsv_chain_rewind(chain, i);
-            chain->sequence.note = note;
+            chain->sequence.pending = pending;
             return LSV_FAIL(error, status, "row %zu: %s", i, error->text);
         }
         if (is_in_history)

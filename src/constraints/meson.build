@@ -1,1 +1,1 @@
-lsv_sources += files('guide.c', 'guide_budget.c', 'guide_grammar.c', 'reasoning.c')
+lsv_sources += files('budget.c', 'constraints.c', 'grammar.c', 'reasoning.c')

@@ -5,7 +5,8 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
-#include <logitsieve/grammar.h>
+#include <logitsieve/reasoning.h>
+#include <logitsieve/vocab.h>
 
 /* Sequence 0 is the start, 1 to n_ends are the ends, and the last is the closing. */
 typedef struct lsv_reasoning {

@@ -20,7 +20,7 @@ static lsv_vocab *vocab_of(const char *const *texts, lsv_token end) {
     return vocab;
 }
 
-static void add_guide(lsv_chain *chain) {
+static void add_constraints(lsv_chain *chain) {
     static const char text[] = "root ::= ([a-f] \"!\"? | \"<t>\" [a-f]* \"</t>\")+";
     lsv_grammar *grammar = NULL;
     assert_ok(lsv_grammar_new(lsv_chain_vocab(chain), text, strlen(text), NULL, &grammar, NULL, 0));
@@ -89,7 +89,7 @@ static lsv_chain *fixture_chain(const lsv_vocab *vocab, const stage *selector) {
     lsv_chain *chain = chain_of(N_VOCAB, NULL, 0);
     assert_ok(lsv_chain_set_vocab(chain, vocab));
     add_stages(chain, every_stage, COUNT(every_stage));
-    add_guide(chain);
+    add_constraints(chain);
     add_stages(chain, selector, 1);
     assert_ok(lsv_chain_seed(chain, UINT64_C(0x0123456789abcdef), 3));
     assert_ok(lsv_chain_prompt(chain, TOKENS_N(0, 1, 2, 3, 4)));

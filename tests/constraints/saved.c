@@ -1,7 +1,8 @@
-/* The guide's record in saved state, read and written directly, with no checksum in the way. */
+/* The constraints' record in saved state, read and written directly, with no checksum in the way.
+ */
 #include "support/text_fixture.h"
 
-#include "constraints/guide.h"
+#include "chain/chain.h"
 
 static const char source[] = "root ::= \"ab\"+";
 
@@ -48,33 +49,28 @@ static lsv_chain *busy_chain(const lsv_allocator *allocator) {
     return chain;
 }
 
-static lsv_guide **guide_of(lsv_chain *chain, lsv_guide_host *host) {
-    bool replacing = false;
-    return lsv_chain_guide(chain, host, &replacing);
-}
-
 static void assert_saves_the_record(lsv_chain *chain) {
-    lsv_guide_host host;
+    const lsv_context context = lsv_context_of(chain, &chain->sequence);
     unsigned char written[sizeof record];
     lsv_writer writer = {written, sizeof written, 0};
-    lsv_guide_save(*guide_of(chain, &host), &host, &writer);
+    lsv_constraints_save(&context, &writer);
     assert_int_equal(writer.size, sizeof record);
     assert_memory_equal(written, record, sizeof record);
 }
 
-/* Gives the chain the guide in `bytes`, from an exactly sized copy of them. */
-static lsv_status load_guide(lsv_chain *chain, const unsigned char *bytes, size_t size) {
-    lsv_guide_host host;
-    lsv_guide **home = guide_of(chain, &host);
+/* Gives the chain the constraints in `bytes`, from an exactly sized copy of them. */
+static lsv_status load_record(lsv_chain *chain, const unsigned char *bytes, size_t size) {
+    lsv_constraints loaded = {0};
+    lsv_context context = lsv_context_of(chain, &chain->sequence);
+    context.constraints = &loaded;
     unsigned char *copy = memcpy(NEW_ARRAY(unsigned char, size), bytes, size);
     lsv_reader reader = {copy, size, false};
-    lsv_guide *guide = NULL;
-    const lsv_status status = lsv_guide_load(&reader, &host, &guide);
+    const lsv_status status = lsv_constraints_load(&context, &reader);
     free(copy);
-    if (status == LSV_OK) {
-        lsv_guide_free(*home);
-        *home = guide;
-    }
+    lsv_constraints_free(status == LSV_OK ? &chain->sequence.constraints : &loaded,
+                         context.allocator);
+    if (status == LSV_OK)
+        chain->sequence.constraints = loaded;
     return status;
 }
 
@@ -82,7 +78,7 @@ static void the_record_has_the_documented_layout(void **state) {
     (void)state;
     lsv_chain *chain = busy_chain(NULL);
     assert_saves_the_record(chain);
-    assert_ok(load_guide(chain, record, sizeof record));
+    assert_ok(load_record(chain, record, sizeof record));
     assert_saves_the_record(chain);
     assert_allows(chain, "b");
     assert_ok(lsv_chain_rewind(chain, 4));
@@ -94,7 +90,7 @@ static void a_record_cut_short_is_refused(void **state) {
     (void)state;
     lsv_chain *chain = busy_chain(NULL);
     for (size_t size = 0; size < sizeof record; size++)
-        assert_chain_fails(chain, load_guide(chain, record, size), LSV_ERROR_CORRUPT, "saved");
+        assert_chain_fails(chain, load_record(chain, record, size), LSV_ERROR_CORRUPT, "saved");
     lsv_chain_free(chain);
 }
 
@@ -108,8 +104,9 @@ static void a_changed_record_is_refused_or_works(void **state) {
         memcpy(changed, record, sizeof record);
         changed[i / COUNT(flips)] ^= flips[i % COUNT(flips)];
         lsv_chain *chain = busy_chain(NULL);
-        const lsv_status status = load_guide(chain, changed, sizeof changed);
-        assert_true(status == LSV_OK || status == LSV_ERROR_CORRUPT);
+        const lsv_status status = load_record(chain, changed, sizeof changed);
+        assert_true(status == LSV_OK || status == LSV_ERROR_CORRUPT ||
+                    (status == LSV_ERROR_UNSUPPORTED && i / COUNT(flips) < 4));
         n_refused += status != LSV_OK;
         for (int length = 5; status == LSV_OK && length > 0; length--) {
             assert_true(strlen(allowed_by(chain)) > 0 || !lsv_chain_is_reasoning(chain));
@@ -221,7 +218,7 @@ static void a_copy_keeps_nothing_in_the_memory_of_its_source(void **state) {
     test_allocator_init(&allocator);
     lsv_chain *from = busy_chain(&allocator.base);
     lsv_chain *to = new_chain();
-    assert_ok(load_guide(from, record, sizeof record));
+    assert_ok(load_record(from, record, sizeof record));
     assert_ok(lsv_chain_copy(to, from));
     lsv_chain_free(from);
     assert_int_equal(allocator.live_blocks, 0);

@@ -1,0 +1,101 @@
+/* What a constraint is: something that follows a sequence token by token, and says before every
+ * stage which tokens may come next. Each kind is one file that fills in an lsv_constraint_kind. */
+#ifndef LSV_CONSTRAINTS_CONSTRAINT_H
+#define LSV_CONSTRAINTS_CONSTRAINT_H
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "constraints/history.h"
+
+#include <logitsieve/vocab.h>
+
+/* Every kind, with its bit in saved state. A kind may look at those before it. Only the last may
+ * fail to copy, so that a failed copy changes nothing. */
+#define LSV_CONSTRAINT_TABLE(ROW) ROW(budget, 1) ROW(grammar, 2)
+
+typedef struct lsv_constraint_kind lsv_constraint_kind;
+
+#define LSV_DECLARE_CONSTRAINT(name, bit) extern const lsv_constraint_kind lsv_##name##_constraint;
+#define LSV_NUMBER_CONSTRAINT(name, bit) lsv_slot_of_##name,
+
+LSV_CONSTRAINT_TABLE(LSV_DECLARE_CONSTRAINT)
+enum {
+    LSV_CONSTRAINT_TABLE(LSV_NUMBER_CONSTRAINT) LSV_N_CONSTRAINTS
+};
+
+/* The start of each kind's own struct. */
+typedef struct lsv_constraint {
+    const lsv_constraint_kind *kind;
+} lsv_constraint;
+
+/* A sequence has at most one of each kind. */
+typedef struct lsv_constraints {
+    size_t count;
+    lsv_constraint *slots[LSV_N_CONSTRAINTS];
+} lsv_constraints;
+
+/* What a constraint borrows from its chain for one call. */
+typedef struct lsv_context {
+    lsv_constraints *constraints; /* the set that it is in */
+    const lsv_history *history;
+    const lsv_vocab *vocab; /* may be null */
+    int32_t n_vocab;
+    size_t reserved; /* the length that lsv_chain_reserve has promised, or 0 */
+    const lsv_allocator *allocator;
+    lsv_error *error;
+} lsv_context;
+
+/* The constraint of that kind, or null. */
+#define LSV_CONSTRAINT(constraints, name) ((void *)(constraints)->slots[lsv_slot_of_##name])
+
+typedef struct lsv_allowed_tokens {
+    const uint32_t *mask; /* null for every token; valid until the constraints' next call */
+    lsv_token forced;     /* -1, or the token that must come whatever the row and the stages say */
+} lsv_allowed_tokens;
+
+/* The history in the context says which place is the current one. A call that fails changes nothing
+ * that can be observed. */
+struct lsv_constraint_kind {
+    const char *name; /* for messages, after "a" */
+    size_t slot;
+
+    /* Narrows `allowed`. Once a token is forced, no other kind is asked. */
+    lsv_status (*mask)(lsv_constraint *self, const lsv_context *context,
+                       lsv_allowed_tokens *allowed);
+
+    /* Called before the token joins the history. If it never does, `rewind` follows. */
+    lsv_status (*accept)(lsv_constraint *self, const lsv_context *context, lsv_token token);
+    /* Called after the history has been shortened. */
+    void (*rewind)(lsv_constraint *self, const lsv_context *context);
+    /* Called after the whole history has become the prompt. */
+    void (*restart)(lsv_constraint *self, const lsv_context *context);
+    /* Makes room to follow the history up to its capacity, or up to the reserved length. */
+    lsv_status (*reserve)(lsv_constraint *self, const lsv_context *context);
+
+    /* Whether their parameters are the same, so that one can take the other's state. */
+    bool (*equal)(const lsv_constraint *a, const lsv_constraint *b);
+    /* Null, or takes from an equal constraint the settings that change no result. */
+    void (*take_settings)(lsv_constraint *self, const lsv_constraint *from);
+    /* Makes an equal one in the context's memory, with no state yet. */
+    lsv_status (*duplicate)(const lsv_constraint *from, const lsv_context *context,
+                            lsv_constraint **out);
+    /* Takes an equal one's state. `source` is that one's context. */
+    lsv_status (*copy)(lsv_constraint *self, const lsv_context *context, const lsv_constraint *from,
+                       const lsv_context *source);
+
+    void (*save)(const lsv_constraint *self, const lsv_context *context, lsv_writer *writer);
+    /* Runs with the loaded history. After this or `duplicate` fails, the caller frees any *out. */
+    lsv_status (*load)(lsv_reader *reader, const lsv_context *context, lsv_constraint **out);
+
+    /* Releases what it points to. */
+    void (*release)(lsv_constraint *self, const lsv_allocator *allocator);
+};
+
+/* Allocates a kind's struct of `size` bytes, zeroed but for the kind. */
+lsv_status lsv_constraint_new(const lsv_constraint_kind *kind, size_t size,
+                              const lsv_context *context, lsv_constraint **out);
+
+/* Accepts null. */
+void lsv_constraint_free(lsv_constraint *constraint, const lsv_allocator *allocator);
+
+#endif
