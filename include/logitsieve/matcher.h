@@ -47,10 +47,14 @@ typedef struct lsv_grammar_params {
     size_t cache_limit;                /* bytes that each matcher or chain may use for its cache */
     int32_t lazy;                      /* nonzero: mask nothing until a trigger fires */
     int32_t reserved;                  /* 0 */
+    const char *start_rule;            /* the rule that the text must match; null is "root" */
+    int32_t bar_control_tokens; /* nonzero: the vocabulary's control tokens, unless preserved, match
+                                   only token terminals, and never as text */
+    int32_t reserved2;          /* 0 */
 } lsv_grammar_params;
 
 #define LSV_GRAMMAR_PARAMS_INIT                                                                    \
-    { sizeof(lsv_grammar_params), NULL, 0, NULL, 0, LSV_DEFAULT_CACHE_LIMIT, 0, 0 }
+    { sizeof(lsv_grammar_params), NULL, 0, NULL, 0, LSV_DEFAULT_CACHE_LIMIT, 0, 0, NULL, 0, 0 }
 
 /* Compiles GBNF text for a vocabulary. Null `params` means the defaults. `message`, which may be
  * null, gets a failure in words, with its line and column, cut to `message_size` bytes. */
@@ -98,7 +102,7 @@ LSV_API lsv_status lsv_matcher_rewind(lsv_matcher *matcher, size_t n_tokens);
 /* Undoes every token. The cache stays. */
 LSV_API lsv_status lsv_matcher_reset(lsv_matcher *matcher);
 
-/* Whether generation may end here: the text matches `root`, or no trigger has fired yet. */
+/* Whether generation may end here: the text matches the start rule, or no trigger has fired yet. */
 LSV_API bool lsv_matcher_is_complete(const lsv_matcher *matcher);
 
 /* Whether the grammar is lazy and no trigger has fired yet. */

@@ -223,7 +223,7 @@ static lsv_status duplicate(const lsv_constraint *from, const lsv_context *conte
 
 static void save(const lsv_constraint *self, const lsv_context *context, lsv_writer *writer) {
     const progress *p = (const progress *)self;
-    lsv_grammar_save(p->matcher->grammar, p->matcher->cache_limit, writer);
+    lsv_grammar_save(p->matcher->grammar, p->matcher->cache_limit, 1, writer);
     lsv_write_u64(writer, p->start);
     for (size_t i = 0; i < count_dropped(p, context); i++)
         lsv_write_u32(writer, (uint32_t)p->steps[i].token);
@@ -276,7 +276,8 @@ static lsv_status compile_and_replay(lsv_reader *reader, const lsv_context *cont
     if (!context->vocab)
         return LSV_FAIL(context->error, LSV_ERROR_VOCAB, "the chain has no vocabulary");
     lsv_grammar *grammar = NULL;
-    LSV_TRY(lsv_grammar_load(reader, context->vocab, context->allocator, &grammar, context->error));
+    LSV_TRY(
+        lsv_grammar_load(reader, 1, context->vocab, context->allocator, &grammar, context->error));
     const lsv_status status = lsv_grammar_constraint_new(grammar, context, out);
     lsv_grammar_free(grammar);
     return status == LSV_OK ? load_steps((progress *)*out, reader, context) : status;

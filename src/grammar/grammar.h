@@ -14,8 +14,12 @@ struct lsv_grammar {
     lsv_program *program;
     lsv_triggers triggers;
     size_t cache_limit;
-    char *source;
+    const char *source;
     size_t source_length;
+    const char *start_rule; /* with no NUL */
+    size_t start_rule_length;
+    lsv_token *barred; /* the block that holds those two as well */
+    size_t n_barred;
 };
 
 /* Adds an owner, who lets go with lsv_grammar_free. */
@@ -32,9 +36,11 @@ static inline bool lsv_grammar_is_lazy(const lsv_grammar *grammar) {
 /* Whether they allow the same tokens, as far as their sources show. */
 bool lsv_grammar_equal(const lsv_grammar *a, const lsv_grammar *b);
 
-/* The cache limit is an argument, since a matcher's may differ from its grammar's. */
-void lsv_grammar_save(const lsv_grammar *grammar, size_t cache_limit, lsv_writer *writer);
-lsv_status lsv_grammar_load(lsv_reader *reader, const lsv_vocab *vocab,
+/* The cache limit is an argument, since a matcher's may differ from its grammar's. Version 1 of the
+ * format has no start rule and no barred tokens. */
+void lsv_grammar_save(const lsv_grammar *grammar, size_t cache_limit, uint32_t format_version,
+                      lsv_writer *writer);
+lsv_status lsv_grammar_load(lsv_reader *reader, uint32_t format_version, const lsv_vocab *vocab,
                             const lsv_allocator *allocator, lsv_grammar **out, lsv_error *error);
 
 #endif

@@ -46,12 +46,18 @@ static void nesting(void **state) {
 }
 
 static void counts(void **state) {
-    static const char *const over[] = {"{100001}", "{0,100001}", "{100001,}", "{1,4294967295}"};
+    static const char *const over[] = {"{4294967296}", "{0,4294967296}", "{4294967296,}",
+                                       "{1,99999999999999999999999}"};
     for (size_t i = 0; i < COUNT(over); i++)
-        assert_over(*state, repeat_text("root ::= \"a\"", over[i], 1, ""), "limit of 100000");
+        assert_over(*state, repeat_text("root ::= \"a\"", over[i], 1, ""), "limit of 4294967295");
+    static const char *const under[] = {"{0,524288}", "{3,6700000}", "{1,4294967294}",
+                                        "{1,4294967295}"};
+    for (size_t i = 0; i < COUNT(under); i++)
+        assert_under(*state, repeat_text("root ::= \"a\"", under[i], 1, ""), "aaa");
+    assert_under(*state, repeat_text("root ::= (\"a\"?){4294967295}", "", 0, ""), "aaa");
 
-    char *text = repeat_text("", "a", 99999, "");
-    lsv_matcher *matcher = matcher_of(*state, "root ::= a{100000}\na ::= \"a\"");
+    char *text = repeat_text("", "a", 100000, "");
+    lsv_matcher *matcher = matcher_of(*state, "root ::= a{100001}\na ::= \"a\"");
     assert_false(matches(matcher, text));
     assert_ok(feed(matcher, "a"));
     assert_true(lsv_matcher_is_complete(matcher));

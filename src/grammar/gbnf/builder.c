@@ -94,7 +94,8 @@ uint32_t lsv_build_name(lsv_builder *builder, uint32_t at, uint32_t length) {
     if (*slot > 0)
         return *slot - 1;
     const lsv_rule rule = {.name_at = at, .name_length = length};
-    if (length == 4 && memcmp(builder->source.text + at, "root", 4) == 0) {
+    if (length == builder->given->start_rule_length &&
+        memcmp(builder->source.text + at, builder->given->start_rule, length) == 0) {
         builder->program->rules[LSV_ROOT_RULE] = rule;
         *slot = LSV_ROOT_RULE + 1;
     } else {

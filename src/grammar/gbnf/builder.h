@@ -21,6 +21,7 @@ typedef struct lsv_edges {
 /* When memory or the size limit runs out, `status` says so and the calls below return operation or
  * rule 0, which is harmless to change. So one check after many calls is enough. */
 typedef struct lsv_builder {
+    const lsv_program_source *given;
     lsv_source source;
     lsv_program *program;
     lsv_status status;
@@ -74,6 +75,6 @@ static inline bool lsv_rule_is_defined(const lsv_rule *rule) {
 /* For a program whose jumps are bypassed. It makes new ones. False if memory runs out. */
 bool lsv_factor(lsv_program *program);
 
-lsv_status lsv_link(lsv_program *program, const lsv_source *source);
+lsv_status lsv_link(lsv_builder *builder);
 
 #endif

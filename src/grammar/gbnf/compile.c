@@ -1,6 +1,26 @@
 #include "grammar/gbnf/builder.h"
 
+#include "base/mask.h"
 #include "base/memory.h"
+
+#include <string.h>
+
+static lsv_status bar_tokens(lsv_program *program, const lsv_token *tokens, size_t n,
+                             lsv_error *error) {
+    if (n == 0)
+        return LSV_OK;
+    const uint32_t first = (uint32_t)tokens[0] / 32;
+    const uint32_t n_words = (uint32_t)tokens[n - 1] / 32 + 1 - first;
+    program->barred = lsv_allocate(&program->allocator, n_words, sizeof *program->barred);
+    if (!program->barred)
+        return LSV_FAIL_MEMORY(error);
+    memset(program->barred, 0, n_words * sizeof *program->barred);
+    for (size_t i = 0; i < n; i++)
+        lsv_mask_add(program->barred, tokens[i] - (lsv_token)(32 * first));
+    program->first_barred_word = first;
+    program->n_barred_words = n_words;
+    return LSV_OK;
+}
 
 /* A grammar that is past a limit before its first token is refused here, where it can be told why.
  */
@@ -17,16 +37,18 @@ static lsv_status try_start(const lsv_program *program, const lsv_source *source
 static lsv_status build(lsv_builder *builder) {
     LSV_TRY(lsv_builder_start(builder));
     LSV_TRY(lsv_read_rules(builder));
-    LSV_TRY(lsv_link(builder->program, &builder->source));
+    LSV_TRY(lsv_link(builder));
+    LSV_TRY(bar_tokens(builder->program, builder->given->barred, builder->given->n_barred,
+                       builder->source.error));
     return try_start(builder->program, &builder->source);
 }
 
-lsv_status lsv_program_compile(const char *source, size_t length, const lsv_vocab *vocab,
+lsv_status lsv_program_compile(const lsv_program_source *source, const lsv_vocab *vocab,
                                const lsv_allocator *allocator, lsv_program **out,
                                lsv_error *error) {
     *out = NULL;
-    lsv_builder builder = {0};
-    LSV_TRY(lsv_source_open(&builder.source, source, length, error));
+    lsv_builder builder = {.given = source};
+    LSV_TRY(lsv_source_open(&builder.source, source->text, source->length, error));
     builder.program = lsv_allocate(allocator, 1, sizeof *builder.program);
     if (!builder.program)
         return LSV_FAIL_MEMORY(error);
@@ -48,5 +70,6 @@ void lsv_program_free(lsv_program *program) {
     lsv_release(&program->allocator, program->edges);
     lsv_release(&program->allocator, program->rules);
     lsv_release(&program->allocator, program->rule_by_rank);
+    lsv_release(&program->allocator, program->barred);
     lsv_release(&program->allocator, program);
 }

@@ -10,10 +10,14 @@ static lsv_shown name_of(const lsv_source *source, const lsv_rule *rule) {
     return lsv_show_text(source->text + rule->name_at, rule->name_length);
 }
 
-static lsv_status check_names(const lsv_program *program, const lsv_source *source) {
+static lsv_status check_names(const lsv_builder *builder) {
+    const lsv_program *program = builder->program;
+    const lsv_source *source = &builder->source;
     if (!lsv_rule_is_defined(&program->rules[LSV_ROOT_RULE]))
-        return LSV_FAIL_AT(source, 0, LSV_ERROR_SYNTAX,
-                           "the grammar has no rule named \"root\", which is where it starts");
+        return LSV_FAIL_AT(
+            source, 0, LSV_ERROR_SYNTAX,
+            "the grammar has no rule named %s, which is where it starts",
+            lsv_show_text(builder->given->start_rule, builder->given->start_rule_length).text);
     for (const lsv_op *op = program->ops; op < program->ops + program->n_ops; op++) {
         const lsv_rule *rule = op->kind == LSV_OP_CALL ? &program->rules[op->rule] : NULL;
         if (rule && rule->name_length > 0 && !lsv_rule_is_defined(rule))
@@ -178,8 +182,10 @@ static lsv_status search_all(search *s) {
     return LSV_OK;
 }
 
-lsv_status lsv_link(lsv_program *program, const lsv_source *source) {
-    LSV_TRY(check_names(program, source));
+lsv_status lsv_link(lsv_builder *builder) {
+    lsv_program *program = builder->program;
+    const lsv_source *source = &builder->source;
+    LSV_TRY(check_names(builder));
     remove_jumps(program);
     if (!lsv_factor(program))
         return LSV_FAIL_MEMORY(source->error);

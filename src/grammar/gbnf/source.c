@@ -87,14 +87,45 @@ uint32_t lsv_source_name(lsv_source *source) {
     return source->at - start;
 }
 
-bool lsv_source_number(lsv_source *source, uint32_t *number) {
+bool lsv_source_number(lsv_source *source, uint64_t *number) {
     if (!is_digit(lsv_source_peek(source, 0)))
         return false;
     for (*number = 0; is_digit(lsv_source_peek(source, 0)); source->at++) {
-        const uint64_t grown = *number * UINT64_C(10) + (uint64_t)lsv_source_peek(source, 0) - '0';
-        *number = grown < INT32_MAX ? (uint32_t)grown : INT32_MAX;
+        const uint64_t grown = *number * 10 + (uint64_t)lsv_source_peek(source, 0) - '0';
+        *number = grown <= UINT32_MAX ? grown : UINT32_MAX + UINT64_C(1);
     }
     return true;
+}
+
+lsv_status lsv_source_counts(lsv_source *source, const char *closing, bool line_breaks_too,
+                             uint32_t *min, uint32_t *max) {
+    const bool in_braces = *closing == '}';
+    const uint32_t at = source->at++;
+    uint64_t low;
+    lsv_source_skip(source, line_breaks_too);
+    if (!lsv_source_number(source, &low))
+        return lsv_source_expected(source, in_braces ? "a count, as in {2}, {2,} or {0,5}"
+                                                     : "a count, as in (2), (2,) or (0,5)");
+    uint64_t high = low;
+    lsv_source_skip(source, line_breaks_too);
+    if (lsv_source_take(source, ",")) {
+        lsv_source_skip(source, line_breaks_too);
+        if (!lsv_source_number(source, &high))
+            high = LSV_UNBOUNDED;
+        lsv_source_skip(source, line_breaks_too);
+    }
+    if (!lsv_source_take(source, closing))
+        return lsv_source_expected(source, in_braces ? "} after the counts" : ") after the counts");
+    if (low > UINT32_MAX || high > UINT32_MAX)
+        return LSV_FAIL_AT(
+            source, at, LSV_ERROR_LIMIT,
+            "a count passes the limit of 4294967295; for no maximum, leave it out, as in {1,}");
+    *min = (uint32_t)low;
+    *max = (uint32_t)high;
+    if (high < low)
+        return LSV_FAIL_AT(source, at, LSV_ERROR_SYNTAX, "the maximum %u is below the minimum %u",
+                           (unsigned)high, (unsigned)low);
+    return LSV_OK;
 }
 
 static lsv_status read_hex(lsv_source *source, int n_digits, uint32_t *code) {

@@ -45,8 +45,12 @@ void lsv_source_skip(lsv_source *source, bool line_breaks_too);
 /* Steps over a rule's name, and returns its length: 0 if none comes next. */
 uint32_t lsv_source_name(lsv_source *source);
 
-/* Steps over a decimal number, if one comes next. A huge one reads as INT32_MAX. */
-bool lsv_source_number(lsv_source *source, uint32_t *number);
+/* Steps over a decimal number, if one comes next. A huge one reads as UINT32_MAX + 1. */
+bool lsv_source_number(lsv_source *source, uint64_t *number);
+
+/* Reads "2", "2," or "2,5", and then `closing`. The bracket that opens them comes next. */
+lsv_status lsv_source_counts(lsv_source *source, const char *closing, bool line_breaks_too,
+                             uint32_t *min, uint32_t *max);
 
 /* Reads one character or escape of a literal or a class. The source has not ended. */
 lsv_status lsv_source_character(lsv_source *source, uint32_t *code);

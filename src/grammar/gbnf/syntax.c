@@ -46,33 +46,6 @@ static lsv_fragment all_choices(const reader *r) {
     return g->has_choices ? lsv_build_choice(r->builder, g->choices, g->sequence) : g->sequence;
 }
 
-static lsv_status read_counts(reader *r, uint32_t *min, uint32_t *max) {
-    lsv_source *source = r->source;
-    const uint32_t at = source->at++;
-    skip_space(r);
-    if (!lsv_source_number(source, min))
-        return lsv_source_expected(source, "a count, as in {2}, {2,} or {0,5}");
-    *max = *min;
-    skip_space(r);
-    if (lsv_source_take(source, ",")) {
-        skip_space(r);
-        if (!lsv_source_number(source, max))
-            *max = LSV_UNBOUNDED;
-        skip_space(r);
-    }
-    if (!lsv_source_take(source, "}"))
-        return lsv_source_expected(source, "} after the counts");
-    if (*min > LSV_MAX_REPEAT || (*max > LSV_MAX_REPEAT && *max != LSV_UNBOUNDED))
-        return LSV_FAIL_AT(
-            source, at, LSV_ERROR_LIMIT,
-            "a count passes the limit of %d; for no maximum, leave it out, as in {1,}",
-            LSV_MAX_REPEAT);
-    if (*max < *min)
-        return LSV_FAIL_AT(source, at, LSV_ERROR_SYNTAX, "the maximum %u is below the minimum %u",
-                           (unsigned)*max, (unsigned)*min);
-    return LSV_OK;
-}
-
 static bool is_repetition(int c) {
     return c == '*' || c == '+' || c == '?' || c == '{';
 }
@@ -91,7 +64,7 @@ static lsv_status finish_item(reader *r, lsv_fragment item, origin began) {
         uint32_t min = c == '+' ? 1 : 0;
         uint32_t max = c == '?' ? 1 : LSV_UNBOUNDED;
         if (c == '{')
-            LSV_TRY(read_counts(r, &min, &max));
+            LSV_TRY(lsv_source_counts(source, "}", r->depth > 0, &min, &max));
         else
             source->at++;
         if (max > 0) {

@@ -192,13 +192,15 @@ static lsv_status read_token_id(lsv_builder *builder, uint32_t *id) {
     lsv_source *source = &builder->source;
     lsv_source_skip(source, false);
     const uint32_t at = source->at;
-    if (!lsv_source_number(source, id))
+    uint64_t number;
+    if (!lsv_source_number(source, &number))
         return lsv_source_expected(source, "a token id");
     const int32_t n_vocab = lsv_vocab_size(builder->program->vocab);
-    if (*id >= (uint32_t)n_vocab)
+    if (number >= (uint64_t)n_vocab)
         return LSV_FAIL_AT(source, at, LSV_ERROR_TOKEN,
                            "token %.*s is outside the vocabulary of %d",
                            (int)smaller(source->at - at, 40), source->text + at, n_vocab);
+    *id = (uint32_t)number;
     lsv_source_skip(source, false);
     return LSV_OK;
 }

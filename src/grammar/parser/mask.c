@@ -96,6 +96,12 @@ static lsv_status add_slice(masker *m, lsv_shape shape) {
     return LSV_OK;
 }
 
+static void remove_barred(lsv_cache *cache) {
+    const lsv_program *program = cache->automaton.program;
+    for (uint32_t i = 0; i < program->n_barred_words; i++)
+        cache->mask[program->first_barred_word + i] &= ~program->barred[i];
+}
+
 static void add_token_range(masker *m, const lsv_byte_edge *range) {
     const uint32_t *whole = m->cache->slices->whole;
     for (uint32_t word = range->low / 32; word <= range->high / 32; word++) {
@@ -166,6 +172,7 @@ static lsv_status compute(lsv_cache *cache, lsv_ref state) {
     clear_mask(cache);
     for (int shape = 0; shape < LSV_N_SLICES; shape++)
         LSV_TRY(add_slice(&m, (lsv_shape)shape));
+    remove_barred(cache);
     LSV_TRY(add_token_terminals(&m, record));
     settle_eog(cache, record);
     return remember(&m);
@@ -177,6 +184,7 @@ static const uint32_t *recall(lsv_cache *cache, const lsv_record *state, const l
     clear_mask(cache);
     for (uint32_t i = 0; i < kept->n_listed; i++)
         lsv_mask_add(cache->mask, (lsv_token)kept->words[i]);
+    remove_barred(cache);
     settle_eog(cache, state);
     return cache->mask;
 }

@@ -125,6 +125,8 @@ lsv_status lsv_parser_mask(lsv_parser *parser, const uint32_t **mask, lsv_error 
     return explain(parser, lsv_cache_mask(&parser->cache, current(parser), mask), error);
 }
 
+#define NO_TEXT SIZE_MAX /* as a trim: only a token terminal may match */
+
 /* The state after a token, or LSV_DEAD. This never uses the cache. */
 static lsv_status read_token(lsv_parser *parser, lsv_token token, size_t trim, lsv_ref *out) {
     lsv_automaton *sequence = &parser->sequence;
@@ -133,7 +135,7 @@ static lsv_status read_token(lsv_parser *parser, lsv_token token, size_t trim, l
     const size_t length = strlen(text);
     const bool is_eog = lsv_vocab_is_eog(vocab, token);
     *out = current(parser);
-    if (is_eog ? !lsv_parser_is_complete(parser) : length == 0)
+    if (is_eog ? !lsv_parser_is_complete(parser) : length == 0 || trim == NO_TEXT)
         *out = LSV_DEAD;
     if (is_eog || length == 0)
         return LSV_OK;
@@ -170,16 +172,21 @@ static lsv_status push_step(lsv_parser *parser, lsv_token token, size_t trim, ls
     return LSV_OK;
 }
 
-lsv_status lsv_parser_accept_trimmed(lsv_parser *parser, lsv_token token, size_t trim,
-                                     lsv_error *error) {
+static lsv_status take_token(lsv_parser *parser, lsv_token token, size_t trim, lsv_error *error) {
     const lsv_status status = push_step(parser, token, trim, error);
     if (status != LSV_OK)
         lsv_parser_pop(parser, 0);
     return status;
 }
 
+lsv_status lsv_parser_accept_trimmed(lsv_parser *parser, lsv_token token, size_t trim,
+                                     lsv_error *error) {
+    return take_token(parser, token, trim < NO_TEXT ? trim : NO_TEXT - 1, error);
+}
+
 lsv_status lsv_parser_accept(lsv_parser *parser, lsv_token token, lsv_error *error) {
-    return lsv_parser_accept_trimmed(parser, token, 0, error);
+    const bool is_barred = lsv_program_bars(parser->sequence.program, token);
+    return take_token(parser, token, is_barred ? NO_TEXT : 0, error);
 }
 
 size_t lsv_parser_steps(const lsv_parser *parser) {

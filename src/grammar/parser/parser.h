@@ -10,9 +10,19 @@
 /* A compiled grammar. Parsers on any threads can share it, and it must outlive them. */
 typedef struct lsv_program lsv_program;
 
+/* All that decides a program's masks, but for the vocabulary. */
+typedef struct lsv_program_source {
+    const char *text;
+    size_t length;
+    const char *start_rule;
+    size_t start_rule_length;
+    const lsv_token *barred; /* ascending: tokens that match only token terminals */
+    size_t n_barred;
+} lsv_program_source;
+
 /* Here and below, `allocator` is one that lsv_allocator_adopt made, and is copied.
  * A fault in the source is reported as "line L, column C: cause". */
-lsv_status lsv_program_compile(const char *source, size_t length, const lsv_vocab *vocab,
+lsv_status lsv_program_compile(const lsv_program_source *source, const lsv_vocab *vocab,
                                const lsv_allocator *allocator, lsv_program **out, lsv_error *error);
 
 /* Accepts null. */
@@ -41,8 +51,8 @@ lsv_status lsv_parser_mask(lsv_parser *parser, const uint32_t **mask, lsv_error 
  * An end-of-generation token is a step too, and repeats the state. */
 lsv_status lsv_parser_accept(lsv_parser *parser, lsv_token token, lsv_error *error);
 
-/* The same without the token's first `trim` bytes, which may be all of them. A token terminal
- * still matches its id. */
+/* The same for text that is already written, without the token's first `trim` bytes, which may be
+ * all of them. A token terminal still matches its id, and a barred token may match as text. */
 lsv_status lsv_parser_accept_trimmed(lsv_parser *parser, lsv_token token, size_t trim,
                                      lsv_error *error);
 

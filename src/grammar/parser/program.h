@@ -9,12 +9,13 @@ enum {
     LSV_MAX_SOURCE = 1 << 22,      /* bytes */
     LSV_MAX_PROGRAM = 1 << 23,     /* operations and edges */
     LSV_MAX_NESTING = 10000,       /* open parentheses */
-    LSV_MAX_REPEAT = 100000,       /* a count in braces */
     LSV_MAX_ITEMS = 1 << 18,       /* places in the grammar that one byte may lead to */
     LSV_MAX_PARSE_BYTES = 1 << 28, /* the parse states of one sequence */
     LSV_MAX_WORK = 1 << 25         /* places visited for one mask or one token */
 };
 
+/* As a count, it is endless. No sequence can tell: each count is a parse state, and those reach
+ * their own limit long before. */
 #define LSV_UNBOUNDED UINT32_MAX
 
 typedef enum lsv_op_kind {
@@ -83,10 +84,20 @@ struct lsv_program {
     uint32_t n_edges;
     uint32_t n_rules;
 
+    /* The tokens that match only token terminals: a part of a mask, from `first_barred_word` on. */
+    uint32_t *barred;
+    uint32_t first_barred_word;
+    uint32_t n_barred_words;
+
     /* A class is a run of bytes that no edge tells apart. */
     uint32_t n_classes;
     uint8_t class_of[256];
     uint8_t last_in_class[256]; /* by byte */
 };
+
+static inline bool lsv_program_bars(const lsv_program *program, lsv_token token) {
+    const uint32_t word = (uint32_t)token / 32 - program->first_barred_word;
+    return word < program->n_barred_words && program->barred[word] >> (uint32_t)token % 32 & 1;
+}
 
 #endif
