@@ -178,7 +178,7 @@ lsv_status lsv_misfires_mask(lsv_misfires *m, const uint32_t **mask, lsv_error *
     const verdicts *v = NULL;
     LSV_TRY(find_verdicts(m, &v, error));
 
-    const uint32_t *allowed = v->bars_any ? v->allowed : NULL;
+    bool bars_more = false;
     lsv_token token = -1;
     for (size_t i = 0; i < v->n_open; i++) {
         token = next_in(v->open, m->n_words, token + 1);
@@ -189,10 +189,11 @@ lsv_status lsv_misfires_mask(lsv_misfires *m, const uint32_t **mask, lsv_error *
             continue;
         if (status != LSV_ERROR_FORBIDDEN)
             return status;
-        if (allowed != m->masks)
-            allowed = memcpy(m->masks, v->allowed, m->n_words * sizeof *m->masks);
+        if (!bars_more)
+            memcpy(m->masks, v->allowed, m->n_words * sizeof *m->masks);
+        bars_more = true;
         lsv_mask_remove(m->masks, token);
     }
-    *mask = allowed;
+    *mask = bars_more ? m->masks : v->bars_any ? v->allowed : NULL;
     return LSV_OK;
 }

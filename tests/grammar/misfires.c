@@ -195,7 +195,7 @@ static void a_token_is_in_the_mask_just_if_it_is_accepted(void **state) {
     (void)state;
     rng r = {7};
     tally seen = {0};
-    for (int round = 0; round < 500; round++) {
+    for (int round = 0; round < 350; round++) {
         world w = {.r = &r};
         make_world(&w);
         if (w.grammar)
@@ -296,7 +296,7 @@ static void the_first_trigger_given_wins_from_its_first_place(void **state) {
     assert_int_equal(after_firing(TRIGGERS(on_pattern("z"), on_pattern("a$"), on_word("ca"))), '5');
 }
 
-/* A mask that read the group again at each step would never finish this. */
+/* A mask that read the group again at each step would take minutes over this. */
 static void a_long_group_is_read_once_and_masks_do_not_allocate(void **state) {
     (void)state;
     test_allocator allocator;

@@ -1,1 +1,1 @@
-lsv_sources += files('pattern.c', 'pattern_syntax.c', 'scanner.c')
+lsv_sources += files('pattern.c', 'pattern_syntax.c', 'scanner.c', 'threads.c')

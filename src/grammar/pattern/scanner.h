@@ -5,13 +5,11 @@
 #ifndef LSV_GRAMMAR_PATTERN_SCANNER_H
 #define LSV_GRAMMAR_PATTERN_SCANNER_H
 
-#include "base/mask.h"
-#include "grammar/pattern/pattern.h"
+#include "grammar/pattern/threads.h"
 
 #include <string.h>
 
 #define LSV_MAX_SCANNED_TEXT ((size_t)1 << 30) /* for the caller to check */
-#define LSV_NO_MATCH SIZE_MAX
 
 typedef struct lsv_scanner lsv_scanner;
 
@@ -35,14 +33,6 @@ static inline bool lsv_outlook_equal(const lsv_outlook *a, const lsv_outlook *b)
            a->is_at_start == b->is_at_start && a->is_after_word == b->is_after_word &&
            memcmp(a->threads, b->threads, a->n_threads * sizeof *a->threads) == 0 &&
            memcmp(a->tail, b->tail, a->n_tail) == 0;
-}
-
-/* For a step that wants a byte. None takes -1. */
-static inline bool lsv_pattern_takes_byte(const lsv_patterns *patterns,
-                                          const lsv_pattern_step *step, int byte) {
-    if (step->op == LSV_PATTERN_BYTE)
-        return byte == step->value;
-    return byte >= 0 && lsv_mask_has(patterns->sets[step->value].words, byte);
 }
 
 /* `patterns` and `allocator` must outlive the scanner. Null if out of memory. */
