@@ -3,9 +3,10 @@
 
 import argparse
 import re
+from functools import cache
 from pathlib import Path
 
-from private_names import keep_apart
+from private_names import keep_apart, named_in_macros
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCES = ROOT / "src"
@@ -44,6 +45,13 @@ def layer_of(path: Path) -> str:
 
 def prefix_of(path: Path) -> str:
     return f"{path.parent.name}_{path.stem}__"
+
+
+@cache
+def named_by_headers(folder: Path) -> set[str]:
+    """A header's table may name the functions of the file that expands it, so those stay as is."""
+    headers = [header for header in folder.glob("*.h") if not is_template(header)]
+    return {name for header in headers for name in named_in_macros(read(header))}
 
 
 class Headers:
@@ -90,7 +98,7 @@ def titled(path: Path, text: str) -> str:
 def section(path: Path, headers: Headers) -> tuple[str, str | None]:
     """A source file as it goes into the whole, and the macro that it depends on."""
     name = path.relative_to(SOURCES).as_posix()
-    text = keep_apart(headers.strip(path), prefix_of(path))
+    text = keep_apart(headers.strip(path), prefix_of(path), named_by_headers(path.parent))
     if name in TARGETS:
         # The system's headers go first, or their functions would take on the target.
         includes = "".join(dict.fromkeys(match[0] for match in INCLUDE.finditer(text)))

@@ -76,9 +76,14 @@ def rename(code: str, new_names: dict[str, str]) -> str:
     return code
 
 
-def keep_apart(code: str, prefix: str) -> str:
+def named_in_macros(code: str) -> set[str]:
+    return {word.text for word in words(code) if word.inside[:1] == ("#",) and not word.is_member()}
+
+
+def keep_apart(code: str, prefix: str, kept: set[str]) -> str:
     """Puts the prefix on the file's own functions, data and types, and ends its macros with it."""
-    declared = {word.text for word in words(code) if word.is_declared_for_the_file()}
+    declared = {word.text for word in words(code) if word.is_declared_for_the_file()} - kept
+    declared -= set(re.findall(r"^extern .*?(\w+)\(", code, re.MULTILINE))
     private = {name for name in declared if not name.lower().startswith(("lsv_", "_"))}
     macros = dict.fromkeys(re.findall(r"^#define (\w+)", code, re.MULTILINE))
     renamed = rename(code, {name: prefix + name for name in private})
