@@ -2,7 +2,14 @@ lsv_private_include = include_directories('.')
 lsv_libm = cc.find_library('m', required: false)
 
 # Seeded tokens depend on every rounding, so these come after whatever flags a parent project sets.
-lsv_args = cc.get_supported_arguments('-fno-fast-math', '-ffp-contract=off')
+if cc.get_id() == 'msvc'
+  # It fuses nothing under /fp:precise since Visual Studio 2022, which the atomics need anyway.
+  lsv_args = ['/fp:precise', '/experimental:c11atomics']
+elif cc.get_id() == 'clang-cl'
+  lsv_args = ['/fp:precise', '/clang:-ffp-contract=off']
+else
+  lsv_args = ['-fno-fast-math', '-ffp-contract=off']
+endif
 if host_machine.system() == 'windows' and get_option('default_library') != 'static'
   lsv_args += '-DLSV_BUILDING_DLL'
 endif

@@ -1,24 +1,52 @@
 /* A chain's seed, stream and position. */
 #ifdef _WIN32
 #define _CRT_RAND_S
-#include <stdlib.h>
-#else
-#include <sys/random.h>
 #endif
 
 #include "chain/chain.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
+#if defined(_WIN32)
+
 static bool system_seed(uint64_t *seed) {
-#ifdef _WIN32
     unsigned low = 0;
     unsigned high = 0;
     const bool got = rand_s(&low) == 0 && rand_s(&high) == 0;
     *seed = (uint64_t)high << 32 | low;
     return got;
-#else
-    return getentropy(seed, sizeof *seed) == 0;
-#endif
 }
+
+#elif defined(__APPLE__) || defined(__ANDROID__) || defined(__FreeBSD__) || defined(__NetBSD__) || \
+    defined(__OpenBSD__) || defined(__DragonFly__)
+
+static bool system_seed(uint64_t *seed) {
+    arc4random_buf(seed, sizeof *seed);
+    return true;
+}
+
+#elif defined(__GLIBC__) && __GLIBC__ == 2 && __GLIBC_MINOR__ < 25
+
+static bool system_seed(uint64_t *seed) {
+    FILE *device = fopen("/dev/urandom", "rbe");
+    if (!device)
+        return false;
+    const bool got = fread(seed, sizeof *seed, 1, device) == 1;
+    (void)fclose(device);
+    return got;
+}
+
+#else
+
+/* C libraries disagree on which header has this, and most hide it from strict C11. */
+extern int getentropy(void *buffer, size_t length);
+
+static bool system_seed(uint64_t *seed) {
+    return getentropy(seed, sizeof *seed) == 0;
+}
+
+#endif
 
 lsv_status lsv_chain_seed(lsv_chain *chain, uint64_t seed, uint64_t stream) {
     LSV_TRY(lsv_chain_set_stream(chain, stream));

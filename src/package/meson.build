@@ -14,6 +14,7 @@ cmake_values = {
   'shared_name': has_shared ? fs.name(logitsieve.full_path()) : '',
   'has_static': get_option('default_library') != 'shared' ? 'TRUE' : 'FALSE',
   'has_json': json_c_dep.found() ? 'TRUE' : 'FALSE',
+  'import_name': cc.get_argument_syntax() == 'msvc' ? 'logitsieve.lib' : 'liblogitsieve.dll.a',
   'libm': lsv_libm.found() ? 'm' : '',
 }
 foreach name : ['logitsieve-config.cmake', 'logitsieve-config-version.cmake']
