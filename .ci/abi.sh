@@ -3,14 +3,13 @@
 # state. Additions pass. `.ci/abi.sh --rewrite` makes the present the baseline, for a release.
 source "$(dirname -- "${BASH_SOURCE[0]}")/builds.sh"
 
-need abigail-tools libjson-c-dev
+need abigail-tools
 baseline=.ci/baseline
-folder=build-abi
+folder=build-debug
 libraries=(src/liblogitsieve src/json/liblogitsieve-json)
 lists=(constants fields options golden saved)
 
-CC=gcc core $folder --buildtype=debug -Djson=enabled
-quietly meson compile -C $folder logitsieve:shared_library logitsieve-json:shared_library
+debug_libraries
 
 # describe LIBRARY: its ABI as the public headers show it, so opaque handles are free to change.
 # They are named by the paths that the compiler saw, as private headers share their base names.
@@ -28,7 +27,7 @@ list_constants() {
     local preprocess=(gcc -E -Iinclude -include logitsieve/json.h include/logitsieve/logitsieve.h)
     "${preprocess[@]}" | grep -oE '\bLSV_\w+ = -?[0-9]+'
     # An initialiser grows with its struct, and the version moves on, so only their names are kept.
-    "${preprocess[@]}" -dM | sed -nE 's/^#define (LSV_(\w+_INIT|VERSION|API)) .*/\1/p; s/^#define LSV_/LSV_/p'
+    "${preprocess[@]}" -dM | sed -nE 's/^#define (LSV_(\w+_INIT|VERSION\w*|API)) .*/\1/p; s/^#define LSV_/LSV_/p'
 }
 
 # Once a struct has grown, abidiff lets its other changes through too, so its fields are listed.

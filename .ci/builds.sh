@@ -54,6 +54,13 @@ core() {
     quietly meson compile -C "$1" logitsieve:static_library
 }
 
+# Builds both libraries, unoptimised and with their types described, in build-debug.
+debug_libraries() {
+    need libjson-c-dev
+    CC=gcc core build-debug --buildtype=debug -Djson=enabled
+    quietly meson compile -C build-debug logitsieve:shared_library logitsieve-json:shared_library
+}
+
 # The start of a command that runs an AArch64 program.
 # shellcheck disable=SC2034
 on_aarch64=(qemu-aarch64 -L /usr/aarch64-linux-gnu)

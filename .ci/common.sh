@@ -3,9 +3,15 @@
 set -euo pipefail
 cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
 
+# ./run setup, under a lock, as steps run side by side.
+setup() {
+    mkdir -p .deps
+    flock ".deps/$1.lock" ./run setup "$@"
+}
+
 # Installs Debian packages.
 need() {
-    ./run setup apt "$@"
+    setup apt "$@"
 }
 
 # Lists the project's files that match the patterns, new ones included, each ending in NUL.
@@ -19,7 +25,7 @@ configure() {
     local folder=$1
     shift
     need meson ninja-build pkg-config gcc g++ libcmocka-dev libjson-c-dev libhwy-dev libsimde-dev
-    ./run setup llama
+    setup llama
     [[ -e $folder/build.ninja ]] ||
         meson setup "$folder" --werror -Dauto_features=enabled "-Dllama=$PWD/.deps/llama" "$@"
 }

@@ -18,7 +18,8 @@ echo "-- Installing from the tarball, and moving the result"
 quietly meson dist -C plain --no-tests
 mkdir tarball
 tar -xf plain/meson-dist/logitsieve-*.tar.xz -C tarball --strip-components=1
-quietly meson setup release tarball --prefix=/opt/nowhere -Dtests=disabled -Dtools=disabled
+quietly meson setup release tarball --prefix=/opt/nowhere -Dtests=disabled -Dtools=disabled \
+    -Doptimization=0
 quietly meson install -C release --destdir="$scratch/staged"
 prefix=$scratch/moved
 mv staged/opt/nowhere "$prefix"

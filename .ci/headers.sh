@@ -4,7 +4,7 @@
 source "$(dirname -- "${BASH_SOURCE[0]}")/builds.sh"
 
 need clang
-./run setup llama
+setup llama
 strict=(-Iinclude -isystem .deps/llama/include -Wall -Wextra -pedantic -Werror -fsyntax-only)
 
 for header in include/logitsieve/*; do

@@ -42,7 +42,7 @@ def layer_of(path: Path) -> str | None:
 def used_by(line: str, file: Path, root: Path) -> Path | None:
     """The part of the checkout that a line names, if any."""
     if include := INCLUDE.match(line):
-        places = (root / folder / include[1] for folder in (file.parent, *SEARCHED))
+        places = (root / folder / include[1] for folder in (str(file.parent), *SEARCHED))
         return next((at.resolve().relative_to(root) for at in places if at.is_file()), None)
     path = PATH.search(line)
     return Path(path[1]) if path else None

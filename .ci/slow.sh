@@ -2,8 +2,8 @@
 # The tests that take too long for ./run test. None may skip, but for want of ../shared.
 source "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
 
-./run setup python
-./run setup model
+setup python
+setup model
 configure_gcc
 meson test -C build-gcc --suite slow --print-errorlogs
 may_not_skip build-gcc .

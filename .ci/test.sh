@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# The tests as a user runs them, except that the comparisons with llama.cpp may not skip.
+# The tests as a user runs them, except that a warning from gcc is an error, and that the comparisons
+# with llama.cpp may not skip.
 source "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
 
-./run setup llama
-./run test
-echo "With llama.cpp required:"
-may_not_skip build 'llama|peer'
+configure_gcc
+ninja -C build-gcc
+LSV_BUILD=$PWD/build-gcc ./run test
+may_not_skip build-gcc 'llama|peer' >/dev/null

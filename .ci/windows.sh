@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # MinGW builds the static library and the DLL, and both give the golden tokens under Wine.
+# So does clang-cl's build.
 source "$(dirname -- "${BASH_SOURCE[0]}")/builds.sh"
 
-need gcc-mingw-w64-x86-64-win32 wine wine64 cmake
+need gcc-mingw-w64-x86-64-win32 wine wine64 cmake clang clang-tools lld llvm
 export WINEPREFIX=$scratch/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
 trap 'wineserver --kill || true; wineserver --wait; rm -rf -- "$scratch"' EXIT
 mingw=x86_64-w64-mingw32
@@ -14,11 +15,11 @@ try_programs() {
     golden "$native_sets" wine "$1/golden.exe"
 }
 
-# try_library static|shared
+# try_library static|shared OPTIMISATION
 try_library() {
     local prefix=$scratch/$1-prefix imports=0
     quietly meson setup "$1-build" "$checkout" --cross-file "$checkout/.ci/cross/mingw.ini" \
-        --werror --prefix="$prefix" -Ddefault_library="$1"
+        --werror --prefix="$prefix" -Ddefault_library="$1" -Doptimization="$2"
     quietly meson install -C "$1-build"
     quietly cmake -S cmake -B "$1" -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER=$mingw-gcc \
         -DCMAKE_PREFIX_PATH="$prefix"
@@ -44,5 +45,33 @@ try_amalgamation() {
     try_programs "$folder"
 }
 
-each try_library static shared
-each try_amalgamation -O0 -O2
+# With AVX2 on, clang-cl fuses unless it is told not to.
+try_clang_cl() {
+    local flags="/arch:AVX2 /GS- /Zl /FI$checkout/.ci/cross/clang-cl.h"
+    # Debian gives these programs their plain names only in LLVM's own folder.
+    PATH=$(llvm-config --bindir):$PATH
+    # shellcheck disable=SC2086
+    clang-cl $flags /imsvc/usr/$mingw/include /O1 /c /Fofused.obj /Tc fused.c
+    says '.*vfmadd.*' llvm-objdump -d fused.obj >/dev/null
+
+    quietly meson setup clang-cl "$checkout" --cross-file "$checkout/.ci/cross/clang-cl.ini" \
+        -Dauto_features=disabled -Ddefault_library=static -Doptimization=1 "-Dc_args=$flags"
+    quietly meson compile -C clang-cl logitsieve
+    llvm-objdump -d clang-cl/src/liblogitsieve.a >clang-cl/code
+    grep -q vmulss clang-cl/code || fail "AVX was not on"
+    if grep -E 'vfn?m(add|sub)' clang-cl/code; then fail "clang-cl fused the operations above"; fi
+    echo "nothing is fused"
+
+    [[ $native_sets == *avx2* ]] || return 0
+    for program in consumer golden; do
+        $mingw-gcc -I"$checkout/include" $program.c clang-cl/src/liblogitsieve.a \
+            -Wl,--defsym=__chkstk=___chkstk_ms -o clang-cl/$program.exe
+    done
+    native_sets=scalar try_programs clang-cl
+}
+echo 'float fused(float x, float y, float z) { return x * y + z; }' >fused.c
+
+try() {
+    "try_$1" "${@:2}"
+}
+each try 'library shared 3' 'amalgamation -O2' clang_cl 'library static 0' 'amalgamation -O0'

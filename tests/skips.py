@@ -24,7 +24,7 @@ def main() -> int:
         label = f"{case.get('classname')} {case.get('name')}: {reason}"
         required = arguments.require and re.search(arguments.require, label)
         if required and not re.search(r"\bshared/", reason):
-            print(f"May not skip: {label}")
+            print(f"May not skip: {label}", file=sys.stderr)
             status = 1
         else:
             print(f"Skipped: {label}")

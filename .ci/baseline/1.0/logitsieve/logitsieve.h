@@ -1,0 +1,12 @@
+/* logitsieve picks a language model's next token. Start with chain.h. */
+#ifndef LOGITSIEVE_H
+#define LOGITSIEVE_H
+
+#include <logitsieve/base.h>
+#include <logitsieve/chain.h>
+#include <logitsieve/grammar.h>
+#include <logitsieve/options.h>
+#include <logitsieve/stages.h>
+#include <logitsieve/vocab.h>
+
+#endif
