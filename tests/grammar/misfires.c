@@ -272,6 +272,20 @@ static void a_doomed_group_still_lets_the_text_end(void **state) {
     lsv_matcher_free(m);
 }
 
+static void a_copy_forgets_the_text_that_it_had(void **state) {
+    (void)state;
+    static const char gbnf[] = "root ::= \"ab\"";
+    lsv_matcher *from = new_matcher(toy_vocab, gbnf, TRIGGERS(on_pattern("[ax]b")), NULL);
+    lsv_matcher *to = new_matcher(toy_vocab, gbnf, TRIGGERS(on_pattern("[ax]b")), NULL);
+    feed(from, "a");
+    feed(to, "x");
+    assert_false(allows(to, 'b'));
+    assert_ok(lsv_matcher_copy(to, from, NULL));
+    assert_true(allows(to, 'b'));
+    lsv_matcher_free(from);
+    lsv_matcher_free(to);
+}
+
 /* The text is "say ca" in one token, and the grammar shows where the replay began. */
 static lsv_token after_firing(const lsv_trigger *list, size_t n) {
     lsv_matcher *m = new_matcher(
@@ -327,6 +341,7 @@ int main(void) {
         cmocka_unit_test(a_token_that_overshoots_a_word_is_masked),
         cmocka_unit_test(a_chain_never_draws_a_misfire),
         cmocka_unit_test(a_doomed_group_still_lets_the_text_end),
+        cmocka_unit_test(a_copy_forgets_the_text_that_it_had),
         cmocka_unit_test(the_first_trigger_given_wins_from_its_first_place),
         cmocka_unit_test(a_long_group_is_read_once_and_masks_do_not_allocate),
     };
