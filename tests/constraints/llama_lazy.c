@@ -93,6 +93,12 @@ static lsv_token take_token(const lsv_vocab *vocab, const char **text, rng *r) {
     return chosen;
 }
 
+static bool accepts(lsv_matcher *matcher, lsv_token token) {
+    return lsv_matcher_accept(matcher, token) == LSV_OK && lsv_matcher_rewind(matcher, 1) == LSV_OK;
+}
+
+/* llama.cpp masks nothing while it waits, and throws on a token that fires a trigger with text
+ * that the grammar refuses. We mask those. */
 static void assert_same_mask(lsv_matcher *matcher, struct llama_sampler *peer, const char *rest) {
     static llama_token_data records[N_PROBES];
     uint32_t mask[LSV_MASK_WORDS(N_PROBES)];
@@ -100,9 +106,13 @@ static void assert_same_mask(lsv_matcher *matcher, struct llama_sampler *peer, c
         records[t] = (llama_token_data){t, 0, 0};
     llama_sampler_apply(peer, &(llama_token_data_array){records, N_PROBES, -1, false});
     assert_ok(lsv_matcher_mask(matcher, mask, COUNT(mask)));
-    for (lsv_token t = 0; t < N_PROBES; t++)
-        if (lsv_mask_has(mask, t) != (records[t].logit == 0))
+    const bool is_waiting = lsv_matcher_is_waiting(matcher);
+    for (lsv_token t = 0; t < N_PROBES; t++) {
+        const bool they_allow = records[t].logit == 0;
+        if (is_waiting ? !they_allow || lsv_mask_has(mask, t) != accepts(matcher, t)
+                       : lsv_mask_has(mask, t) != they_allow)
             fail_with("the masks differ at token %d, before \"%s\"", t, rest);
+    }
 }
 
 static void masks_agree_however_the_text_is_cut_into_tokens(void **state) {
