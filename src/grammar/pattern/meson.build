@@ -1,1 +1,20 @@
-lsv_sources += files('pattern.c', 'pattern_syntax.c', 'scanner.c', 'threads.c')
+lsv_sources += files(
+  'alphabet.c',
+  'arena.c',
+  'atom.c',
+  'char_set.c',
+  'cursor.c',
+  'dfa.c',
+  'formats.c',
+  'language.c',
+  'lengths.c',
+  'nfa.c',
+  'number.c',
+  'pattern.c',
+  'pattern_syntax.c',
+  'scanner.c',
+  'string_set.c',
+  'subset.c',
+  'threads.c',
+  'tree.c',
+)

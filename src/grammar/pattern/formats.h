@@ -1,0 +1,16 @@
+/* JSON Schema's formats, as patterns for whole texts. */
+#ifndef LSV_GRAMMAR_PATTERN_FORMATS_H
+#define LSV_GRAMMAR_PATTERN_FORMATS_H
+
+#include "grammar/pattern/language.h"
+
+typedef struct lsv_format {
+    const char *name;
+    const char *pattern;
+    uint32_t longest; /* in characters, or 0 for no limit */
+} lsv_format;
+
+/* Null if there is none. */
+const lsv_format *lsv_format_named(lsv_span name);
+
+#endif
