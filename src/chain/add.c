@@ -13,11 +13,13 @@ static lsv_status add(lsv_chain *chain, lsv_stage stage) {
     lsv_sequence *sequence = &chain->sequence;
     LSV_TRY(lsv_stage_list_append(&sequence->stages, stage, work));
     const lsv_status status = lsv_sequence_fit(sequence, &sequence->stages, 0, work);
-    if (status == LSV_OK)
-        lsv_chain_clear_pending(chain);
-    else
+    if (status != LSV_OK) {
         lsv_stage_list_pop(&sequence->stages, &work->allocator);
-    return status;
+        return status;
+    }
+    lsv_stage_list_follow(&sequence->stages, lsv_past_of(&sequence->history));
+    lsv_chain_clear_pending(chain);
+    return LSV_OK;
 }
 
 /* clang-format off */

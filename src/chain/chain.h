@@ -100,8 +100,20 @@ static inline void lsv_chain_clear_pending(lsv_chain *chain) {
 
 /* Makes all the room that these stages need to run over a history of that length, so that neither
  * sampling nor accepting allocates until then. */
-lsv_status lsv_sequence_fit(lsv_sequence *sequence, const lsv_stage_list *stages, size_t length,
+lsv_status lsv_sequence_fit(lsv_sequence *sequence, lsv_stage_list *stages, size_t length,
                             lsv_workspace *work);
+
+/* The history as the stages see it, for lsv_stage_list_follow and lsv_stage_list_rebuild. */
+static inline lsv_past lsv_past_of(const lsv_history *history) {
+    const uint64_t n_prompt =
+        history->prompt_end > history->dropped ? history->prompt_end - history->dropped : 0;
+    return (lsv_past){history->tokens, history->length, (size_t)n_prompt};
+}
+
+static inline void lsv_chain_rebuild_stages(lsv_chain *chain) {
+    lsv_stage_list_rebuild(&chain->sequence.stages, lsv_past_of(&chain->sequence.history),
+                           chain->work.n_vocab);
+}
 
 void lsv_sequence_free(lsv_sequence *sequence, const lsv_allocator *allocator);
 

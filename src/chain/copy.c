@@ -14,7 +14,8 @@ static lsv_status prepare(lsv_chain *to, const lsv_chain *from, lsv_stage_list *
         LSV_TRY(lsv_stage_list_copy(new_stages, &source->stages, &to->work));
     /* The old stages need the longer history's room too, in case the copy fails. */
     LSV_TRY(lsv_sequence_fit(target, &target->stages, source->history.length, &to->work));
-    LSV_TRY(lsv_sequence_fit(target, &source->stages, 0, &to->work));
+    if (new_stages)
+        LSV_TRY(lsv_sequence_fit(target, new_stages, 0, &to->work));
     lsv_context context = lsv_context_of(to, target);
     context.vocab = from->vocab;
     const lsv_context source_context = lsv_context_of((lsv_chain *)from, (lsv_sequence *)source);
@@ -62,6 +63,7 @@ lsv_status lsv_chain_copy(lsv_chain *to, const lsv_chain *from) {
             to->sequence.stages = stages;
             stages = old;
         }
+        lsv_chain_rebuild_stages(to);
     }
     lsv_stage_list_free(&stages, &to->work.allocator);
     return status;

@@ -8,14 +8,12 @@ enum {
 };
 
 /* The history grows last: its capacity is what says that everything else has room. */
-lsv_status lsv_sequence_fit(lsv_sequence *sequence, const lsv_stage_list *stages, size_t length,
+lsv_status lsv_sequence_fit(lsv_sequence *sequence, lsv_stage_list *stages, size_t length,
                             lsv_workspace *work) {
     lsv_history *history = &sequence->history;
     lsv_selector_log *log = &sequence->selector_log;
     const size_t capacity = lsv_grown_capacity(history->capacity, length);
-    for (size_t i = 0; i < stages->count; i++)
-        LSV_TRY(
-            lsv_workspace_fit_repeats(work, lsv_stage_repeat_window(&stages->items[i], capacity)));
+    LSV_TRY(lsv_stage_list_fit(stages, capacity, work));
     /* An entry for each token, and one from before the oldest. */
     const size_t n_entries = lsv_stage_list_stateful(stages) ? capacity + 1 : 0;
     if (!LSV_GROW(&work->allocator, log->items, log->capacity, log->count, n_entries) ||
@@ -59,6 +57,7 @@ lsv_status lsv_chain_prompt(lsv_chain *chain, const lsv_token *tokens, size_t n)
     history->prompt_end = n;
     sequence->selector_log.count = 0;
     sequence->seeding.position_offset = 0;
+    lsv_chain_rebuild_stages(chain);
     lsv_chain_clear_pending(chain);
     const lsv_context context = lsv_context_of(chain, sequence);
     lsv_constraints_restart(&context);
@@ -81,6 +80,7 @@ lsv_status lsv_chain_advance(lsv_chain *chain, lsv_token token, const lsv_pendin
         sequence->selector_log.items[sequence->selector_log.count++] =
             (lsv_selector_entry){lsv_history_end(history), pending->state};
     history->tokens[history->length++] = token;
+    lsv_stage_list_follow(&sequence->stages, lsv_past_of(history));
     lsv_chain_clear_pending(chain);
     return LSV_OK;
 }
@@ -110,6 +110,7 @@ lsv_status lsv_chain_rewind(lsv_chain *chain, size_t n_tokens) {
     const uint64_t end = lsv_history_end(history);
     if (history->prompt_end > end)
         history->prompt_end = end;
+    lsv_stage_list_follow(&sequence->stages, lsv_past_of(history));
     lsv_selector_log *log = &sequence->selector_log;
     while (log->count > 0 && log->items[log->count - 1].place >= end)
         log->count--;
@@ -138,13 +139,9 @@ lsv_status lsv_chain_drop_oldest(lsv_chain *chain, size_t n_tokens) {
     history->dropped += n_tokens;
     memmove(history->tokens, history->tokens + n_tokens, history->length * sizeof(lsv_token));
     drop_settled_entries(&chain->sequence.selector_log, history->dropped);
+    lsv_chain_rebuild_stages(chain);
     lsv_chain_clear_pending(chain);
     return LSV_OK;
-}
-
-static size_t prompt_length(const lsv_history *history) {
-    return history->prompt_end > history->dropped ? (size_t)(history->prompt_end - history->dropped)
-                                                  : 0;
 }
 
 const lsv_token *lsv_chain_history(const lsv_chain *chain, size_t *n_tokens, size_t *n_prompt) {
@@ -152,7 +149,7 @@ const lsv_token *lsv_chain_history(const lsv_chain *chain, size_t *n_tokens, siz
     if (n_tokens)
         *n_tokens = history.length;
     if (n_prompt)
-        *n_prompt = prompt_length(&history);
+        *n_prompt = lsv_past_of(&history).n_prompt;
     return history.tokens;
 }
 
@@ -164,7 +161,7 @@ lsv_step lsv_chain_step(lsv_chain *chain) {
         .work = &chain->work,
         .history = history->tokens,
         .n_history = history->length,
-        .n_prompt = prompt_length(history),
+        .n_prompt = lsv_past_of(history).n_prompt,
         .n_generated = lsv_history_end(history) - history->prompt_end,
         .n_total = lsv_history_end(history),
         .noise = lsv_noise(seeding->seed, seeding->stream, lsv_chain_position(chain)),

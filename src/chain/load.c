@@ -252,6 +252,7 @@ lsv_status lsv_chain_load(lsv_chain *chain, const void *data, size_t size) {
         const lsv_sequence old = chain->sequence;
         chain->sequence = in.sequence;
         in.sequence = old;
+        lsv_chain_rebuild_stages(chain);
     }
     lsv_sequence_free(&in.sequence, &chain->work.allocator);
     return status;

@@ -44,6 +44,7 @@ lsv_status lsv_chain_commit_stages(lsv_chain *chain) {
     sequence->stages = fresh->stages;
     sequence->constraints = fresh->constraints;
     *fresh = old;
+    lsv_stage_list_follow(&sequence->stages, lsv_past_of(&sequence->history));
     lsv_chain_cancel_stages(chain);
     return LSV_OK;
 }

@@ -77,7 +77,7 @@ class Benchmark(ToolTest):
     def test_every_suite_measures_something(self):
         trace = self.file("reply.npy", npy([[0, 1, 5, 2], [9, 1, 5, 2]]))
         trace.with_suffix(".tokens").write_text("1 3 2 0\n")
-        cases = "penalised,128000 tokens,creative,clone,copy,rewind,accept,request,of 32000,mirostat 2"
+        cases = "penalised,after 128,creative,clone,copy,rewind,accept,request,of 32000,mirostat 2"
         flags = ["--json", "--trace", trace.parent, "--scenario", cases]
         report = json.loads(self.output(*flags, self.ROWS))
         self.assertEqual(len(report["suites"]), 9)
