@@ -3,9 +3,12 @@ if not json_c_dep.found()
   subdir_done()
 endif
 
+subdir('schema')
+
 logitsieve_json = library(
   'logitsieve-json',
   files('parse.c', 'read.c', 'screen.c', 'values.c', 'write.c'),
+  lsv_schema_sources,
   c_args: lsv_args,
   dependencies: [logitsieve_dep, json_c_dep],
   gnu_symbol_visibility: 'hidden',

@@ -114,6 +114,7 @@ def amalgamate() -> dict[str, str]:
     headers = Headers()
     headers.add(PUBLIC / "logitsieve/logitsieve.h")
     headers.add(PUBLIC / "logitsieve/json.h")
+    headers.add(PUBLIC / "logitsieve/schema.h")
     public = headers.take()
 
     parts = [notice, "\n", read(SOURCES / "package/prologue.h"), '\n#include "logitsieve.h"\n']

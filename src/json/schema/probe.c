@@ -1,0 +1,82 @@
+#include "builder.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    N_BYTES = 256,
+    BYTES_PER_UNIT = 32,
+    UNITS_PER_PROBE = 200,
+    UNITS_PER_STEP = 10
+};
+
+/* The core does not tell how much work a probe took, but its memory is in proportion. */
+static void *allocate(void *user, size_t bytes) {
+    lsv_rules *rules = user;
+    rules->work += bytes / BYTES_PER_UNIT;
+    return malloc(bytes);
+}
+
+static void release(void *user, void *memory) {
+    (void)user;
+    free(memory);
+}
+
+static lsv_status make_vocabulary(lsv_rules *rules) {
+    unsigned char bytes[N_BYTES];
+    const char *pieces[N_BYTES];
+    size_t lengths[N_BYTES];
+    for (int i = 0; i < N_BYTES; i++) {
+        bytes[i] = (unsigned char)i;
+        pieces[i] = (const char *)&bytes[i];
+        lengths[i] = 1;
+    }
+    rules->metered = (lsv_allocator){sizeof(lsv_allocator), allocate, release, rules};
+    return lsv_vocab_new(pieces, lengths, N_BYTES, &rules->bytes);
+}
+
+lsv_draft *lsv_probe_begin(lsv_rules *rules) {
+    rules->trial.length = 0;
+    lsv_draft_text(&rules->trial, "root ::= ");
+    return &rules->trial;
+}
+
+/* The line and column in a probe's grammar mean nothing to the user. */
+static const char *without_position(const char *message) {
+    const char *colon = strstr(message, ": ");
+    return strncmp(message, "line ", 5) == 0 && colon ? colon + 2 : message;
+}
+
+lsv_status lsv_probe_end(lsv_rules *rules, lsv_probe *probe, char cause[LSV_MESSAGE_SIZE]) {
+    char message[LSV_MESSAGE_SIZE] = "out of memory";
+    lsv_grammar *grammar = NULL;
+    lsv_status status = rules->status;
+    rules->work += UNITS_PER_PROBE;
+    if (status == LSV_OK && !rules->bytes)
+        status = make_vocabulary(rules);
+    if (status == LSV_OK)
+        status = lsv_grammar_new_with(rules->bytes, rules->trial.bytes, rules->trial.length, NULL,
+                                      &rules->metered, &grammar, message, sizeof message);
+    if (probe)
+        probe->grammar = grammar;
+    else
+        lsv_grammar_free(grammar);
+    if (status == LSV_ERROR_MEMORY)
+        lsv_rules_fail(rules, status, "out of memory");
+    snprintf(cause, LSV_MESSAGE_SIZE, "%s", without_position(message));
+    return status;
+}
+
+bool lsv_probe_matches(lsv_rules *rules, lsv_probe *probe, const char *bytes, size_t length) {
+    if (!probe->grammar)
+        return false;
+    lsv_status status =
+        probe->matcher ? lsv_matcher_reset(probe->matcher)
+                       : lsv_matcher_new_with(probe->grammar, &rules->metered, &probe->matcher);
+    for (size_t i = 0; status == LSV_OK && i < length; i++, rules->work += UNITS_PER_STEP)
+        status = lsv_matcher_accept(probe->matcher, (unsigned char)bytes[i]);
+    if (status != LSV_OK && status != LSV_ERROR_FORBIDDEN)
+        lsv_rules_fail(rules, status, "%s", lsv_status_text(status));
+    return status == LSV_OK && lsv_matcher_is_complete(probe->matcher);
+}
