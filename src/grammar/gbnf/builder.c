@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static bool can_grow(lsv_builder *builder, size_t more) {
+bool lsv_build_can_grow(lsv_builder *builder, size_t more) {
     const lsv_program *program = builder->program;
     if (builder->status == LSV_OK && more + program->n_ops + program->n_edges > LSV_MAX_PROGRAM)
         builder->status =
@@ -14,38 +14,34 @@ static bool can_grow(lsv_builder *builder, size_t more) {
     return builder->status == LSV_OK;
 }
 
-static bool allocated(lsv_builder *builder, bool success) {
+bool lsv_build_allocated(lsv_builder *builder, bool success) {
     if (!success)
         builder->status = LSV_FAIL_MEMORY(builder->source.error);
     return success;
 }
 
-#define MAKE_ROOM(builder, items, capacity, used, more)                                            \
-    (can_grow(builder, more) &&                                                                    \
-     allocated(builder, LSV_GROW(&(builder)->program->allocator, items, capacity, used,            \
-                                 (size_t)(used) + (more))))
-
-static uint32_t add_op(lsv_builder *builder, lsv_op op) {
+uint32_t lsv_build_op(lsv_builder *builder, lsv_op op) {
     lsv_program *program = builder->program;
-    if (!MAKE_ROOM(builder, program->ops, builder->op_capacity, program->n_ops, 1))
+    if (!LSV_BUILD_ROOM(builder, program->ops, builder->op_capacity, program->n_ops, 1))
         return 0;
     program->ops[program->n_ops] = op;
     return program->n_ops++;
 }
 
-static uint32_t add_rule(lsv_builder *builder, lsv_rule rule) {
+uint32_t lsv_build_add_rule(lsv_builder *builder, lsv_rule rule) {
     lsv_program *program = builder->program;
-    if (!MAKE_ROOM(builder, program->rules, builder->rule_capacity, program->n_rules, 1))
+    if (!LSV_BUILD_ROOM(builder, program->rules, builder->rule_capacity, program->n_rules, 1))
         return 0;
     program->rules[program->n_rules] = rule;
     return program->n_rules++;
 }
 
 lsv_status lsv_builder_start(lsv_builder *builder) {
-    add_op(builder, (lsv_op){.kind = LSV_OP_CALL, .next = LSV_THE_ACCEPT, .rule = LSV_ROOT_RULE});
-    add_op(builder, (lsv_op){.kind = LSV_OP_ACCEPT});
-    add_op(builder, (lsv_op){.kind = LSV_OP_RETURN});
-    add_rule(builder, (lsv_rule){0});
+    lsv_build_op(builder,
+                 (lsv_op){.kind = LSV_OP_CALL, .next = LSV_THE_ACCEPT, .rule = LSV_ROOT_RULE});
+    lsv_build_op(builder, (lsv_op){.kind = LSV_OP_ACCEPT});
+    lsv_build_op(builder, (lsv_op){.kind = LSV_OP_RETURN});
+    lsv_build_add_rule(builder, (lsv_rule){0});
     return builder->status;
 }
 
@@ -76,7 +72,7 @@ static bool grow_names(lsv_builder *builder) {
         n_slots *= 2;
     uint32_t *slots = lsv_allocate(&program->allocator, n_slots, sizeof *slots);
     if (!slots)
-        return allocated(builder, false);
+        return lsv_build_allocated(builder, false);
     memset(slots, 0, n_slots * sizeof *slots);
     lsv_release(&program->allocator, builder->by_name);
     builder->by_name = slots;
@@ -94,12 +90,12 @@ uint32_t lsv_build_name(lsv_builder *builder, uint32_t at, uint32_t length) {
     if (*slot > 0)
         return *slot - 1;
     const lsv_rule rule = {.name_at = at, .name_length = length};
-    if (length == builder->given->start_rule_length &&
+    if (builder->source.text[at] != '@' && length == builder->given->start_rule_length &&
         memcmp(builder->source.text + at, builder->given->start_rule, length) == 0) {
         builder->program->rules[LSV_ROOT_RULE] = rule;
         *slot = LSV_ROOT_RULE + 1;
     } else {
-        *slot = add_rule(builder, rule) + 1;
+        *slot = lsv_build_add_rule(builder, rule) + 1;
     }
     return *slot - 1;
 }
@@ -108,7 +104,8 @@ static void aim(lsv_builder *builder, lsv_fragment fragment, uint32_t to) {
     builder->program->ops[fragment.exit].next = to;
 }
 
-void lsv_build_rule(lsv_builder *builder, uint32_t rule, lsv_fragment body, uint32_t first_op) {
+void lsv_build_rule(lsv_builder *builder, uint32_t rule, lsv_fragment body, uint32_t first_op,
+                    uint32_t at) {
     lsv_program *program = builder->program;
     lsv_rule *defined = &program->rules[rule];
     /* What only an earlier definition named need not exist. */
@@ -116,35 +113,37 @@ void lsv_build_rule(lsv_builder *builder, uint32_t rule, lsv_fragment body, uint
         program->ops[i] = (lsv_op){.kind = LSV_OP_JUMP, .next = LSV_THE_RETURN};
     aim(builder, body, LSV_THE_RETURN);
     defined->start = body.entry;
+    defined->defined_at = at;
     defined->first_op = first_op;
     defined->end_op = program->n_ops;
 }
 
 void lsv_build_append(lsv_builder *builder, lsv_edges *list, lsv_byte_edge edge) {
-    if (MAKE_ROOM(builder, list->items, list->capacity, list->n, 1))
+    if (LSV_BUILD_ROOM(builder, list->items, list->capacity, list->n, 1))
         list->items[list->n++] = edge;
 }
 
 uint32_t lsv_build_reader(lsv_builder *builder, lsv_op_kind kind, const lsv_byte_edge *edges,
                           size_t n) {
     lsv_program *program = builder->program;
-    if (!MAKE_ROOM(builder, program->edges, builder->edge_capacity, program->n_edges, n))
+    if (!LSV_BUILD_ROOM(builder, program->edges, builder->edge_capacity, program->n_edges, n))
         return 0;
     const lsv_op op = {.kind = kind, .first_edge = program->n_edges, .n_edges = (uint32_t)n};
     for (size_t i = 0; i < n; i++)
         program->edges[program->n_edges++] = edges[i];
-    return add_op(builder, op);
+    return lsv_build_op(builder, op);
 }
 
 lsv_fragment lsv_build_empty(lsv_builder *builder) {
-    const uint32_t jump = add_op(builder, (lsv_op){.kind = LSV_OP_JUMP, .next = LSV_THE_RETURN});
+    const uint32_t jump =
+        lsv_build_op(builder, (lsv_op){.kind = LSV_OP_JUMP, .next = LSV_THE_RETURN});
     return (lsv_fragment){jump, jump};
 }
 
 lsv_fragment lsv_build_call(lsv_builder *builder, uint32_t rule, uint32_t called_at) {
     const uint32_t exit = lsv_build_empty(builder).exit;
     const lsv_op call = {.kind = LSV_OP_CALL, .next = exit, .rule = rule, .called_at = called_at};
-    return (lsv_fragment){add_op(builder, call), exit};
+    return (lsv_fragment){lsv_build_op(builder, call), exit};
 }
 
 lsv_fragment lsv_build_sequence(lsv_builder *builder, lsv_fragment first, lsv_fragment second) {
@@ -153,7 +152,7 @@ lsv_fragment lsv_build_sequence(lsv_builder *builder, lsv_fragment first, lsv_fr
 }
 
 static uint32_t add_fork(lsv_builder *builder, uint32_t next, uint32_t other) {
-    return add_op(builder, (lsv_op){.kind = LSV_OP_FORK, .next = next, .other = other});
+    return lsv_build_op(builder, (lsv_op){.kind = LSV_OP_FORK, .next = next, .other = other});
 }
 
 lsv_fragment lsv_build_choice(lsv_builder *builder, lsv_fragment first, lsv_fragment second) {
@@ -165,9 +164,11 @@ lsv_fragment lsv_build_choice(lsv_builder *builder, lsv_fragment first, lsv_frag
  * counts of the repetitions around it wait with its callers. */
 static lsv_fragment build_counted(lsv_builder *builder, lsv_fragment body, uint32_t min,
                                   uint32_t max) {
-    const uint32_t head = add_op(builder, (lsv_op){.kind = LSV_OP_REPEAT, .next = body.entry});
+    const uint32_t head =
+        lsv_build_op(builder, (lsv_op){.kind = LSV_OP_REPEAT, .next = body.entry});
     aim(builder, body, head);
-    const uint32_t rule = add_rule(builder, (lsv_rule){.start = head, .min = min, .max = max});
+    const uint32_t rule =
+        lsv_build_add_rule(builder, (lsv_rule){.start = head, .min = min, .max = max});
     return lsv_build_call(builder, rule, builder->source.at);
 }
 

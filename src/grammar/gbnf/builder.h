@@ -1,8 +1,10 @@
-/* The compiler: syntax.c and terminals.c read the source, builder.c joins what they find into
- * operations, and link.c and factor.c check and finish the program. */
+/* The compiler: syntax.c, terminals.c and forms.c read the source, builder.c joins what they find
+ * into operations, and link.c, prune.c and factor.c check and finish the program. */
 #ifndef LSV_GRAMMAR_GBNF_BUILDER_H
 #define LSV_GRAMMAR_GBNF_BUILDER_H
 
+#include "base/memory.h"
+#include "base/utf8.h"
 #include "grammar/gbnf/source.h"
 #include "grammar/parser/program.h"
 
@@ -28,6 +30,9 @@ typedef struct lsv_builder {
     size_t op_capacity;
     size_t edge_capacity;
     size_t rule_capacity;
+    size_t terminal_capacity;
+    size_t list_capacity;
+    size_t member_capacity;
     uint32_t *by_name; /* a hash table of rules, each plus 1 */
     size_t n_slots;
     lsv_edges ranges; /* of the terminal being read */
@@ -42,11 +47,25 @@ enum {
 lsv_status lsv_builder_start(lsv_builder *builder);
 void lsv_builder_release(lsv_builder *builder);
 
+/* These give false, and set the status, if the program is too large or `success` is false. */
+bool lsv_build_can_grow(lsv_builder *builder, size_t more);
+bool lsv_build_allocated(lsv_builder *builder, bool success);
+
+#define LSV_BUILD_ROOM(builder, items, capacity, used, more)                                       \
+    (lsv_build_can_grow(builder, more) &&                                                          \
+     lsv_build_allocated(builder, LSV_GROW(&(builder)->program->allocator, items, capacity, used,  \
+                                           (size_t)(used) + (more))))
+
+uint32_t lsv_build_op(lsv_builder *builder, lsv_op op);
+uint32_t lsv_build_add_rule(lsv_builder *builder, lsv_rule rule);
+
 /* The rule with the name at this place in the source, added if it is new. */
 uint32_t lsv_build_name(lsv_builder *builder, uint32_t at, uint32_t length);
 
-/* Defines a rule as `body`, which was built from `first_op` on. The last definition wins. */
-void lsv_build_rule(lsv_builder *builder, uint32_t rule, lsv_fragment body, uint32_t first_op);
+/* Defines a rule as `body`, which was built from `first_op` on, and from the source at `at`. The
+ * last definition wins. */
+void lsv_build_rule(lsv_builder *builder, uint32_t rule, lsv_fragment body, uint32_t first_op,
+                    uint32_t at);
 
 void lsv_build_append(lsv_builder *builder, lsv_edges *list, lsv_byte_edge edge);
 
@@ -55,6 +74,7 @@ uint32_t lsv_build_reader(lsv_builder *builder, lsv_op_kind kind, const lsv_byte
                           size_t n);
 
 lsv_fragment lsv_build_empty(lsv_builder *builder);
+lsv_fragment lsv_build_character(lsv_builder *builder, uint32_t code);
 lsv_fragment lsv_build_call(lsv_builder *builder, uint32_t rule, uint32_t called_at);
 lsv_fragment lsv_build_sequence(lsv_builder *builder, lsv_fragment first, lsv_fragment second);
 lsv_fragment lsv_build_choice(lsv_builder *builder, lsv_fragment first, lsv_fragment second);
@@ -70,6 +90,17 @@ lsv_status lsv_read_rules(lsv_builder *builder);
 
 static inline bool lsv_rule_is_defined(const lsv_rule *rule) {
     return rule->end_op > 0;
+}
+
+static inline bool lsv_rule_is_form(const lsv_rule *rule, const lsv_source *source) {
+    return rule->name_length > 0 && source->text[rule->name_at] == '@';
+}
+
+/* The byte of a character that has `following` bytes after it. */
+static inline uint32_t lsv_byte_of_character(uint32_t code, size_t following) {
+    static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
+    const uint32_t bits = code >> 6 * following;
+    return following + 1 == lsv_utf8_length(code) ? leads[following] | bits : 0x80 | (bits & 0x3F);
 }
 
 /* For a program whose jumps are bypassed. It makes new ones. False if memory runs out. */

@@ -71,5 +71,9 @@ void lsv_program_free(lsv_program *program) {
     lsv_release(&program->allocator, program->rules);
     lsv_release(&program->allocator, program->rule_by_rank);
     lsv_release(&program->allocator, program->barred);
+    lsv_languages_free(program->languages);
+    lsv_release(&program->allocator, program->terminals);
+    lsv_release(&program->allocator, program->lists);
+    lsv_release(&program->allocator, program->members);
     lsv_release(&program->allocator, program);
 }

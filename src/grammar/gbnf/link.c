@@ -1,8 +1,9 @@
 /* Finishes a program: checks its names, removes its jumps, and finds what each rule can begin with.
  */
-#include "grammar/gbnf/builder.h"
+#include "grammar/gbnf/forms.h"
 
 #include "base/memory.h"
+#include "grammar/parser/tally.h"
 
 #include <string.h>
 
@@ -61,6 +62,11 @@ static void find_byte_classes(lsv_program *program) {
             starts_class[program->edges[op->first_edge + i].high + 1] = true;
         }
     }
+    for (uint32_t i = 0; i < program->n_terminals; i++) {
+        const lsv_terminal *terminal = &program->terminals[i];
+        if (terminal->language)
+            lsv_language_mark_classes(terminal->language, terminal->encoding, starts_class);
+    }
     for (int byte = 0, first = 0; byte < 256; byte++) {
         program->class_of[byte] = (uint8_t)program->n_classes;
         if (!starts_class[byte + 1])
@@ -88,7 +94,9 @@ typedef struct task {
 typedef struct search {
     lsv_program *program;
     const lsv_source *source;
-    bool *visited; /* by operation */
+    bool *visited;   /* by operation */
+    uint32_t *tally; /* the first of list `tallied` */
+    uint32_t tallied;
     task *tasks;
     size_t n_tasks;
     size_t capacity;
@@ -108,13 +116,34 @@ static void open_rule(search *s, uint32_t rule) {
 static lsv_status refuse_recursion(const search *s, const lsv_op *call) {
     const lsv_rule *rules = s->program->rules;
     size_t caller = s->n_tasks - 1;
-    while (rules[s->tasks[caller].rule].name_length == 0)
+    while (rules[s->tasks[caller].rule].name_length == 0 ||
+           (caller > 0 && lsv_rule_is_form(&rules[s->tasks[caller].rule], s->source)))
         caller--;
     return LSV_FAIL_AT(s->source, call->called_at, LSV_ERROR_SYNTAX,
                        "left recursion: rule %s can begin with itself, here in rule %s. Use "
                        "repetition: for a ::= a \"+\" b | b, write a ::= b (\"+\" b)*",
                        name_of(s->source, &rules[call->rule]).text,
                        name_of(s->source, &rules[s->tasks[caller].rule]).text);
+}
+
+/* Whether an operation can go to its `next` at the very start of a rule. */
+static bool passes_on(search *s, const lsv_rule *rule, const lsv_op *op) {
+    const lsv_program *program = s->program;
+    if (op->kind == LSV_OP_CALL)
+        return program->rules[op->rule].nullable;
+    if (op->kind == LSV_OP_TERMINAL) {
+        const lsv_language *language = program->terminals[op->form].language;
+        return !lsv_language_is_empty(language) &&
+               lsv_language_accepts(language, lsv_language_start(language));
+    }
+    if (op->kind == LSV_OP_GUARD) {
+        if (s->tallied != rule->form)
+            lsv_tally_start(program, &program->lists[rule->form], s->tally);
+        s->tallied = rule->form;
+        return lsv_tally_is_open(s->tally, op->first_bit, op->end_bit);
+    }
+    return op->kind == LSV_OP_FORK || op->kind == LSV_OP_REPEAT || op->kind == LSV_OP_LIST ||
+           op->kind == LSV_OP_TAKE;
 }
 
 static lsv_status visit(search *s, task t) {
@@ -145,7 +174,7 @@ static lsv_status visit(search *s, task t) {
         return LSV_OK;
     if (op->kind == LSV_OP_FORK)
         push(s, t.rule, op->other);
-    if (op->kind == LSV_OP_FORK || op->kind == LSV_OP_REPEAT || (callee && callee->nullable))
+    if (passes_on(s, rule, op))
         push(s, t.rule, op->next);
     return LSV_OK;
 }
@@ -182,27 +211,65 @@ static lsv_status search_all(search *s) {
     return LSV_OK;
 }
 
-lsv_status lsv_link(lsv_builder *builder) {
-    lsv_program *program = builder->program;
-    const lsv_source *source = &builder->source;
-    LSV_TRY(check_names(builder));
-    remove_jumps(program);
-    if (!lsv_factor(program))
-        return LSV_FAIL_MEMORY(source->error);
-    remove_jumps(program);
-    find_byte_classes(program);
-
-    search s = {.program = program, .source = source, .next_rank = program->n_rules};
+static lsv_status find_beginnings(lsv_program *program, const lsv_source *source) {
+    search s = {
+        .program = program, .source = source, .tallied = UINT32_MAX, .next_rank = program->n_rules};
     program->rule_by_rank =
         lsv_allocate(&program->allocator, program->n_rules + 1, sizeof(uint32_t));
     if (!program->rule_by_rank)
         return LSV_FAIL_MEMORY(source->error);
-    s.visited = lsv_allocate(&program->allocator, program->n_ops, sizeof *s.visited);
-    if (!s.visited)
+    s.tally = lsv_allocate(&program->allocator, 1,
+                           program->most_tally_words * sizeof *s.tally +
+                               program->n_ops * sizeof *s.visited);
+    if (!s.tally)
         return LSV_FAIL_MEMORY(source->error);
+    s.visited = (bool *)(s.tally + program->most_tally_words);
     memset(s.visited, 0, program->n_ops * sizeof *s.visited);
     const lsv_status status = search_all(&s);
-    lsv_release(&program->allocator, s.visited);
+    lsv_release(&program->allocator, s.tally);
     lsv_release(&program->allocator, s.tasks);
     return status;
+}
+
+/* One that could be empty would have to be counted without any input. */
+static lsv_status check_members(const lsv_program *program, const lsv_source *source) {
+    for (uint32_t i = 0; i < program->n_members; i++) {
+        const lsv_member *member = &program->members[i];
+        if (member->take > 0 && program->rules[member->rule].nullable)
+            return LSV_FAIL_AT(source, member->named_at, LSV_ERROR_SYNTAX,
+                               "rule %s can be empty, so it cannot be a member of a list",
+                               name_of(source, &program->rules[member->rule]).text);
+    }
+    return LSV_OK;
+}
+
+/* A rule that only calls another would cost a frame of its own, to no effect. */
+static void bypass_aliases(lsv_program *program) {
+    for (lsv_op *op = program->ops; op < program->ops + program->n_ops; op++) {
+        const lsv_op *start =
+            op->kind == LSV_OP_CALL ? &program->ops[program->rules[op->rule].start] : NULL;
+        if (start && start->kind == LSV_OP_CALL && start->next == LSV_THE_RETURN)
+            op->rule = start->rule;
+    }
+}
+
+lsv_status lsv_link(lsv_builder *builder) {
+    lsv_program *program = builder->program;
+    const lsv_source *source = &builder->source;
+    remove_jumps(program);
+    LSV_TRY(lsv_build_forms(builder));
+    LSV_TRY(check_names(builder));
+    if (program->has_forms) {
+        remove_jumps(program);
+        LSV_TRY(lsv_prune(builder));
+        remove_jumps(program);
+    }
+    if (!lsv_factor(program))
+        return LSV_FAIL_MEMORY(source->error);
+    remove_jumps(program);
+    find_byte_classes(program);
+    LSV_TRY(find_beginnings(program, source));
+    LSV_TRY(check_members(program, source));
+    bypass_aliases(program);
+    return LSV_OK;
 }

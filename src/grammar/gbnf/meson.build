@@ -1,8 +1,12 @@
 lsv_sources += files(
   'builder.c',
   'compile.c',
+  'expressions.c',
   'factor.c',
+  'forms.c',
   'link.c',
+  'lists.c',
+  'prune.c',
   'source.c',
   'syntax.c',
   'terminals.c',

@@ -39,6 +39,12 @@ void lsv_source_locate(const lsv_source *source, uint32_t at) {
     lsv_error_write(source->error, "line %u, column %u: %s", line, column, source->error->text);
 }
 
+lsv_status lsv_source_blame(const lsv_source *source, uint32_t at, lsv_status status) {
+    if (status != LSV_OK && status != LSV_ERROR_MEMORY)
+        lsv_source_locate(source, at);
+    return status;
+}
+
 lsv_status lsv_source_expected(const lsv_source *source, const char *wanted) {
     const uint32_t at = source->at;
     const int c = lsv_source_peek(source, 0);
@@ -70,6 +76,11 @@ void lsv_source_skip(lsv_source *source, bool line_breaks_too) {
         if (!(in_comment || c == ' ' || c == '\t' || (line_breaks_too && lsv_ends_line(c))))
             return;
     }
+}
+
+bool lsv_source_take_next(lsv_source *source, const char *word) {
+    lsv_source_skip(source, true);
+    return lsv_source_take(source, word);
 }
 
 static bool is_digit(int c) {
@@ -128,6 +139,17 @@ lsv_status lsv_source_counts(lsv_source *source, const char *closing, bool line_
     return LSV_OK;
 }
 
+lsv_status lsv_source_repetition(lsv_source *source, bool line_breaks_too, uint32_t *min,
+                                 uint32_t *max) {
+    const int c = lsv_source_peek(source, 0);
+    if (c == '{')
+        return lsv_source_counts(source, "}", line_breaks_too, min, max);
+    source->at++;
+    *min = c == '+' ? 1 : 0;
+    *max = c == '?' ? 1 : LSV_UNBOUNDED;
+    return LSV_OK;
+}
+
 static lsv_status read_hex(lsv_source *source, int n_digits, uint32_t *code) {
     *code = 0;
     for (int i = 0; i < n_digits; i++, source->at++) {
@@ -171,5 +193,19 @@ lsv_status lsv_source_character(lsv_source *source, uint32_t *code) {
                            "byte 0x%02X is not valid UTF-8: save the grammar as UTF-8",
                            (unsigned)lsv_source_peek(source, 0));
     source->at += (uint32_t)n;
+    return LSV_OK;
+}
+
+lsv_status lsv_source_in_literal(lsv_source *source, uint32_t opened_at, uint32_t *code) {
+    const uint32_t at = source->at;
+    if (at == source->length)
+        return LSV_FAIL_AT(source, opened_at, LSV_ERROR_SYNTAX,
+                           "this literal has no closing quote");
+    LSV_TRY(lsv_source_character(source, code));
+    if (!lsv_is_character(*code))
+        return LSV_FAIL_AT(source, at, LSV_ERROR_SYNTAX,
+                           "U+%04X is not a character; one past U+FFFF is written as a single "
+                           "escape, from \\U00010000 to \\U0010FFFF",
+                           (unsigned)*code);
     return LSV_OK;
 }

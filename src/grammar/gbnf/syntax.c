@@ -1,5 +1,5 @@
 /* Rules, alternatives, groups and repetition. Open groups wait on a list, not on the call stack. */
-#include "grammar/gbnf/builder.h"
+#include "grammar/gbnf/forms.h"
 
 #include "base/memory.h"
 
@@ -46,27 +46,19 @@ static lsv_fragment all_choices(const reader *r) {
     return g->has_choices ? lsv_build_choice(r->builder, g->choices, g->sequence) : g->sequence;
 }
 
-static bool is_repetition(int c) {
-    return c == '*' || c == '+' || c == '?' || c == '{';
-}
-
 /* Applies the operators that follow an item, and adds it to the current alternative. */
 static lsv_status finish_item(reader *r, lsv_fragment item, origin began) {
     lsv_source *source = r->source;
     lsv_source item_text = {source->text, source->at, began.at, NULL};
     const bool empty_class =
         lsv_source_take(&item_text, "[]") || lsv_source_take(&item_text, "[^]");
-    for (skip_space(r); is_repetition(lsv_source_peek(source, 0)); skip_space(r)) {
+    for (skip_space(r); lsv_is_repetition(lsv_source_peek(source, 0)); skip_space(r)) {
         if (empty_class)
             return LSV_FAIL_AT(source, began.at, LSV_ERROR_SYNTAX,
                                "an empty class cannot be repeated; for any character, write .");
-        const int c = lsv_source_peek(source, 0);
-        uint32_t min = c == '+' ? 1 : 0;
-        uint32_t max = c == '?' ? 1 : LSV_UNBOUNDED;
-        if (c == '{')
-            LSV_TRY(lsv_source_counts(source, "}", r->depth > 0, &min, &max));
-        else
-            source->at++;
+        uint32_t min;
+        uint32_t max;
+        LSV_TRY(lsv_source_repetition(source, r->depth > 0, &min, &max));
         if (max > 0) {
             item = lsv_build_repeat(r->builder, item, min, max);
         } else {
@@ -110,7 +102,9 @@ static lsv_status read_item(reader *r) {
         LSV_TRY(lsv_read_class(r->builder, &item));
     else if (c == '<' || c == '!')
         LSV_TRY(lsv_read_tokens(r->builder, &item));
-    else if (is_repetition(c))
+    else if (c == '@')
+        LSV_TRY(lsv_read_form(r->builder, &item));
+    else if (lsv_is_repetition(c))
         return LSV_FAIL_AT(r->source, began.at, LSV_ERROR_SYNTAX,
                            "%c has nothing before it to repeat", c);
     else
@@ -160,7 +154,7 @@ static lsv_status read_body(reader *r, uint32_t rule) {
     if (r->depth > 0)
         return LSV_FAIL_AT(r->source, r->current.began.at, LSV_ERROR_SYNTAX,
                            "this ( is never closed");
-    lsv_build_rule(r->builder, rule, all_choices(r), r->current.began.n_ops);
+    lsv_build_rule(r->builder, rule, all_choices(r), r->current.began.n_ops, r->current.began.at);
     return r->builder->status;
 }
 

@@ -8,26 +8,19 @@ static uint32_t smaller(uint32_t a, uint32_t b) {
     return a < b ? a : b;
 }
 
-/* The byte of a character that has `following` bytes after it. */
-static uint32_t utf8_byte(uint32_t code, size_t following) {
-    static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
-    const uint32_t bits = code >> 6 * following;
-    return following + 1 == lsv_utf8_length(code) ? leads[following] | bits : 0x80 | (bits & 0x3F);
-}
-
 /* Puts the earlier bytes of `code` before an edge that reads the byte with `following` after it. */
 static lsv_byte_edge prefix_edge(lsv_builder *builder, lsv_byte_edge edge, uint32_t code,
                                  size_t following) {
     while (++following < lsv_utf8_length(code)) {
-        const uint32_t byte = utf8_byte(code, following);
+        const uint32_t byte = lsv_byte_of_character(code, following);
         edge = (lsv_byte_edge){byte, byte, lsv_build_reader(builder, LSV_OP_BYTE, &edge, 1)};
     }
     return edge;
 }
 
-static lsv_fragment build_character(lsv_builder *builder, uint32_t code) {
+lsv_fragment lsv_build_character(lsv_builder *builder, uint32_t code) {
     const uint32_t exit = lsv_build_empty(builder).exit;
-    const uint32_t last = utf8_byte(code, 0);
+    const uint32_t last = lsv_byte_of_character(code, 0);
     const lsv_byte_edge lead = prefix_edge(builder, (lsv_byte_edge){last, last, exit}, code, 0);
     return (lsv_fragment){lsv_build_reader(builder, LSV_OP_BYTE, &lead, 1), exit};
 }
@@ -37,18 +30,9 @@ lsv_status lsv_read_literal(lsv_builder *builder, lsv_fragment *out) {
     const uint32_t opened_at = source->at++;
     *out = lsv_build_empty(builder);
     while (!lsv_source_take(source, "\"")) {
-        if (source->at == source->length)
-            return LSV_FAIL_AT(source, opened_at, LSV_ERROR_SYNTAX,
-                               "this literal has no closing quote");
-        const uint32_t at = source->at;
         uint32_t code;
-        LSV_TRY(lsv_source_character(source, &code));
-        if (!lsv_is_character(code))
-            return LSV_FAIL_AT(source, at, LSV_ERROR_SYNTAX,
-                               "U+%04X is not a character; one past U+FFFF is written as a single "
-                               "escape, from \\U00010000 to \\U0010FFFF",
-                               (unsigned)code);
-        *out = lsv_build_sequence(builder, *out, build_character(builder, code));
+        LSV_TRY(lsv_source_in_literal(source, opened_at, &code));
+        *out = lsv_build_sequence(builder, *out, lsv_build_character(builder, code));
     }
     return builder->status;
 }
@@ -122,7 +106,8 @@ static uint32_t build_run(lsv_builder *builder, uint32_t tails[4], uint32_t low,
     if (following < after_lead)
         high = smaller(high, low | (64 * block - 1));
     const uint32_t end = (high + 1) / block * block;
-    const lsv_byte_edge run = {utf8_byte(low, following), utf8_byte(end - 1, following),
+    const lsv_byte_edge run = {lsv_byte_of_character(low, following),
+                               lsv_byte_of_character(end - 1, following),
                                build_tail(builder, tails, following)};
     lsv_build_append(builder, &builder->leads, prefix_edge(builder, run, low, following));
     return end;

@@ -1,5 +1,10 @@
 #include "grammar/parser/automaton.h"
 
+#include "base/mask.h"
+#include "grammar/parser/tally.h"
+
+#include <string.h>
+
 /* Callers queue under their callee's rank, and the items that wait for input after them all. */
 #define READERS UINT32_MAX
 
@@ -8,9 +13,19 @@ static lsv_parse_item moved(lsv_parse_item item, uint32_t op) {
     return item;
 }
 
+static lsv_parse_item at_cursor(lsv_parse_item item, lsv_cursor cursor) {
+    return (lsv_parse_item){item.op, item.frame, cursor.place, cursor.count};
+}
+
 /* No token is long enough to run out a count above the horizon, so for a mask it is endless. That
  * gives the same state, and so the same cached mask, at most positions of char{0,1000}. */
 static lsv_parse_item within_horizon(const lsv_automaton *automaton, lsv_parse_item item) {
+    if (automaton->horizon == LSV_UNBOUNDED)
+        return item;
+    if (lsv_item_is_in_terminal(item))
+        return at_cursor(item,
+                         lsv_language_within(lsv_item_terminal(automaton->program, item)->language,
+                                             lsv_item_cursor(item), automaton->horizon));
     if (item.min > automaton->horizon)
         item.min = LSV_UNBOUNDED;
     if (item.max > automaton->horizon)
@@ -22,6 +37,15 @@ static uint32_t one_fewer(uint32_t count) {
     return count == 0 || count == LSV_UNBOUNDED ? count : count - 1;
 }
 
+static void start_in_terminal(const lsv_program *program, lsv_record *state, lsv_parse_item item) {
+    const lsv_terminal *terminal = lsv_item_terminal(program, item);
+    uint32_t bytes[8] = {0};
+    lsv_language_next_bytes(terminal->language, terminal->encoding, lsv_item_cursor(item), bytes);
+    for (int byte = 0; byte < 256; byte = program->last_in_class[byte] + 1)
+        if (lsv_mask_has(bytes, byte))
+            state->words[program->class_of[byte]] = LSV_NO_REF;
+}
+
 /* Most bytes lead nowhere, and saying so now is cheaper than trying each. */
 static void start_transitions(const lsv_automaton *automaton, lsv_record *state) {
     const lsv_program *program = automaton->program;
@@ -29,6 +53,10 @@ static void start_transitions(const lsv_automaton *automaton, lsv_record *state)
         state->words[i] = LSV_DEAD;
     const lsv_parse_item *items = lsv_record_items(state);
     for (uint32_t i = 0; i < state->n_items; i++) {
+        if (lsv_item_is_in_terminal(items[i])) {
+            start_in_terminal(program, state, items[i]);
+            continue;
+        }
         const lsv_op *op = &program->ops[items[i].op];
         for (uint32_t j = 0; op->kind == LSV_OP_BYTE && j < op->n_edges; j++) {
             const lsv_byte_edge *edge = &program->edges[op->first_edge + j];
@@ -86,12 +114,56 @@ static void repeat(lsv_automaton *automaton, lsv_parse_item item, const lsv_op *
             (lsv_parse_item){op->next, item.frame, one_fewer(item.min), one_fewer(item.max)});
 }
 
+static void enter_terminal(lsv_automaton *automaton, lsv_parse_item item, const lsv_op *op) {
+    const lsv_cursor start = lsv_language_start(automaton->program->terminals[op->form].language);
+    item = at_cursor(moved(item, LSV_IN_TERMINAL + op->form), start);
+    lsv_worklist_meet(automaton->list, within_horizon(automaton, item));
+}
+
+static void wait_in_terminal(lsv_automaton *automaton, lsv_parse_item item) {
+    const lsv_terminal *terminal = lsv_item_terminal(automaton->program, item);
+    lsv_worklist_queue(automaton->list, READERS, item);
+    if (lsv_language_accepts(terminal->language, lsv_item_cursor(item)))
+        lsv_worklist_meet(automaton->list, (lsv_parse_item){LSV_THE_RETURN, item.frame, 0, 0});
+}
+
+static lsv_status keep_tally(lsv_store *store, lsv_ref callers, const uint32_t *words,
+                             size_t n_words, lsv_ref *out) {
+    const lsv_parse_item back = {LSV_THE_RETURN, callers, 0, 0};
+    const lsv_record_key key = lsv_key_of_tally(&back, words, n_words);
+    *out = lsv_store_find(store, key);
+    return *out != LSV_NO_REF ? LSV_OK : lsv_store_add(store, key, n_words, out);
+}
+
+/* Starts a list, or takes one of its members. */
+static void count_members(lsv_automaton *automaton, lsv_parse_item item, const lsv_op *op) {
+    const lsv_program *program = automaton->program;
+    const lsv_list *counted = &program->lists[op->form];
+    lsv_worklist *list = automaton->list;
+    if (op->kind == LSV_OP_LIST) {
+        lsv_tally_start(program, counted, list->tally);
+    } else {
+        const lsv_record *before = lsv_record_at(&automaton->store, item.frame);
+        memcpy(list->tally, before->words, counted->n_words * sizeof *list->tally);
+        lsv_tally_take(program, counted, &program->members[op->member], list->tally);
+        item.frame = lsv_record_items(before)->frame;
+    }
+    list->work += counted->n_members;
+    list->status =
+        keep_tally(&automaton->store, item.frame, list->tally, counted->n_words, &item.frame);
+    lsv_worklist_meet(list, moved(item, op->next));
+}
+
 /* Follows the items met from `first` on until each waits, for input or for a rule. Rules that were
  * just entered need not return: their callers have already gone on past those that can be empty. */
 static void follow(lsv_automaton *automaton, size_t first, bool may_return) {
     lsv_worklist *list = automaton->list;
     for (size_t i = first; i < list->n_met && list->status == LSV_OK; i++) {
         const lsv_parse_item item = list->met[i];
+        if (lsv_item_is_in_terminal(item)) {
+            wait_in_terminal(automaton, item);
+            continue;
+        }
         const lsv_op *op = &automaton->program->ops[item.op];
         switch (op->kind) {
         case LSV_OP_FORK:
@@ -108,6 +180,18 @@ static void follow(lsv_automaton *automaton, size_t first, bool may_return) {
             if (may_return)
                 meet_all(automaton, item.frame);
             break;
+        case LSV_OP_TERMINAL:
+            enter_terminal(automaton, item, op);
+            break;
+        case LSV_OP_LIST:
+        case LSV_OP_TAKE:
+            count_members(automaton, item, op);
+            break;
+        case LSV_OP_GUARD:
+            if (lsv_tally_is_open(lsv_record_at(&automaton->store, item.frame)->words,
+                                  op->first_bit, op->end_bit))
+                lsv_worklist_meet(list, moved(item, op->next));
+            break;
         default:
             lsv_worklist_queue(list, READERS, item);
         }
@@ -119,6 +203,9 @@ static lsv_status close_state(lsv_automaton *automaton, lsv_ref *out) {
     lsv_worklist *list = automaton->list;
     const lsv_program *program = automaton->program;
     follow(automaton, 0, true);
+    *out = LSV_DEAD;
+    if (list->n_queued == 0) /* guards have stopped every item */
+        return list->status;
     while (list->status == LSV_OK && list->queue[0].group != READERS) {
         const lsv_rule *rule = &program->rules[program->rule_by_rank[list->queue[0].group]];
         lsv_parse_item entry = {rule->start, LSV_NO_REF, rule->min, rule->max};
@@ -153,12 +240,24 @@ static lsv_status finish(lsv_automaton *automaton, lsv_ref *out) {
     return LSV_OK;
 }
 
+static void read_in_terminal(lsv_automaton *automaton, lsv_parse_item item, uint8_t byte) {
+    const lsv_terminal *terminal = lsv_item_terminal(automaton->program, item);
+    lsv_cursor cursor = lsv_item_cursor(item);
+    if (lsv_language_step(terminal->language, terminal->encoding, &cursor, byte))
+        lsv_worklist_meet(automaton->list, within_horizon(automaton, at_cursor(item, cursor)));
+}
+
 static void read_input(lsv_automaton *automaton, lsv_ref from, lsv_op_kind kind, uint32_t input) {
     const lsv_program *program = automaton->program;
     const lsv_record *state = lsv_record_at(&automaton->store, from);
     const lsv_parse_item *items = lsv_record_items(state);
     size_t work = state->n_items;
     for (uint32_t i = 0; i < state->n_items; i++) {
+        if (lsv_item_is_in_terminal(items[i])) {
+            if (kind == LSV_OP_BYTE)
+                read_in_terminal(automaton, items[i], (uint8_t)input);
+            continue;
+        }
         const lsv_op *op = &program->ops[items[i].op];
         /* Edges are sorted by their low end. */
         for (uint32_t j = 0; op->kind == kind && j < op->n_edges; j++, work++) {
@@ -201,6 +300,10 @@ lsv_status lsv_automaton_read_token(lsv_automaton *automaton, lsv_ref from, lsv_
 lsv_status lsv_automaton_import(lsv_automaton *automaton, const lsv_store *store, lsv_ref ref,
                                 lsv_ref *out) {
     const lsv_record *record = lsv_record_at(store, ref);
+    if (record->kind == LSV_RECORD_TALLY)
+        return keep_tally(&automaton->store,
+                          lsv_record_at(store, lsv_record_items(record)->frame)->import.ref,
+                          record->words, lsv_record_n_words(record), out);
     lsv_worklist_begin(automaton->list);
     for (uint32_t i = 0; i < record->n_items; i++) {
         lsv_parse_item item = lsv_record_items(record)[i];

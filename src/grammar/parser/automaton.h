@@ -26,7 +26,17 @@ lsv_status lsv_automaton_read_token(lsv_automaton *automaton, lsv_ref from, lsv_
 lsv_status lsv_automaton_import(lsv_automaton *automaton, const lsv_store *store, lsv_ref ref,
                                 lsv_ref *out);
 
-/* Items are sorted by operation, and the one that accepts comes before every reader. */
+static inline const lsv_terminal *lsv_item_terminal(const lsv_program *program,
+                                                    lsv_parse_item item) {
+    return &program->terminals[item.op - LSV_IN_TERMINAL];
+}
+
+static inline lsv_cursor lsv_item_cursor(lsv_parse_item item) {
+    return (lsv_cursor){item.min, item.max};
+}
+
+/* Items are sorted by operation, and the one that accepts comes before every reader. Those in
+ * terminals come last. */
 static inline bool lsv_state_is_complete(const lsv_record *state) {
     return lsv_record_items(state)[0].op == LSV_THE_ACCEPT;
 }

@@ -119,7 +119,7 @@ static void add_token_range(masker *m, const lsv_byte_edge *range) {
 static lsv_status add_token_terminals(masker *m, const lsv_record *state) {
     const lsv_program *program = m->cache->automaton.program;
     const lsv_parse_item *items = lsv_record_items(state);
-    for (uint32_t i = 0; i < state->n_items; i++) {
+    for (uint32_t i = 0; i < state->n_items && !lsv_item_is_in_terminal(items[i]); i++) {
         const lsv_op *op = &program->ops[items[i].op];
         for (uint32_t j = 0; op->kind == LSV_OP_TOKEN && j < op->n_edges; j++)
             add_token_range(m, &program->edges[op->first_edge + j]);

@@ -5,5 +5,6 @@ lsv_sources += files(
   'parser.c',
   'proof.c',
   'store.c',
+  'tally.c',
   'worklist.c',
 )

@@ -24,6 +24,7 @@ struct lsv_parser {
     step *steps; /* the start, then one for each token */
     size_t n_tokens;
     size_t capacity;
+    uint32_t tally[]; /* the worklist's */
 };
 
 static lsv_ref current(const lsv_parser *parser) {
@@ -86,12 +87,13 @@ static lsv_status start(lsv_parser *parser, size_t cache_bytes) {
 lsv_status lsv_parser_new(const lsv_program *program, size_t cache_bytes,
                           const lsv_allocator *allocator, lsv_parser **out, lsv_error *error) {
     *out = NULL;
-    lsv_parser *parser = lsv_allocate(allocator, 1, sizeof *parser);
+    lsv_parser *parser = lsv_allocate(
+        allocator, 1, sizeof *parser + program->most_tally_words * sizeof *parser->tally);
     if (!parser)
         return LSV_FAIL_MEMORY(error);
     *parser = (lsv_parser){
         .allocator = *allocator,
-        .list = {.allocator = &parser->allocator},
+        .list = {.allocator = &parser->allocator, .tally = parser->tally},
         .sequence = {.program = program,
                      .list = &parser->list,
                      .store = {.allocator = &parser->allocator, .max_bytes = LSV_MAX_PARSE_BYTES},

@@ -3,15 +3,17 @@
 #define LSV_GRAMMAR_PARSER_PROGRAM_H
 
 #include "grammar/parser/parser.h"
+#include "grammar/pattern/language.h"
 
 /* The limits that docs/grammars.md states. */
 enum {
-    LSV_MAX_SOURCE = 1 << 22,      /* bytes */
-    LSV_MAX_PROGRAM = 1 << 23,     /* operations and edges */
-    LSV_MAX_NESTING = 10000,       /* open parentheses */
-    LSV_MAX_ITEMS = 1 << 18,       /* places in the grammar that one byte may lead to */
-    LSV_MAX_PARSE_BYTES = 1 << 28, /* the parse states of one sequence */
-    LSV_MAX_WORK = 1 << 25         /* places visited for one mask or one token */
+    LSV_MAX_SOURCE = 1 << 22,         /* bytes */
+    LSV_MAX_PROGRAM = 1 << 23,        /* operations and edges */
+    LSV_MAX_NESTING = 10000,          /* open parentheses */
+    LSV_MAX_EXPRESSION_NESTING = 100, /* those inside @text or @string */
+    LSV_MAX_ITEMS = 1 << 18,          /* places in the grammar that one byte may lead to */
+    LSV_MAX_PARSE_BYTES = 1 << 28,    /* the parse states of one sequence */
+    LSV_MAX_WORK = 1 << 25            /* places visited for one mask or one token */
 };
 
 /* As a count, it is endless. No sequence can tell: each count is a parse state, and those reach
@@ -26,7 +28,11 @@ typedef enum lsv_op_kind {
     LSV_OP_FORK,   /* goes to both `next` and `other` */
     LSV_OP_CALL,   /* matches `rule`, then goes to `next` */
     LSV_OP_REPEAT, /* starts a counted rule: runs the body at `next` once more, or returns */
-    LSV_OP_RETURN
+    LSV_OP_RETURN,
+    LSV_OP_TERMINAL, /* is a whole rule: matches the language of terminal `form` */
+    LSV_OP_LIST,     /* starts a rule: puts the first tally of list `form` in place of the frame */
+    LSV_OP_GUARD,    /* goes to `next` if the tally has any of these bits open */
+    LSV_OP_TAKE      /* counts `member` in the tally */
 } lsv_op_kind;
 
 /* Every program begins with these three, and all rules share the last. */
@@ -49,6 +55,14 @@ typedef struct lsv_op {
             uint32_t first_edge;
             uint32_t n_edges;
         };
+        struct {
+            uint32_t form;
+            uint32_t member;
+        };
+        struct {
+            uint32_t first_bit;
+            uint32_t end_bit;
+        };
     };
 } lsv_op;
 
@@ -58,7 +72,7 @@ typedef struct lsv_byte_edge {
     uint32_t to;
 } lsv_byte_edge;
 
-/* A named rule, or one made for a counted repetition. */
+/* A named rule, or one made for a counted repetition or for an item that starts with @. */
 typedef struct lsv_rule {
     uint32_t start;
     uint32_t min; /* the counts of a repetition */
@@ -71,7 +85,46 @@ typedef struct lsv_rule {
     uint32_t name_length; /* 0 for a repetition */
     uint32_t first_op;    /* the operations of its definition; none until it has one */
     uint32_t end_op;
+    uint32_t defined_at;
+    uint32_t form; /* its terminal or its list, if its name starts with @ */
+    uint32_t rest; /* the rule for what follows its first literal, once a list has needed it */
 } lsv_rule;
+
+/* A @text, or the inside of a @string. */
+typedef struct lsv_terminal {
+    const lsv_language *language; /* null if nothing calls it */
+    lsv_encoding encoding;
+    lsv_expression expression;
+} lsv_terminal;
+
+typedef struct lsv_member {
+    uint32_t min;
+    uint32_t max;
+    uint32_t group; /* ascending within a list */
+    uint32_t bit;   /* among a tally's open bits */
+    uint32_t count_word;
+    uint32_t count_shift;
+    uint32_t count_mask;
+
+    /* Only the compiler uses the rest. */
+    uint32_t rule;
+    uint32_t named_at;
+    uint32_t take; /* its operation */
+} lsv_member;
+
+typedef struct lsv_list {
+    uint32_t first_member;
+    uint32_t n_members;
+    uint32_t min;
+    uint32_t max;
+    uint32_t n_words; /* of a tally; even */
+
+    /* Only the compiler uses the rest. */
+    uint32_t separator; /* a rule */
+    uint32_t separator_at;
+    uint32_t separate; /* the operation that calls it */
+    uint32_t start;    /* 0 if nothing calls the list */
+} lsv_list;
 
 struct lsv_program {
     lsv_allocator allocator;
@@ -83,6 +136,16 @@ struct lsv_program {
     uint32_t n_ops;
     uint32_t n_edges;
     uint32_t n_rules;
+
+    bool has_forms;
+    lsv_languages *languages;
+    lsv_terminal *terminals;
+    lsv_list *lists;
+    lsv_member *members;
+    uint32_t n_terminals;
+    uint32_t n_lists;
+    uint32_t n_members;
+    uint32_t most_tally_words;
 
     /* The tokens that match only token terminals: a part of a mask, from `first_barred_word` on. */
     uint32_t *barred;

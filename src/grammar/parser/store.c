@@ -106,7 +106,25 @@ lsv_record_key lsv_key_of(lsv_record_kind kind, const lsv_parse_item *items, siz
         hash ^= hash >> 32;
     }
     hash *= UINT64_C(0x9e3779b97f4a7c15);
-    return (lsv_record_key){kind, items, (uint32_t)n_items, (uint32_t)(hash >> 32)};
+    return (lsv_record_key){kind, items, (uint32_t)n_items, (uint32_t)(hash >> 32), NULL, 0};
+}
+
+lsv_record_key lsv_key_of_tally(const lsv_parse_item *item, const uint32_t *words, size_t n_words) {
+    lsv_record_key key = lsv_key_of(LSV_RECORD_TALLY, item, 1);
+    uint64_t hash = key.hash;
+    for (size_t i = 0; i < n_words; i += 2) {
+        hash = (hash ^ ((uint64_t)words[i] << 32 | words[i + 1])) * UINT64_C(0x9e3779b97f4a7c15);
+        hash ^= hash >> 32;
+    }
+    key.hash = (uint32_t)(hash * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+    key.words = words;
+    key.n_words = (uint32_t)n_words;
+    return key;
+}
+
+static bool has_words(const lsv_record *record, lsv_record_key key) {
+    return !key.words || (lsv_record_n_words(record) == key.n_words &&
+                          memcmp(record->words, key.words, key.n_words * sizeof *key.words) == 0);
 }
 
 lsv_ref lsv_store_find(const lsv_store *store, lsv_record_key key) {
@@ -115,7 +133,9 @@ lsv_ref lsv_store_find(const lsv_store *store, lsv_record_key key) {
         const lsv_record *record = lsv_record_at(store, ref);
         if (record->hash == key.hash && record->kind == key.kind &&
             record->n_items == key.n_items &&
-            memcmp(lsv_record_items(record), key.items, key.n_items * sizeof(lsv_parse_item)) == 0)
+            memcmp(lsv_record_items(record), key.items, key.n_items * sizeof(lsv_parse_item)) ==
+                0 &&
+            has_words(record, key))
             break;
         ref = record->older;
     }
@@ -161,6 +181,8 @@ lsv_status lsv_store_add(lsv_store *store, lsv_record_key key, size_t n_words, l
     record->height = (uint32_t)size + tallest_frame(store, key);
     if (item_bytes > 0)
         memcpy((char *)record + size - item_bytes, key.items, item_bytes);
+    if (key.words)
+        memcpy(record->words, key.words, key.n_words * sizeof *key.words);
     store->used += (uint32_t)size;
     store->n_records++;
     enter(store, *out);

@@ -24,8 +24,17 @@ typedef struct lsv_parse_item {
     uint32_t max;
 } lsv_parse_item;
 
+/* An item inside a terminal has this plus the terminal's index as its `op`, and its cursor in place
+ * of the counts. */
+#define LSV_IN_TERMINAL (UINT32_C(1) << 31)
+
+static inline bool lsv_item_is_in_terminal(lsv_parse_item item) {
+    return item.op >= LSV_IN_TERMINAL;
+}
+
 typedef enum lsv_record_kind {
     LSV_RECORD_FRAME,
+    LSV_RECORD_TALLY, /* a list's frame: words, and one item that returns to the list's callers */
     LSV_RECORD_STATE,
     LSV_RECORD_KERNEL, /* the items just after some input, which decide the state that follows */
     LSV_RECORD_DATA    /* has no items, and cannot be looked up */
@@ -78,6 +87,11 @@ static inline const lsv_parse_item *lsv_record_items(const lsv_record *record) {
            record->n_items;
 }
 
+static inline size_t lsv_record_n_words(const lsv_record *record) {
+    return (record->size - sizeof *record - record->n_items * sizeof(lsv_parse_item)) /
+           sizeof *record->words;
+}
+
 /* Moves the records to a block of `bytes`, at least 4,096, that they fit. The first call starts a
  * store that is zeroed but for its allocator and its limits. Pointers to records last only until
  * the store next grows. */
@@ -97,14 +111,20 @@ typedef struct lsv_record_key {
     const lsv_parse_item *items;
     uint32_t n_items;
     uint32_t hash;
+    const uint32_t *words; /* of a tally */
+    uint32_t n_words;
 } lsv_record_key;
 
 lsv_record_key lsv_key_of(lsv_record_kind kind, const lsv_parse_item *items, size_t n_items);
 
+/* `n_words` is even. */
+lsv_record_key lsv_key_of_tally(const lsv_parse_item *item, const uint32_t *words, size_t n_words);
+
 /* LSV_NO_REF if there is none. */
 lsv_ref lsv_store_find(const lsv_store *store, lsv_record_key key);
 
-/* Adds a record whose words are not set. LSV_ERROR_BUFFER means that the store is full. */
+/* Adds a record whose words are not set, unless the key has them. LSV_ERROR_BUFFER means that the
+ * store is full. */
 lsv_status lsv_store_add(lsv_store *store, lsv_record_key key, size_t n_words, lsv_ref *out);
 
 #endif

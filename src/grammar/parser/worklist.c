@@ -60,13 +60,16 @@ static bool has_room(lsv_worklist *list, size_t n_used) {
 }
 
 static bool same_place(const lsv_parse_item *a, const lsv_parse_item *b) {
-    return a->op == b->op && a->frame == b->frame;
+    return a->op == b->op && a->frame == b->frame &&
+           (!lsv_item_is_in_terminal(*a) || (a->min == b->min && a->max == b->max));
 }
 
 /* The empty slot where an item belongs, or null if an item there covers its counts. That also ends
  * a loop whose body can be empty: such a body comes back with a narrower range. */
 static uint32_t *find_slot(lsv_worklist *list, const lsv_parse_item *item) {
-    const uint64_t place = (uint64_t)item->frame << 29 ^ item->op;
+    uint64_t place = (uint64_t)item->frame << 29 ^ item->op;
+    if (lsv_item_is_in_terminal(*item))
+        place ^= (uint64_t)item->max << 40 ^ (uint64_t)item->min << 12;
     for (size_t i = (size_t)(place * UINT64_C(0x9e3779b97f4a7c15) >> 40);; i++) {
         list->work++;
         uint32_t *slot = &list->slots[i & (list->n_slots - 1)];
@@ -107,7 +110,7 @@ static bool precedes(const lsv_queued *a, const lsv_queued *b) {
         return a->item.op < b->item.op;
     if (a->item.frame != b->item.frame)
         return a->item.frame < b->item.frame;
-    return a->item.min < b->item.min;
+    return a->item.min != b->item.min ? a->item.min < b->item.min : a->item.max < b->item.max;
 }
 
 void lsv_worklist_queue(lsv_worklist *list, uint32_t group, lsv_parse_item item) {
@@ -145,7 +148,8 @@ size_t lsv_worklist_take(lsv_worklist *list) {
     *last = pop(list);
     while (list->n_queued > 0 && list->queue[0].group == group) {
         const lsv_parse_item item = pop(list);
-        if (!same_place(last, &item) || item.min > last->max + UINT64_C(1))
+        if (!same_place(last, &item) ||
+            (item.min > last->max + UINT64_C(1) && !lsv_item_is_in_terminal(item)))
             *++last = item;
         else if (item.max > last->max)
             last->max = item.max;

@@ -22,6 +22,7 @@ typedef struct lsv_worklist {
     lsv_queued *queue; /* a heap */
     size_t n_queued;
     lsv_parse_item *taken;
+    uint32_t *tally; /* room for the program's largest, which the parser owns */
 } lsv_worklist;
 
 /* Makes room for so many items, or for the most that are allowed. */
