@@ -34,6 +34,12 @@ LSV_API lsv_status lsv_vocab_set_eog(lsv_vocab *vocab, const lsv_token *tokens, 
  * rules. Saved state does not depend on them. */
 LSV_API lsv_status lsv_vocab_set_control(lsv_vocab *vocab, const lsv_token *tokens, size_t n);
 
+/* Empties the cache of masks that the vocabulary's chains and matchers share, and gives it `limit`
+ * bytes, up to 1 GB. It changes no result, and 0 turns it off, as does a failure. By default it is
+ * taken for the first grammar, with 256 bytes a token and 32 MB at most, but a vocabulary with an
+ * allocator of its own has none. No other thread may be using the vocabulary. */
+LSV_API lsv_status lsv_vocab_set_cache_limit(lsv_vocab *vocab, size_t limit);
+
 /* Turns text into tokens, adding no BOS. `special` says whether to recognise special tokens. It
  * returns how many tokens the text has, or -1 on failure, and writes them if `capacity` is enough.
  * It is called only while stages and grammars are built, from whichever threads build them.

@@ -97,6 +97,19 @@ static uint32_t close_nodes(lsv_slice *slice, uint32_t open, size_t depth) {
     return open;
 }
 
+static void index_bytes(lsv_slice *slice) {
+    uint32_t byte = 0;
+    for (uint32_t i = 0; i < slice->n_nodes; i++) {
+        const lsv_trie_node *node = &slice->nodes[i];
+        lsv_byte_set_add(node->depth == 0 ? slice->first_bytes : slice->later_bytes, node->byte,
+                         node->byte);
+        while (node->depth == 0 && byte <= node->byte)
+            slice->nodes_before[byte++] = i;
+    }
+    while (byte <= 256)
+        slice->nodes_before[byte++] = slice->n_nodes;
+}
+
 static lsv_status build_trie(lsv_slice *slice, const lsv_pieces *pieces, const lsv_token *tokens,
                              size_t n, lsv_token no_token, const lsv_allocator *allocator) {
     size_t n_nodes = 0;
@@ -124,6 +137,7 @@ static lsv_status build_trie(lsv_slice *slice, const lsv_pieces *pieces, const l
         previous = text;
     }
     close_nodes(slice, open, 0);
+    index_bytes(slice);
     return LSV_OK;
 }
 

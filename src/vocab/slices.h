@@ -3,6 +3,7 @@
 #ifndef LSV_VOCAB_SLICES_H
 #define LSV_VOCAB_SLICES_H
 
+#include "vocab/byte_set.h"
 #include "vocab/pieces.h"
 #include "vocab/shapes.h"
 
@@ -25,6 +26,9 @@ typedef struct lsv_slice {
     uint32_t n_nodes;
     uint32_t longest; /* in characters */
     uint32_t *mask;
+    uint32_t first_bytes[LSV_BYTE_SET_WORDS];
+    uint32_t later_bytes[LSV_BYTE_SET_WORDS];
+    uint32_t nodes_before[257]; /* those of the tokens that start with this byte */
 } lsv_slice;
 
 typedef struct lsv_slices {

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/mask.h"
 #include "base/memory.h"
+#include "vocab/shared.h"
 #include "vocab/slices.h"
 
 #include <string.h>
@@ -11,6 +12,7 @@ struct lsv_vocab {
     lsv_allocator allocator;
     lsv_pieces pieces;
     lsv_slices slices;
+    lsv_shared shared;
     uint64_t pieces_hash;
     uint32_t *eog_mask;
     lsv_token *eog;
@@ -50,6 +52,12 @@ static lsv_status fill(lsv_vocab *vocab, const char *const *pieces, const size_t
     return LSV_OK;
 }
 
+/* Room for about 2,000 masks of a large vocabulary. */
+static size_t default_cache_limit(int32_t n) {
+    const size_t counted = n < 512 ? 512 : n < 1 << 17 ? (size_t)n : 1 << 17;
+    return 256 * counted;
+}
+
 lsv_status lsv_vocab_new_with(const char *const *pieces, const size_t *lengths, int32_t n,
                               const lsv_allocator *allocator, lsv_vocab **out) {
     if (!out)
@@ -67,6 +75,9 @@ lsv_status lsv_vocab_new_with(const char *const *pieces, const size_t *lengths, 
     if (!vocab)
         return LSV_ERROR_MEMORY;
     *vocab = (lsv_vocab){.allocator = kept};
+    /* A caller's allocator may not expect calls from the threads that compile grammars. */
+    if (!allocator)
+        lsv_shared_reset(&vocab->shared, default_cache_limit(n), &kept);
     const lsv_status status = fill(vocab, pieces, lengths, n);
     if (status == LSV_OK)
         *out = vocab;
@@ -83,6 +94,7 @@ lsv_status lsv_vocab_new(const char *const *pieces, const size_t *lengths, int32
 void lsv_vocab_free(lsv_vocab *vocab) {
     if (!vocab)
         return;
+    lsv_shared_reset(&vocab->shared, 0, &vocab->allocator);
     lsv_slices_release(&vocab->slices, &vocab->allocator);
     lsv_pieces_release(&vocab->pieces, &vocab->allocator);
     lsv_release(&vocab->allocator, vocab->eog_mask);
@@ -136,6 +148,16 @@ lsv_status lsv_vocab_set_control(lsv_vocab *vocab, const lsv_token *tokens, size
     return LSV_OK;
 }
 
+lsv_status lsv_vocab_set_cache_limit(lsv_vocab *vocab, size_t limit) {
+    if (!vocab)
+        return LSV_ERROR_NULL;
+    lsv_shared_reset(&vocab->shared, limit, &vocab->allocator);
+    if (lsv_shared_open(&vocab->shared, &vocab->allocator))
+        return LSV_OK;
+    lsv_shared_reset(&vocab->shared, 0, &vocab->allocator);
+    return LSV_FAIL_MEMORY(&vocab->error);
+}
+
 lsv_status lsv_vocab_set_tokenizer(lsv_vocab *vocab, lsv_tokenizer tokenizer, void *user) {
     if (!vocab)
         return LSV_ERROR_NULL;
@@ -165,6 +187,12 @@ const char *lsv_vocab_piece(const lsv_vocab *vocab, lsv_token token, size_t *len
 
 const lsv_pieces *lsv_vocab_pieces(const lsv_vocab *vocab) {
     return &vocab->pieces;
+}
+
+lsv_shared *lsv_vocab_open_shared(const lsv_vocab *vocab) {
+    lsv_shared *shared = (lsv_shared *)&vocab->shared;
+    (void)lsv_shared_open(shared, &vocab->allocator); /* without it, masks are only slower */
+    return shared;
 }
 
 const lsv_slices *lsv_vocab_slices(const lsv_vocab *vocab) {

@@ -33,12 +33,10 @@ static void require_mask(lsv_matcher *matcher, const mask *expected) {
     REQUIRE(!fill(matcher, &got) || memcmp(&got, expected, sizeof got) == 0);
 }
 
-/* Returns whether it took the token, which it must do just when the mask allows it. But while it
- * waits, nothing is masked, and a token can still fire a trigger with text that is refused. */
+/* Returns whether it took the token, which it must do just when the mask allows it. */
 static bool offer(lsv_matcher *matcher, const mask *m, lsv_token token) {
     const lsv_status status = lsv_matcher_accept(matcher, token);
-    const bool misfired = status == LSV_ERROR_FORBIDDEN && lsv_matcher_is_waiting(matcher);
-    REQUIRE(status == LSV_ERROR_LIMIT || misfired ||
+    REQUIRE(status == LSV_ERROR_LIMIT ||
             status == (allows(m, token) ? LSV_OK : LSV_ERROR_FORBIDDEN));
     return status == LSV_OK;
 }

@@ -3,7 +3,9 @@
 
 static const char source[] =
     "root ::= value\n"
-    "value ::= \"[\" (value (\",\" value){0,50})? \"]\" | word | !<think>\n"
+    "value ::= \"[\" (value (\",\" value){0,50})? \"]\" | word | !<think> | set\n"
+    "set ::= \"{\" @list(word: set? & name*) \"}\"\n"
+    "name ::= @string(!is(\"a\", \"b\") & search(\"c\"))\n"
     "word ::= \"'\" [^'é]{0,300} \"'\"\n";
 
 enum {
@@ -48,7 +50,7 @@ static void assert_same_mask(lsv_matcher *matcher, lsv_matcher *reference) {
 
 /* Each allocation fails in turn, and the next mask shows that the failure changed nothing. */
 static void only_accept_allocates_and_it_can_fail(void **state) {
-    char *text = repeat_text("", "['è',[],", 150, "'end'");
+    char *text = repeat_text("", "['è',[],{\"c\"''{}},", 150, "'end'");
     for (size_t cache_limit = 0; cache_limit <= 1 << 24; cache_limit += 1 << 24) {
         test_allocator allocator;
         lsv_matcher *matcher = counted_matcher(*state, source, cache_limit, &allocator);
@@ -83,6 +85,7 @@ static void the_cache_keeps_to_its_limit(void **state) {
         OTHER_BYTES = 128 << 10
     };
     test_allocator allocator;
+    assert_ok(lsv_vocab_set_cache_limit(*state, 0)); /* or it would see no need to grow */
     lsv_matcher *matcher = counted_matcher(*state, filling, LIMIT, &allocator);
     lsv_matcher *reference = matcher_of(*state, filling);
     rng r = {2};
@@ -102,6 +105,7 @@ static void the_cache_keeps_to_its_limit(void **state) {
     assert_same_mask(matcher, reference);
     lsv_matcher_free(matcher);
     lsv_matcher_free(reference);
+    assert_ok(lsv_vocab_set_cache_limit(*state, LIMIT));
 }
 
 static void loops_and_right_recursion_add_no_parse_state(void **state) {

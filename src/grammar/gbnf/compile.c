@@ -34,12 +34,23 @@ static lsv_status try_start(const lsv_program *program, const lsv_source *source
     return status;
 }
 
+/* The same source always compiles to the same operations, so it can stand for them. */
+static void name_program(lsv_program *program, const lsv_program_source *source) {
+    const uint32_t tag = LSV_SHARED_START_RULE;
+    const lsv_shared_name start = lsv_shared_name_of(program->shared, &tag, sizeof tag,
+                                                     source->start_rule, source->start_rule_length);
+    const uint32_t head[] = {LSV_SHARED_PROGRAM, start.words[0], start.words[1]};
+    program->name = lsv_shared_name_of(program->shared, head, sizeof head,
+                                       source->text ? source->text : "", source->length);
+}
+
 static lsv_status build(lsv_builder *builder) {
     LSV_TRY(lsv_builder_start(builder));
     LSV_TRY(lsv_read_rules(builder));
     LSV_TRY(lsv_link(builder));
     LSV_TRY(bar_tokens(builder->program, builder->given->barred, builder->given->n_barred,
                        builder->source.error));
+    name_program(builder->program, builder->given);
     return try_start(builder->program, &builder->source);
 }
 
@@ -52,7 +63,8 @@ lsv_status lsv_program_compile(const lsv_program_source *source, const lsv_vocab
     builder.program = lsv_allocate(allocator, 1, sizeof *builder.program);
     if (!builder.program)
         return LSV_FAIL_MEMORY(error);
-    *builder.program = (lsv_program){.allocator = *allocator, .vocab = vocab};
+    *builder.program = (lsv_program){
+        .allocator = *allocator, .vocab = vocab, .shared = lsv_vocab_open_shared(vocab)};
 
     const lsv_status status = build(&builder);
     lsv_builder_release(&builder);

@@ -118,6 +118,9 @@ static lsv_status build_form(lsv_builder *builder, uint32_t index) {
         LSV_TRY(lsv_source_blame(
             &builder->source, rule.name_at,
             lsv_languages_build(program->languages, terminal->expression, &terminal->language)));
+        const uint32_t tag = LSV_SHARED_TERMINAL;
+        terminal->name = lsv_shared_name_of(program->shared, &tag, sizeof tag,
+                                            builder->source.text + rule.name_at, rule.name_length);
         start = lsv_build_op(
             builder, (lsv_op){.kind = LSV_OP_TERMINAL, .next = LSV_THE_RETURN, .form = rule.form});
     }

@@ -253,6 +253,14 @@ static void bypass_aliases(lsv_program *program) {
     }
 }
 
+/* Schemas have many long literals, each of which adds no more to a state than a short one. */
+static uint32_t estimate_width(const lsv_program *program) {
+    uint32_t n_calls = 0;
+    for (uint32_t i = 0; program->has_forms && i < program->n_ops; i++)
+        n_calls += program->ops[i].kind == LSV_OP_CALL;
+    return program->has_forms ? n_calls : program->n_ops;
+}
+
 lsv_status lsv_link(lsv_builder *builder) {
     lsv_program *program = builder->program;
     const lsv_source *source = &builder->source;
@@ -271,5 +279,6 @@ lsv_status lsv_link(lsv_builder *builder) {
     LSV_TRY(find_beginnings(program, source));
     LSV_TRY(check_members(program, source));
     bypass_aliases(program);
+    program->width = estimate_width(program);
     return LSV_OK;
 }

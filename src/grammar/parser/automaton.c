@@ -1,7 +1,7 @@
 #include "grammar/parser/automaton.h"
 
-#include "base/mask.h"
 #include "grammar/parser/tally.h"
+#include "vocab/byte_set.h"
 
 #include <string.h>
 
@@ -37,35 +37,36 @@ static uint32_t one_fewer(uint32_t count) {
     return count == 0 || count == LSV_UNBOUNDED ? count : count - 1;
 }
 
-static void start_in_terminal(const lsv_program *program, lsv_record *state, lsv_parse_item item) {
-    const lsv_terminal *terminal = lsv_item_terminal(program, item);
-    uint32_t bytes[8] = {0};
-    lsv_language_next_bytes(terminal->language, terminal->encoding, lsv_item_cursor(item), bytes);
-    for (int byte = 0; byte < 256; byte = program->last_in_class[byte] + 1)
-        if (lsv_mask_has(bytes, byte))
-            state->words[program->class_of[byte]] = LSV_NO_REF;
-}
-
 /* Most bytes lead nowhere, and saying so now is cheaper than trying each. */
 static void start_transitions(const lsv_automaton *automaton, lsv_record *state) {
     const lsv_program *program = automaton->program;
-    for (uint32_t i = 0; i < program->n_classes; i++)
-        state->words[i] = LSV_DEAD;
+    uint32_t bytes[LSV_BYTE_SET_WORDS] = {0};
     const lsv_parse_item *items = lsv_record_items(state);
     for (uint32_t i = 0; i < state->n_items; i++) {
         if (lsv_item_is_in_terminal(items[i])) {
-            start_in_terminal(program, state, items[i]);
+            const lsv_terminal *terminal = lsv_item_terminal(program, items[i]);
+            lsv_language_next_bytes(terminal->language, terminal->encoding,
+                                    lsv_item_cursor(items[i]), bytes);
             continue;
         }
         const lsv_op *op = &program->ops[items[i].op];
         for (uint32_t j = 0; op->kind == LSV_OP_BYTE && j < op->n_edges; j++) {
             const lsv_byte_edge *edge = &program->edges[op->first_edge + j];
-            const uint32_t last = program->class_of[edge->high];
-            for (uint32_t k = program->class_of[edge->low]; k <= last; k++)
-                state->words[k] = LSV_NO_REF;
+            lsv_byte_set_add(bytes, edge->low, edge->high);
             automaton->list->work++;
         }
     }
+
+    const uint32_t n_classes = program->n_classes;
+    for (uint32_t i = 0; i < n_classes; i++)
+        state->words[i] = LSV_DEAD;
+    for (uint32_t low = 0, high = 0; (low = lsv_byte_set_seek(bytes, high, true)) < 256;) {
+        high = lsv_byte_set_seek(bytes, low, false);
+        for (uint32_t i = program->class_of[low], last = program->class_of[high - 1]; i <= last;
+             i++)
+            state->words[i] = LSV_NO_REF;
+    }
+    memcpy(state->words + n_classes, bytes, sizeof bytes);
 }
 
 /* Makes a frame or a state from the first group in the queue. */
@@ -247,11 +248,18 @@ static void read_in_terminal(lsv_automaton *automaton, lsv_parse_item item, uint
         lsv_worklist_meet(automaton->list, within_horizon(automaton, at_cursor(item, cursor)));
 }
 
-static void read_input(lsv_automaton *automaton, lsv_ref from, lsv_op_kind kind, uint32_t input) {
+static uint32_t smaller_of(uint32_t a, uint32_t b) {
+    return a < b ? a : b;
+}
+
+/* Returns the last input from this one on that the edges cannot tell from it. */
+static uint32_t read_input(lsv_automaton *automaton, lsv_ref from, lsv_op_kind kind,
+                           uint32_t input) {
     const lsv_program *program = automaton->program;
     const lsv_record *state = lsv_record_at(&automaton->store, from);
     const lsv_parse_item *items = lsv_record_items(state);
     size_t work = state->n_items;
+    uint32_t last = UINT32_MAX;
     for (uint32_t i = 0; i < state->n_items; i++) {
         if (lsv_item_is_in_terminal(items[i])) {
             if (kind == LSV_OP_BYTE)
@@ -262,13 +270,31 @@ static void read_input(lsv_automaton *automaton, lsv_ref from, lsv_op_kind kind,
         /* Edges are sorted by their low end. */
         for (uint32_t j = 0; op->kind == kind && j < op->n_edges; j++, work++) {
             const lsv_byte_edge *edge = &program->edges[op->first_edge + j];
-            if (input < edge->low)
+            if (input < edge->low) {
+                last = smaller_of(last, edge->low - 1);
                 break;
-            if (input <= edge->high)
+            }
+            if (input <= edge->high) {
+                last = smaller_of(last, edge->high);
                 lsv_worklist_meet(automaton->list, moved(items[i], edge->to));
+            }
         }
     }
     automaton->list->work += work;
+    return last;
+}
+
+/* The same for the terminals of a state, given what its edges allow. */
+static uint8_t end_of_run(const lsv_automaton *automaton, lsv_ref from, uint8_t byte,
+                          uint32_t last) {
+    const lsv_record *state = lsv_record_at(&automaton->store, from);
+    const lsv_parse_item *items = lsv_record_items(state);
+    for (uint32_t i = state->n_items; i-- > 0 && lsv_item_is_in_terminal(items[i]);) {
+        const lsv_terminal *terminal = lsv_item_terminal(automaton->program, items[i]);
+        last = smaller_of(last, lsv_language_run_end(terminal->language, terminal->encoding,
+                                                     lsv_item_cursor(items[i]), byte));
+    }
+    return (uint8_t)smaller_of(last, UINT8_MAX);
 }
 
 lsv_status lsv_automaton_start(lsv_automaton *automaton, lsv_ref *out) {
@@ -278,9 +304,11 @@ lsv_status lsv_automaton_start(lsv_automaton *automaton, lsv_ref *out) {
 }
 
 lsv_status lsv_automaton_read_byte(lsv_automaton *automaton, lsv_ref from, uint8_t byte,
-                                   lsv_ref *out) {
+                                   lsv_ref *out, uint8_t *last) {
     lsv_worklist_begin(automaton->list);
-    read_input(automaton, from, LSV_OP_BYTE, byte);
+    const uint32_t last_by_edges = read_input(automaton, from, LSV_OP_BYTE, byte);
+    if (last)
+        *last = end_of_run(automaton, from, byte, last_by_edges);
     return finish(automaton, out);
 }
 
@@ -298,7 +326,7 @@ lsv_status lsv_automaton_read_token(lsv_automaton *automaton, lsv_ref from, lsv_
 }
 
 lsv_status lsv_automaton_import(lsv_automaton *automaton, const lsv_store *store, lsv_ref ref,
-                                lsv_ref *out) {
+                                uint32_t left_out, lsv_ref *out) {
     const lsv_record *record = lsv_record_at(store, ref);
     if (record->kind == LSV_RECORD_TALLY)
         return keep_tally(&automaton->store,
@@ -306,10 +334,29 @@ lsv_status lsv_automaton_import(lsv_automaton *automaton, const lsv_store *store
                           record->words, lsv_record_n_words(record), out);
     lsv_worklist_begin(automaton->list);
     for (uint32_t i = 0; i < record->n_items; i++) {
+        const uint32_t n_after = record->n_items - 1 - i;
+        if (n_after < 32 && left_out >> n_after & 1)
+            continue;
         lsv_parse_item item = lsv_record_items(record)[i];
         if (item.frame != LSV_NO_REF)
             item.frame = lsv_record_at(store, item.frame)->import.ref;
         lsv_worklist_queue(automaton->list, READERS, within_horizon(automaton, item));
     }
-    return take_record(automaton, record->kind, out);
+    *out = LSV_DEAD;
+    return automaton->list->n_queued > 0 ? take_record(automaton, record->kind, out)
+                                         : automaton->list->status;
+}
+
+lsv_status lsv_automaton_isolate(lsv_automaton *automaton, lsv_parse_item item, lsv_ref *out) {
+    lsv_worklist_begin(automaton->list);
+    lsv_worklist_queue(automaton->list, READERS, (lsv_parse_item){.op = LSV_THE_ACCEPT});
+    LSV_TRY(take_record(automaton, LSV_RECORD_FRAME, &item.frame));
+    lsv_worklist_meet(automaton->list, within_horizon(automaton, item));
+    return finish(automaton, out);
+}
+
+lsv_status lsv_automaton_return(lsv_automaton *automaton, lsv_ref frame, lsv_ref *out) {
+    lsv_worklist_begin(automaton->list);
+    lsv_worklist_meet(automaton->list, (lsv_parse_item){LSV_THE_RETURN, frame, 0, 0});
+    return finish(automaton, out);
 }

@@ -16,15 +16,23 @@ typedef struct lsv_automaton {
 /* These give a state or LSV_DEAD. They fail, with no message, with LSV_ERROR_MEMORY,
  * LSV_ERROR_LIMIT or, when the store is full, LSV_ERROR_BUFFER. */
 lsv_status lsv_automaton_start(lsv_automaton *automaton, lsv_ref *out);
+/* If `last` is not null, it gets the end of a run of bytes from this one that all do the same. */
 lsv_status lsv_automaton_read_byte(lsv_automaton *automaton, lsv_ref from, uint8_t byte,
-                                   lsv_ref *out);
+                                   lsv_ref *out, uint8_t *last);
 /* Steps the token terminals of `from`, and joins the parses of `also`, which may be dead. */
 lsv_status lsv_automaton_read_token(lsv_automaton *automaton, lsv_ref from, lsv_token token,
                                     lsv_ref also, lsv_ref *out);
 
-/* Copies a frame or a state from another store, where each of its frames has an `import.ref`. */
+/* Copies a frame or a state from another store, where each of its frames has an `import.ref`.
+ * Bit i of `left_out` leaves out the item that has i after it. */
 lsv_status lsv_automaton_import(lsv_automaton *automaton, const lsv_store *store, lsv_ref ref,
-                                lsv_ref *out);
+                                uint32_t left_out, lsv_ref *out);
+
+/* The state of an item in a terminal, if that terminal were the whole grammar. */
+lsv_status lsv_automaton_isolate(lsv_automaton *automaton, lsv_parse_item item, lsv_ref *out);
+
+/* The state after a return to the callers in `frame`. */
+lsv_status lsv_automaton_return(lsv_automaton *automaton, lsv_ref frame, lsv_ref *out);
 
 static inline const lsv_terminal *lsv_item_terminal(const lsv_program *program,
                                                     lsv_parse_item item) {

@@ -5,6 +5,7 @@
 enum {
     FIRST_BYTES = 384 << 10,
     MOST_BYTES = 1 << 30,
+    MASKS_TO_FILL = 8,  /* a cache that fewer new masks fill is too small */
     DEEPEST_PATH = 1024 /* bytes of a token that are given room ahead of need */
 };
 
@@ -15,18 +16,20 @@ lsv_status lsv_cache_init(lsv_cache *cache, lsv_automaton *sequence, size_t budg
     *cache = (lsv_cache){
         .automaton = {.program = program,
                       .list = sequence->list,
-                      .store = {.allocator = allocator, .state_words = program->n_classes},
+                      .store = {.allocator = allocator,
+                                .state_words = program->n_classes + LSV_BYTE_SET_WORDS},
                       .horizon = slices->longest},
         .slices = slices,
         .sequence = &sequence->store,
         .budget = budget,
         .epoch = 1,
     };
-    cache->mask =
-        lsv_allocate(allocator, slices->n_words + 1 + slices->longest + 1, sizeof(uint32_t));
+    cache->mask = lsv_allocate(
+        allocator, slices->n_words + 1 + LSV_MOST_LISTED + slices->longest + 1, sizeof(uint32_t));
     if (!cache->mask)
         return LSV_ERROR_MEMORY;
-    cache->path = cache->mask + slices->n_words + 1;
+    cache->found = (lsv_token *)(cache->mask + slices->n_words + 1);
+    cache->path = cache->mask + slices->n_words + 1 + LSV_MOST_LISTED;
     return LSV_OK;
 }
 
@@ -45,7 +48,7 @@ static size_t least_bytes(const lsv_cache *cache, size_t height) {
     const lsv_program *program = cache->automaton.program;
     const size_t per_byte = 512 + program->n_classes * sizeof(lsv_ref);
     return 4096 + 2 * height + smaller(cache->slices->longest, DEEPEST_PATH) * per_byte +
-           smaller(program->n_ops, LSV_MAX_ITEMS) * sizeof(lsv_parse_item);
+           smaller(program->width, LSV_MAX_ITEMS) * sizeof(lsv_parse_item);
 }
 
 static size_t bytes_for(const lsv_cache *cache, size_t height, size_t wanted) {
@@ -66,9 +69,14 @@ lsv_status lsv_cache_reserve(lsv_cache *cache, size_t height, size_t wanted) {
 lsv_status lsv_cache_keep_up(lsv_cache *cache, size_t height) {
     const lsv_store *store = &cache->automaton.store;
     const bool filling = store->used > store->bytes / 2 || cache->overflowed;
+    /* When masks are shared, little is lost by emptying the cache now and then. */
+    const bool wanted = filling && (!cache->is_sharing || cache->n_new_masks < MASKS_TO_FILL);
+    if (wanted || cache->overflowed)
+        cache->n_new_masks = 0;
     cache->overflowed = false;
-    if (filling)
-        return lsv_cache_reserve(cache, height, 8 * smaller(store->bytes, MOST_BYTES / 8));
+    if (wanted)
+        return lsv_cache_reserve(
+            cache, height, (cache->is_sharing ? 3 : 8) * smaller(store->bytes, MOST_BYTES / 8));
     /* A state tends to lead to others of its size: one, and its kernel, for each byte of a token.
      */
     const size_t path = 2 * smaller(cache->slices->longest, DEEPEST_PATH) *
@@ -85,6 +93,8 @@ lsv_status lsv_cache_set_budget(lsv_cache *cache, size_t height, size_t budget) 
         changed.automaton.store =
             (lsv_store){.allocator = store->allocator, .state_words = store->state_words};
         changed.epoch++;
+        changed.masked = LSV_NO_REF;
+        changed.n_bit_sets = 0;
         LSV_TRY(lsv_cache_reserve(&changed, height, budget));
         lsv_store_release(store);
     }
@@ -92,48 +102,94 @@ lsv_status lsv_cache_set_budget(lsv_cache *cache, size_t height, size_t budget) 
     return LSV_OK;
 }
 
-static bool is_imported(const lsv_cache *cache, lsv_ref ref) {
-    return ref == LSV_NO_REF || lsv_record_at(cache->sequence, ref)->import.epoch == cache->epoch;
+void lsv_cache_empty(lsv_cache *cache) {
+    lsv_store_clear(&cache->automaton.store);
+    cache->epoch++;
+    cache->n_proofs = 0;
+    cache->n_bit_sets = 0;
+    cache->masked = LSV_NO_REF;
 }
 
-static lsv_ref begin_import(lsv_cache *cache, lsv_ref ref, lsv_ref parent) {
-    lsv_record *record = lsv_record_at(cache->sequence, ref);
+static bool is_copied(const lsv_store *store, lsv_ref ref, uint64_t epoch) {
+    return ref == LSV_NO_REF || lsv_record_at(store, ref)->import.epoch == epoch;
+}
+
+static lsv_ref begin_copy(lsv_store *store, lsv_ref ref, lsv_ref parent) {
+    lsv_record *record = lsv_record_at(store, ref);
     record->import.parent = parent;
     record->import.n_done = 0;
     return ref;
 }
 
-/* Frames come before whatever names them. They form no cycle, so each can hold its own step of the
- * search, and a stack of any depth needs no memory here. */
-lsv_status lsv_cache_import(lsv_cache *cache, lsv_ref state, lsv_ref *out) {
-    for (lsv_ref ref = begin_import(cache, state, LSV_NO_REF); !is_imported(cache, ref);) {
-        lsv_record *record = lsv_record_at(cache->sequence, ref);
+/* Frames form no cycle, so each can hold its own step of the search, and a stack of any depth needs
+ * no memory here. */
+lsv_status lsv_cache_copy_stack(lsv_cache *cache, lsv_store *store, lsv_ref top, uint64_t epoch,
+                                lsv_status (*copy)(lsv_cache *, lsv_ref, uint32_t *)) {
+    if (is_copied(store, top, epoch))
+        return LSV_OK;
+    for (lsv_ref ref = begin_copy(store, top, LSV_NO_REF); ref != LSV_NO_REF;) {
+        lsv_record *record = lsv_record_at(store, ref);
         if (record->import.n_done < record->n_items) {
             const lsv_ref frame = lsv_record_items(record)[record->import.n_done++].frame;
-            if (!is_imported(cache, frame))
-                ref = begin_import(cache, frame, ref);
+            if (!is_copied(store, frame, epoch))
+                ref = begin_copy(store, frame, ref);
             continue;
         }
-        LSV_TRY(lsv_automaton_import(&cache->automaton, cache->sequence, ref, &record->import.ref));
-        record->import.epoch = cache->epoch;
+        uint32_t copied;
+        LSV_TRY(copy(cache, ref, &copied));
+        record->import.ref = copied;
+        record->import.epoch = epoch;
         ref = record->import.parent;
     }
-    *out = lsv_record_at(cache->sequence, state)->import.ref;
     return LSV_OK;
 }
 
-lsv_status lsv_cache_restart(lsv_cache *cache, lsv_ref state, const char *bytes, size_t n) {
+static lsv_status import_record(lsv_cache *cache, lsv_ref ref, lsv_ref *out) {
+    return lsv_automaton_import(&cache->automaton, cache->sequence, ref, 0, out);
+}
+
+static lsv_status import_root(lsv_cache *cache, lsv_root root, lsv_ref *out) {
+    lsv_automaton *automaton = &cache->automaton;
+    lsv_store *sequence = cache->sequence;
+    LSV_TRY(lsv_cache_copy_stack(cache, sequence, root.state, cache->epoch, import_record));
+    if (root.kind == LSV_ROOT_REST) {
+        *out = lsv_record_at(sequence, root.state)->import.ref;
+        return root.which ? lsv_automaton_import(automaton, sequence, root.state, root.which, out)
+                          : LSV_OK;
+    }
+    const lsv_parse_item item = lsv_cache_item(cache, root.state, root.which);
+    if (root.kind == LSV_ROOT_ALONE)
+        return lsv_automaton_isolate(automaton, item, out);
+    return lsv_automaton_return(automaton, lsv_record_at(sequence, item.frame)->import.ref, out);
+}
+
+lsv_status lsv_cache_start(lsv_cache *cache, lsv_root root) {
+    const lsv_status status = import_root(cache, root, &cache->path[0]);
+    return status == LSV_ERROR_BUFFER ? lsv_cache_restart(cache, root, 0, NULL, 0) : status;
+}
+
+lsv_status lsv_cache_restart(lsv_cache *cache, lsv_root root, size_t depth, const char *bytes,
+                             size_t n) {
     lsv_store *store = &cache->automaton.store;
-    lsv_store_clear(store);
-    cache->epoch++;
+    lsv_cache_empty(cache);
     cache->overflowed = true;
 
     /* If even one path does not fit, growing is the only way to a result that does not depend on
      * the size of the cache. */
     store->max_bytes = MOST_BYTES;
-    lsv_status status = lsv_cache_import(cache, state, &cache->path[0]);
-    for (size_t i = 0; i < n && status == LSV_OK; i++)
+    lsv_status status = import_root(cache, root, &cache->path[depth]);
+    for (size_t i = depth; i < n && status == LSV_OK; i++)
         status = lsv_cache_next(cache, cache->path[i], (uint8_t)bytes[i], &cache->path[i + 1]);
     store->max_bytes = 0;
     return status;
+}
+
+lsv_status lsv_cache_learn(lsv_cache *cache, lsv_ref from, uint8_t byte, lsv_ref *to) {
+    const lsv_program *program = cache->automaton.program;
+    uint8_t last;
+    LSV_TRY(lsv_automaton_read_byte(&cache->automaton, from, byte, to, &last));
+    uint32_t *words = lsv_record_at(&cache->automaton.store, from)->words;
+    for (uint32_t i = program->class_of[byte]; i <= program->class_of[last]; i++)
+        words[i] = *to;
+    return LSV_OK;
 }

@@ -6,17 +6,46 @@
 #include "grammar/parser/automaton.h"
 #include "vocab/slices.h"
 
+/* A mask of fewer tokens is kept as a list. */
+enum {
+    LSV_MOST_LISTED = 512
+};
+
 typedef struct lsv_cache {
     lsv_automaton automaton;
     const lsv_slices *slices;
     lsv_store *sequence; /* where states are imported from */
     size_t budget;
     uint64_t epoch; /* changes when the cache is emptied */
-    uint64_t n_proofs;
-    bool overflowed; /* since it could last grow */
-    uint32_t *mask;  /* with a spare word for `no_token` */
-    lsv_ref *path;   /* path[n] is the state after n bytes of the token being tried */
+    uint32_t n_proofs;
+    uint32_t n_bit_sets;  /* masks that are kept whole */
+    uint32_t n_new_masks; /* since the cache was emptied or grew */
+    bool is_sharing;      /* the vocabulary's cache served the last new mask */
+    bool overflowed;      /* since it could last grow */
+    uint32_t *mask;       /* with a spare word for `no_token` */
+    lsv_ref masked;       /* the state that `mask` is of, if any */
+    size_t n_found;       /* LSV_MOST_LISTED or more when `found` does not list the whole mask */
+    lsv_token *found;
+    lsv_ref *path; /* path[n] is the state after n bytes of the token being tried */
 } lsv_cache;
+
+typedef enum lsv_root_kind {
+    LSV_ROOT_REST,  /* the state, less the items that `which` has a bit for */
+    LSV_ROOT_ALONE, /* item `which`, with no callers */
+    LSV_ROOT_AFTER  /* what follows that item's terminal */
+} lsv_root_kind;
+
+/* Where a walk starts, in terms that last when the cache is emptied. Items count from the last. */
+typedef struct lsv_root {
+    lsv_ref state; /* the sequence's */
+    lsv_root_kind kind;
+    uint32_t which;
+} lsv_root;
+
+static inline lsv_parse_item lsv_cache_item(const lsv_cache *cache, lsv_ref state, uint32_t which) {
+    const lsv_record *record = lsv_record_at(cache->sequence, state);
+    return lsv_record_items(record)[record->n_items - 1 - which];
+}
 
 /* `cache` starts zeroed, and needs lsv_cache_release even after a failure. */
 lsv_status lsv_cache_init(lsv_cache *cache, lsv_automaton *sequence, size_t budget);
@@ -31,24 +60,36 @@ lsv_status lsv_cache_keep_up(lsv_cache *cache, size_t height);
 
 lsv_status lsv_cache_set_budget(lsv_cache *cache, size_t height, size_t budget);
 
-/* The cache's copy of the sequence's `state`. It fails as the automaton does. */
-lsv_status lsv_cache_import(lsv_cache *cache, lsv_ref state, lsv_ref *out);
+void lsv_cache_empty(lsv_cache *cache);
+
+/* Calls `copy` on a record of `store` and on the frames below it, lowest first, and leaves the
+ * results in their `import.ref`. It passes over those that have been done in this `epoch`. */
+lsv_status lsv_cache_copy_stack(lsv_cache *cache, lsv_store *store, lsv_ref top, uint64_t epoch,
+                                lsv_status (*copy)(lsv_cache *, lsv_ref, uint32_t *));
+
+/* Makes path[0] the state for a root, or LSV_DEAD if it has no items. It may empty the cache. */
+lsv_status lsv_cache_start(lsv_cache *cache, lsv_root root);
+
+/* Empties a full cache, and fills `path` again from the root at `depth` through the bytes from
+ * there to n, of which only the last may be refused. */
+lsv_status lsv_cache_restart(lsv_cache *cache, lsv_root root, size_t depth, const char *bytes,
+                             size_t n);
+
+/* Works out a transition, and with it those of the next bytes that must be the same. */
+lsv_status lsv_cache_learn(lsv_cache *cache, lsv_ref from, uint8_t byte, lsv_ref *to);
 
 /* The state after a byte, or LSV_DEAD. It fails as the automaton does. */
 static inline lsv_status lsv_cache_next(lsv_cache *cache, lsv_ref from, uint8_t byte, lsv_ref *to) {
-    lsv_automaton *automaton = &cache->automaton;
-    const uint8_t byte_class = automaton->program->class_of[byte];
-    *to = lsv_record_at(&automaton->store, from)->words[byte_class];
-    if (*to != LSV_NO_REF)
-        return LSV_OK;
-    LSV_TRY(lsv_automaton_read_byte(automaton, from, byte, to));
-    lsv_record_at(&automaton->store, from)->words[byte_class] = *to;
-    return LSV_OK;
+    const lsv_automaton *automaton = &cache->automaton;
+    *to = lsv_record_at(&automaton->store, from)->words[automaton->program->class_of[byte]];
+    return *to != LSV_NO_REF ? LSV_OK : lsv_cache_learn(cache, from, byte, to);
 }
 
-/* Empties a full cache, and fills `path` again from the sequence's `state` through n bytes, of
- * which only the last may be refused. */
-lsv_status lsv_cache_restart(lsv_cache *cache, lsv_ref state, const char *bytes, size_t n);
+/* A set that holds every byte that a state can read. */
+static inline const uint32_t *lsv_cache_next_bytes(const lsv_cache *cache, lsv_ref state) {
+    return lsv_record_at(&cache->automaton.store, state)->words +
+           cache->automaton.program->n_classes;
+}
 
 enum {
     LSV_UNPROVEN = -1

@@ -1,100 +1,15 @@
-/* The mask of a state: slices by proof where one is found, and by a walk of the trie where not. */
-#include "grammar/parser/cache.h"
+/* The mask of a state: from the parser's own cache, from the vocabulary's, or else by a walk. */
+#include "grammar/parser/sharing.h"
 
 #include "base/mask.h"
+#include "grammar/parser/walk.h"
 #include "vocab/vocab.h"
 
 #include <string.h>
 
-/* A mask of so few tokens is kept as a list. */
 enum {
-    MOST_LISTED = 512
+    MOST_BIT_SETS = 24 /* that a parser keeps for itself, when the vocabulary has them too */
 };
-
-typedef struct masker {
-    lsv_cache *cache;
-    lsv_ref state;  /* the sequence's */
-    size_t n_found; /* MOST_LISTED or more when `found` is not the whole list */
-    lsv_token *found;
-} masker;
-
-/* Any token below a node spells the way to it. */
-static const char *text_through(const lsv_cache *cache, const lsv_trie_node *node) {
-    while (node->token == cache->slices->no_token)
-        node++;
-    return lsv_vocab_piece(cache->automaton.program->vocab, node->token, NULL);
-}
-
-static lsv_status step_into(masker *m, const lsv_trie_node *node) {
-    lsv_cache *cache = m->cache;
-    lsv_ref *from = &cache->path[node->depth];
-    const lsv_status status = lsv_cache_next(cache, *from, node->byte, from + 1);
-    if (status != LSV_ERROR_BUFFER)
-        return status;
-    return lsv_cache_restart(cache, m->state, text_through(cache, node), node->depth + 1U);
-}
-
-/* Walks from `node` until the trie ends or a transition is not yet known. */
-static const lsv_trie_node *walk_known(masker *m, const lsv_slice *slice,
-                                       const lsv_trie_node *node) {
-    const lsv_store store = m->cache->automaton.store;
-    const uint8_t *class_of = m->cache->automaton.program->class_of;
-    const lsv_token no_token = m->cache->slices->no_token;
-    const lsv_trie_node *nodes = slice->nodes;
-    const lsv_trie_node *end = nodes + slice->n_nodes;
-    lsv_ref *path = m->cache->path;
-    uint32_t *mask = m->cache->mask;
-    lsv_token *found = m->found;
-    size_t n_found = m->n_found;
-    while (node < end) {
-        const lsv_trie_node at = *node;
-        const lsv_ref to = lsv_record_at(&store, path[at.depth])->words[class_of[at.byte]];
-        if (to == LSV_DEAD) {
-            node = nodes + at.after;
-            continue;
-        }
-        if (to == LSV_NO_REF)
-            break;
-        path[at.depth + 1] = to;
-        lsv_mask_add(mask, at.token);
-        found[n_found % MOST_LISTED] = at.token;
-        n_found += at.token != no_token;
-        node++;
-    }
-    m->n_found = n_found;
-    return node;
-}
-
-static lsv_status walk(masker *m, const lsv_slice *slice) {
-    const lsv_trie_node *node = slice->nodes;
-    while ((node = walk_known(m, slice, node)) < slice->nodes + slice->n_nodes)
-        LSV_TRY(step_into(m, node));
-    return LSV_OK;
-}
-
-/* Adds the tokens that are in both `a` and `b`. */
-static void add_common(uint32_t *restrict mask, const uint32_t *a, const uint32_t *b, size_t n) {
-    for (size_t i = 0; i < n; i++)
-        mask[i] |= a[i] & b[i];
-}
-
-static lsv_status add_slice(masker *m, lsv_shape shape) {
-    const lsv_slices *slices = m->cache->slices;
-    const lsv_slice *slice = &slices->by_shape[shape];
-    if (slice->n_nodes == 0)
-        return LSV_OK;
-    const int n_characters =
-        shape == LSV_SHAPE_NONE ? LSV_UNPROVEN : lsv_cache_prove(m->cache, shape, slice->longest);
-    if (n_characters == LSV_UNPROVEN)
-        return walk(m, slice);
-    if (n_characters > 0) {
-        const uint32_t *fitting =
-            n_characters < (int)slice->longest ? slices->up_to[n_characters] : slice->mask;
-        add_common(m->cache->mask, slice->mask, fitting, slices->n_words);
-        m->n_found += MOST_LISTED;
-    }
-    return LSV_OK;
-}
 
 static void remove_barred(lsv_cache *cache) {
     const lsv_program *program = cache->automaton.program;
@@ -102,28 +17,28 @@ static void remove_barred(lsv_cache *cache) {
         cache->mask[program->first_barred_word + i] &= ~program->barred[i];
 }
 
-static void add_token_range(masker *m, const lsv_byte_edge *range) {
-    const uint32_t *whole = m->cache->slices->whole;
+static void add_token_range(lsv_cache *cache, const lsv_byte_edge *range) {
+    const uint32_t *whole = cache->slices->whole;
     for (uint32_t word = range->low / 32; word <= range->high / 32; word++) {
         uint32_t bits = whole[word];
         if (word == range->low / 32)
             bits &= UINT32_MAX << range->low % 32;
         if (word == range->high / 32)
             bits &= UINT32_MAX >> (31 - range->high % 32);
-        m->cache->mask[word] |= bits;
+        cache->mask[word] |= bits;
     }
-    m->n_found += MOST_LISTED;
-    m->cache->automaton.list->work += 1 + (range->high - range->low) / 256;
+    cache->n_found += LSV_MOST_LISTED;
+    cache->automaton.list->work += 1 + (range->high - range->low) / 256;
 }
 
-static lsv_status add_token_terminals(masker *m, const lsv_record *state) {
-    const lsv_program *program = m->cache->automaton.program;
+static lsv_status add_token_terminals(lsv_cache *cache, const lsv_record *state) {
+    const lsv_program *program = cache->automaton.program;
     const lsv_parse_item *items = lsv_record_items(state);
     for (uint32_t i = 0; i < state->n_items && !lsv_item_is_in_terminal(items[i]); i++) {
         const lsv_op *op = &program->ops[items[i].op];
         for (uint32_t j = 0; op->kind == LSV_OP_TOKEN && j < op->n_edges; j++)
-            add_token_range(m, &program->edges[op->first_edge + j]);
-        if (m->cache->automaton.list->work > LSV_MAX_WORK)
+            add_token_range(cache, &program->edges[op->first_edge + j]);
+        if (cache->automaton.list->work > LSV_MAX_WORK)
             return LSV_ERROR_LIMIT;
     }
     return LSV_OK;
@@ -142,66 +57,101 @@ static void settle_eog(lsv_cache *cache, const lsv_record *state) {
 }
 
 /* A mask that is a large part of the whole cache is not worth emptying it for. */
-static lsv_status remember(const masker *m) {
-    lsv_cache *cache = m->cache;
+static lsv_status remember(lsv_cache *cache, lsv_root root) {
     lsv_store *store = &cache->automaton.store;
-    const bool listed = m->n_found < MOST_LISTED;
-    const size_t n_words = listed ? m->n_found : cache->slices->n_words;
+    const bool listed = cache->n_found < LSV_MOST_LISTED;
+    const size_t n_words = listed ? cache->n_found : cache->slices->n_words;
     lsv_ref ref;
     if (lsv_store_add(store, (lsv_record_key){.kind = LSV_RECORD_DATA}, n_words, &ref) != LSV_OK) {
         cache->overflowed = true;
         const bool worthwhile = n_words * sizeof(uint32_t) < store->bytes / 4;
-        return worthwhile ? lsv_cache_restart(cache, m->state, NULL, 0) : LSV_OK;
+        return worthwhile ? lsv_cache_restart(cache, root, 0, NULL, 0) : LSV_OK;
     }
     lsv_record *record = lsv_record_at(store, ref);
-    record->n_listed = listed ? (uint32_t)m->n_found : LSV_UNBOUNDED;
-    memcpy(record->words, listed ? (const void *)m->found : cache->mask,
+    record->n_listed = listed ? (uint32_t)cache->n_found : LSV_UNBOUNDED;
+    memcpy(record->words, listed ? (const void *)cache->found : cache->mask,
            n_words * sizeof(uint32_t));
     lsv_record_at(store, cache->path[0])->cached.mask = ref;
+    cache->n_bit_sets += !listed;
     return LSV_OK;
 }
 
-static void clear_mask(lsv_cache *cache) {
-    memset(cache->mask, 0, (cache->slices->n_words + 1) * sizeof *cache->mask);
+static lsv_status find_by_sharing(lsv_cache *cache, lsv_ref state) {
+    lsv_shared *shared = cache->automaton.program->shared;
+    const lsv_entry entry = lsv_share_state(cache, cache->path[0]);
+    const lsv_entry mask = entry ? lsv_shared_link(shared, entry) : 0;
+    if (mask) {
+        lsv_walk_clear(cache);
+        lsv_add_shared_mask(cache, mask);
+        return LSV_OK;
+    }
+    LSV_TRY(lsv_mask_by_terminals(cache, state));
+    if (entry)
+        lsv_shared_set_link(shared, entry, lsv_share_mask(cache));
+    return LSV_OK;
 }
 
-static lsv_status compute(lsv_cache *cache, lsv_ref state) {
-    lsv_token found[MOST_LISTED];
-    masker m = {cache, state, 0, found};
-    const lsv_record *record = lsv_record_at(cache->sequence, state);
-    clear_mask(cache);
-    for (int shape = 0; shape < LSV_N_SLICES; shape++)
-        LSV_TRY(add_slice(&m, (lsv_shape)shape));
+/* Finds the tokens that may follow as text. */
+static lsv_status find_text(lsv_cache *cache, lsv_root root) {
+    lsv_shared *shared = cache->automaton.program->shared;
+    cache->is_sharing = lsv_shared_enter(shared);
+    if (!cache->is_sharing) {
+        lsv_walk_clear(cache);
+        return lsv_walk_tokens(cache, root, NULL);
+    }
+    const lsv_status status = find_by_sharing(cache, root.state);
+    lsv_shared_leave(shared);
+    return status;
+}
+
+static lsv_status compute(lsv_cache *cache, lsv_root root) {
+    const lsv_record *record = lsv_record_at(cache->sequence, root.state);
+    cache->n_new_masks++;
+    LSV_TRY(find_text(cache, root));
     remove_barred(cache);
-    LSV_TRY(add_token_terminals(&m, record));
+    LSV_TRY(add_token_terminals(cache, record));
     settle_eog(cache, record);
-    return remember(&m);
+
+    /* A shared mask is worth a copy only if its state comes back, and most never do. */
+    LSV_TRY(lsv_cache_start(cache, root));
+    lsv_record *imported = lsv_record_at(&cache->automaton.store, cache->path[0]);
+    const bool has_come_back = imported->cached.was_masked;
+    imported->cached.was_masked = true;
+    if (!cache->is_sharing ||
+        (has_come_back && (cache->n_found < LSV_MOST_LISTED || cache->n_bit_sets < MOST_BIT_SETS)))
+        return remember(cache, root);
+    return LSV_OK;
 }
 
-static const uint32_t *recall(lsv_cache *cache, const lsv_record *state, const lsv_record *kept) {
-    if (kept->n_listed == LSV_UNBOUNDED)
-        return kept->words;
-    clear_mask(cache);
+static void recall(lsv_cache *cache, const lsv_record *state, const lsv_record *kept) {
+    lsv_walk_clear(cache);
     for (uint32_t i = 0; i < kept->n_listed; i++)
         lsv_mask_add(cache->mask, (lsv_token)kept->words[i]);
     remove_barred(cache);
     settle_eog(cache, state);
-    return cache->mask;
 }
 
 lsv_status lsv_cache_mask(lsv_cache *cache, lsv_ref state, const uint32_t **mask) {
     const lsv_store *store = &cache->automaton.store;
-    lsv_status status = lsv_cache_import(cache, state, &cache->path[0]);
-    if (status == LSV_ERROR_BUFFER)
-        status = lsv_cache_restart(cache, state, NULL, 0);
-    LSV_TRY(status);
+    const lsv_root root = {state, LSV_ROOT_REST, 0};
+    if (cache->n_proofs > UINT32_MAX / 2) /* so that no proof's number comes round again */
+        lsv_cache_empty(cache);
+    LSV_TRY(lsv_cache_start(cache, root));
+    *mask = cache->mask;
+    if (cache->path[0] == cache->masked)
+        return LSV_OK;
 
     const lsv_record *imported = lsv_record_at(store, cache->path[0]);
-    if (imported->cached.mask != LSV_NO_REF) {
-        *mask = recall(cache, imported, lsv_record_at(store, imported->cached.mask));
+    const lsv_record *kept =
+        imported->cached.mask != LSV_NO_REF ? lsv_record_at(store, imported->cached.mask) : NULL;
+    if (kept && kept->n_listed == LSV_UNBOUNDED) {
+        *mask = kept->words;
         return LSV_OK;
     }
-    LSV_TRY(compute(cache, state));
-    *mask = cache->mask;
+    if (kept)
+        recall(cache, imported, kept);
+    else
+        LSV_TRY(compute(cache, root));
+    cache->masked = cache->path[0];
     return LSV_OK;
 }

@@ -4,7 +4,9 @@ lsv_sources += files(
   'mask.c',
   'parser.c',
   'proof.c',
+  'sharing.c',
   'store.c',
   'tally.c',
+  'walk.c',
   'worklist.c',
 )

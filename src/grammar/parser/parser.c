@@ -75,7 +75,7 @@ static lsv_status prepare_for_mask(lsv_parser *parser, lsv_ref state) {
 static lsv_status start(lsv_parser *parser, size_t cache_bytes) {
     lsv_automaton *sequence = &parser->sequence;
     lsv_ref state;
-    LSV_TRY(lsv_worklist_reserve(&parser->list, sequence->program->n_ops + SPARE_ITEMS));
+    LSV_TRY(lsv_worklist_reserve(&parser->list, sequence->program->width + SPARE_ITEMS));
     LSV_TRY(lsv_store_resize(&sequence->store, FIRST_STORE_BYTES));
     LSV_TRY(reserve_steps(parser, 63));
     LSV_TRY(lsv_automaton_start(sequence, &state));
@@ -143,7 +143,7 @@ static lsv_status read_token(lsv_parser *parser, lsv_token token, size_t trim, l
         return LSV_OK;
 
     for (size_t i = trim; i < length && *out != LSV_DEAD; i++)
-        LSV_TRY(lsv_automaton_read_byte(sequence, *out, (uint8_t)text[i], out));
+        LSV_TRY(lsv_automaton_read_byte(sequence, *out, (uint8_t)text[i], out, NULL));
     if (!lsv_mask_has(parser->cache.slices->whole, token))
         return LSV_OK;
     return lsv_automaton_read_token(sequence, current(parser), token, *out, out);

@@ -4,6 +4,7 @@
 
 #include "grammar/parser/parser.h"
 #include "grammar/pattern/language.h"
+#include "vocab/shared.h"
 
 /* The limits that docs/grammars.md states. */
 enum {
@@ -94,6 +95,7 @@ typedef struct lsv_rule {
 typedef struct lsv_terminal {
     const lsv_language *language; /* null if nothing calls it */
     lsv_encoding encoding;
+    lsv_shared_name name;
     lsv_expression expression;
 } lsv_terminal;
 
@@ -126,9 +128,25 @@ typedef struct lsv_list {
     uint32_t start;    /* 0 if nothing calls the list */
 } lsv_list;
 
+/* The first word of each entry in the vocabulary's cache. */
+enum {
+    LSV_SHARED_START_RULE,
+    LSV_SHARED_PROGRAM,
+    LSV_SHARED_TERMINAL,
+    LSV_SHARED_RECORD,
+    LSV_SHARED_PLACE,    /* in a terminal; linked to a table */
+    LSV_SHARED_ANY_TEXT, /* likewise */
+    LSV_SHARED_TABLE,
+    LSV_SHARED_EXITS,
+    LSV_SHARED_LIST, /* of tokens */
+    LSV_SHARED_BITS
+};
+
 struct lsv_program {
     lsv_allocator allocator;
     const lsv_vocab *vocab;
+    lsv_shared *shared; /* the vocabulary's */
+    lsv_shared_name name;
     lsv_op *ops;
     lsv_byte_edge *edges;
     lsv_rule *rules;
@@ -146,6 +164,7 @@ struct lsv_program {
     uint32_t n_lists;
     uint32_t n_members;
     uint32_t most_tally_words;
+    uint32_t width; /* the items that a parser has room for from the start */
 
     /* The tokens that match only token terminals: a part of a mask, from `first_barred_word` on. */
     uint32_t *barred;

@@ -55,16 +55,19 @@ typedef struct lsv_record {
             lsv_ref ref;
             lsv_ref parent; /* these two steer the import */
             uint32_t n_done;
-        } import; /* of a sequence's own frames and states */
+        } import; /* of a sequence's frames and states; of the cache's frames, for the shared cache
+                   */
         struct {
-            uint64_t proof; /* the one that `shapes_met` and `level` belong to */
+            uint32_t proof; /* the one that `shapes_met` and `level` belong to */
             uint32_t shapes_met;
             uint32_t level;
             uint32_t safe_shapes; /* every text of these shapes can follow */
             lsv_ref mask;
+            bool was_masked;
         } cached; /* of a state in the cache */
     };
-    uint32_t words[]; /* for a state in the cache, the next state by class of byte */
+    uint32_t words[]; /* for a state in the cache, the next state by class of byte, then the set of
+                         bytes that may have one */
 } lsv_record;
 
 typedef struct lsv_store {
