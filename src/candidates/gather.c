@@ -37,9 +37,25 @@ static void gather_mass(lsv_candidates *head, const lsv_row *row, float floor, u
 
 /* Block maxima are logits of different tokens, so any floor that `count` of them pass, the `count`
  * greatest tokens pass too. Ties go to the lower id, so once that many tokens are gathered, no
- * later one that only equals the floor can be among them. */
-lsv_candidates lsv_gather(lsv_workspace *work, const lsv_row *row, lsv_reach reach,
-                          lsv_summary summary) {
+ * later one that only equals the floor can be among them. Returns the floor. */
+LSV_HOT static float gather_reach(lsv_candidates *head, const lsv_row *row, lsv_reach reach,
+                                  int32_t n_maxima) {
+    float floor = row->max;
+    if (n_maxima > 1) {
+        const lsv_pairs spare = {row->memory->block_values, row->memory->block_list};
+        floor = lsv_select_floor(row->kernels, row->maxima, row->n_blocks, n_maxima, spare);
+    }
+    const bool by_count = floor < reach.floor;
+    floor = by_count ? floor : reach.floor;
+    if (reach.mass > 0)
+        gather_mass(head, row, floor, reach.mass);
+    else
+        gather_from(head, row, floor, by_count && !reach.with_ties ? reach.count : INT32_MAX);
+    return floor;
+}
+
+LSV_HOT lsv_candidates lsv_gather(lsv_workspace *work, const lsv_row *row, lsv_reach reach,
+                                  lsv_summary summary) {
     lsv_candidates head = {work, work->z, work->ids, 0, row->source.n, summary, false};
     if (row->max < LSV_LOWEST)
         return head;
@@ -49,17 +65,11 @@ lsv_candidates lsv_gather(lsv_workspace *work, const lsv_row *row, lsv_reach rea
         head.n = 1;
         return head;
     }
-
-    float floor = row->max;
-    if (reach.count > 1) {
-        const lsv_pairs spare = {work->row.block_values, work->row.block_list};
-        floor = lsv_select_floor(work->kernels, row->maxima, row->n_blocks, reach.count, spare);
+    /* A lowered row's maxima may promise tokens that are no longer there. */
+    int32_t n_maxima = reach.count;
+    while (gather_reach(&head, row, reach, n_maxima) > LSV_LOWEST && head.n < reach.count) {
+        work->paths |= 1U << LSV_PATH_GATHERED_AGAIN;
+        n_maxima *= 3;
     }
-    const bool by_count = floor < reach.floor;
-    floor = by_count ? floor : reach.floor;
-    if (reach.mass > 0)
-        gather_mass(&head, row, floor, reach.mass);
-    else
-        gather_from(&head, row, floor, by_count && !reach.with_ties ? reach.count : INT32_MAX);
     return head;
 }

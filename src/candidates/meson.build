@@ -1,1 +1,2 @@
-lsv_sources += files('candidates.c', 'counts.c', 'gather.c', 'row.c', 'summary.c', 'workspace.c')
+lsv_sources += files('candidates.c', 'counts.c', 'estimate.c', 'gather.c')
+lsv_sources += files('rough_spread.c', 'row.c', 'row_blocks.c', 'row_sums.c', 'summary.c', 'workspace.c')

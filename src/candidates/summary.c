@@ -1,5 +1,7 @@
 #include "candidates/summary.h"
 
+#include "candidates/row_sums.h"
+
 lsv_summary lsv_row_summary(const lsv_row *row, unsigned needs) {
     lsv_summary summary = {needs | LSV_KNOW_MAX, row->max, {0, 0}, 0.0};
     if (needs & LSV_KNOW_ENTROPY)

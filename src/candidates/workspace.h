@@ -4,10 +4,25 @@
 
 #include "candidates/row.h"
 
+/* The ways that a step can go. docs/sieve.md describes them. */
+enum {
+    LSV_PATH_LOWERED,
+    LSV_PATH_GATHERED_AGAIN,
+    LSV_PATH_DREW_FIRST,
+    LSV_PATH_RACED_AGAIN,
+    LSV_PATH_DRAW_UNPROVED,
+    LSV_PATH_ESTIMATED_FLOOR,
+    LSV_PATH_EXACT_SUMS,
+    LSV_PATH_SELECTED_ABOVE,
+    LSV_PATH_BANNED_IN_ROW,
+    LSV_PATH_TIER /* plus the lsv_tier that decided */
+};
+
 /* Each array of values has room for every token and a block more. */
 typedef struct lsv_workspace {
     const lsv_kernels *kernels;
     int32_t n_vocab;
+    uint32_t paths; /* a bit for each LSV_PATH_* ever taken, so that tests can see them all run */
 
     float *z; /* gathered candidates */
     lsv_token *ids;

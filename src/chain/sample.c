@@ -40,20 +40,6 @@ static lsv_status begin(lsv_chain *chain, const lsv_input *input, bool token_onl
     return lsv_sieve_start(&now->sieve, &now->step, &now->plan, input, allowed.mask, token_only);
 }
 
-/* Unless the token is all that is wanted, the sieve ends with the distribution that it came from.
- */
-static lsv_status finish(evaluation *now, lsv_token *token, int32_t *index) {
-    const lsv_stage_run *stages = &now->plan.others;
-    for (size_t i = 0; i < stages->count; i++) {
-        if (lsv_sieve_prove_top_p(&now->sieve, stages->items + i, stages->count - i, token))
-            return LSV_OK;
-        LSV_TRY(lsv_sieve_apply(&now->sieve, stages->items + i, 1));
-    }
-    if (!now->sieve.token_only && now->sieve.has_stand_ins)
-        LSV_TRY(lsv_sieve_gather_all(&now->sieve));
-    return lsv_sieve_draw(&now->sieve, token, index);
-}
-
 static lsv_status check_raw(lsv_workspace *work, const lsv_input *input) {
     if (input->edits_applied)
         return LSV_FAIL(&work->error, LSV_ERROR_ARGUMENT,
@@ -85,7 +71,7 @@ static lsv_status sample(lsv_chain *chain, const lsv_input *given, const lsv_tok
     int32_t index = 0;
     *pending = (lsv_pending_sample){0};
     LSV_TRY(begin(chain, &input, !final, &now));
-    LSV_TRY(finish(&now, &pending->token, &index));
+    LSV_TRY(lsv_sieve_finish(sieve, &now.plan.others, &pending->token, &index));
 
     const lsv_stage *selector = lsv_stage_list_stateful(&chain->sequence.stages);
     pending->is_set = selector && !now.is_forced;

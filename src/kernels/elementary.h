@@ -36,6 +36,16 @@
 #define LSV_EXP_C4 0.0418980978f
 #define LSV_EXP_C5 0.00829028338f
 
+/* For rough weights: the minimax cubic for 2^f with |f| <= 1/2, which is within 7.6e-5 of it. */
+#define LSV_ROUGH_C0 0.99992807f
+#define LSV_ROUGH_C1 0.69326098f
+#define LSV_ROUGH_C2 0.24261112f
+#define LSV_ROUGH_C3 0.05517167f
+/* From this far below the maximum, a weight and its moment are under a hundredth of a unit. */
+#define LSV_ROUGH_DEPTH 36.0
+/* A token that a rough sum leaves out stands at this offset, which is cheaper than masking it. */
+#define LSV_ROUGH_LEFT_OUT (-40.0f)
+
 static inline uint32_t lsv_bits_of(float value) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);

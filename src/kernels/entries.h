@@ -11,6 +11,7 @@
 .rank = rank,
 .remove_below = remove_below,
 .weigh = weigh,
+.estimate = estimate,
 .spread = spread,
 .divide = divide,
 .subtract = subtract,

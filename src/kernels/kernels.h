@@ -6,6 +6,7 @@
 #define LSV_KERNELS_KERNELS_H
 
 #include "base/error.h"
+#include "kernels/hot.h"
 
 #include <float.h>
 #include <math.h>
@@ -23,6 +24,12 @@
  * through more than 32 float roundings. */
 #define LSV_ROUGH_ERROR 0x1p-19
 
+/* The same for `estimate`, which takes up to LSV_ROUGH_BLOCKS at a time. Its cubic is off
+ * by 7.6e-5, the exponent by 6e-6, and no term passes through more than 64 roundings, or 4e-6. That
+ * is under half of this, which also leaves room for the exact weights' own error of 2e-7. */
+#define LSV_ESTIMATE_ERROR 0x1p-12
+#define LSV_ROUGH_BLOCKS 32
+
 /* Logits as a caller holds them. */
 typedef struct lsv_logits {
     const void *logits;
@@ -33,8 +40,9 @@ typedef struct lsv_logits {
 
 typedef struct lsv_scan {
     float max;
-    double sum;     /* NaN or +infinity if any logit is, masked or not; with squares, a rough sum */
-    double squares; /* rough; only on request, which a source with a mask must not make */
+    double sum;     /* NaN or an infinity if any logit is one, masked or not */
+    double allowed; /* the rough sum of the logits that the mask allows; only with squares */
+    double squares; /* and of their squares; only on request */
 } lsv_scan;
 
 /* Sums of weights are integers, in units of 2^-40, so that their order cannot matter. */
@@ -42,6 +50,24 @@ typedef struct lsv_weight_sums {
     uint64_t mass;   /* of w = exp(z - max) */
     uint64_t moment; /* of w * (max - z), only on request */
 } lsv_weight_sums;
+
+/* The same two sums, where the maximum weighs 1. */
+typedef struct lsv_rough_sums {
+    double mass;
+    double moment;
+} lsv_rough_sums;
+
+/* The logits with low <= z <= high. */
+typedef struct lsv_band {
+    float low;
+    float high;
+} lsv_band;
+
+typedef struct lsv_weighing {
+    lsv_band band; /* of divided logits, from at most LSV_ROUGH_DEPTH below `max` up to it */
+    float max;
+    float divisor;
+} lsv_weighing;
 
 typedef struct lsv_tally {
     int32_t count;
@@ -90,6 +116,8 @@ typedef struct lsv_kernels {
     /* Sums exp(z - max). It also writes each unrounded weight, unless `weights` is null. */
     lsv_weight_sums (*weigh)(const float *z, int32_t n, float max, bool want_moment,
                              float *weights);
+    /* Rough: the same sums over the tokens of whole blocks that, once divided, are in the band. */
+    lsv_rough_sums (*estimate)(const float *const *blocks, int32_t n, const lsv_weighing *job);
     /* Adds the present z[i] to lane i % LSV_LANES. */
     void (*spread)(const float *z, int32_t n, float max, lsv_lanes *lanes);
 

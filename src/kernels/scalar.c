@@ -84,7 +84,7 @@ static float widen_flipped(int16_t key, int32_t type) {
 /* Widens only the two ends of each block's order. NaN and +infinity lie beyond any valid logit, so
  * they show in the sum of those. */
 static lsv_scan scan_halves(const lsv_logits *source, float *maxima) {
-    lsv_scan result = {-INFINITY, 0.0, 0.0};
+    lsv_scan result = {.max = -INFINITY};
     for (int32_t block = 0; block < lsv_blocks_in(source->n); block++) {
         const char *halves = (const char *)source->logits + (size_t)block * LSV_BLOCK * 2;
         int16_t least = INT16_MAX;
@@ -107,15 +107,19 @@ static lsv_scan scan(const lsv_logits *source, bool want_squares, float *maxima)
     if (source->type != LSV_F32 && !source->mask && !want_squares)
         return scan_halves(source, maxima);
     const lsv_logits unmasked = {source->logits, NULL, source->n, source->type};
-    lsv_scan result = {-INFINITY, 0.0, 0.0};
+    lsv_scan result = {.max = -INFINITY};
     for (int32_t block = 0; block < lsv_blocks_in(source->n); block++) {
         const int32_t n = lsv_smaller(LSV_BLOCK, source->n - block * LSV_BLOCK);
         float z[LSV_BLOCK];
         load(&unmasked, block, 1, z);
         memset(z + n, 0, (LSV_BLOCK - n) * sizeof *z);
         result.sum += sum_of_block(z, false);
-        if (want_squares)
+        for (int32_t i = 0; want_squares && source->mask && i < n; i++)
+            z[i] = lsv_mask_has(source->mask, block * LSV_BLOCK + i) ? z[i] : 0.0f;
+        if (want_squares) {
+            result.allowed += sum_of_block(z, false);
             result.squares += sum_of_block(z, true);
+        }
         if (source->mask)
             load(source, block, 1, z);
         maxima[block] = max_of(z, n);
@@ -213,6 +217,34 @@ static lsv_weight_sums weigh(const float *z, int32_t n, float max, bool want_mom
             weights[i] = weight;
     }
     return sums;
+}
+
+static inline float rough_weight(float x) {
+    const float rounded = x * LSV_EXP_LOG2E + LSV_EXP_ROUNDER;
+    const float f = x * LSV_EXP_LOG2E - (rounded - LSV_EXP_ROUNDER);
+    const float p = ((LSV_ROUGH_C3 * f + LSV_ROUGH_C2) * f + LSV_ROUGH_C1) * f + LSV_ROUGH_C0;
+    return lsv_float_of(lsv_bits_of(p) + (lsv_bits_of(rounded) << 23));
+}
+
+/* Each loop over a block is simple enough for a compiler to vectorise. */
+static lsv_rough_sums estimate(const float *const *blocks, int32_t n, const lsv_weighing *job) {
+    float mass[LSV_BLOCK] = {0};
+    float moment[LSV_BLOCK] = {0};
+    for (int32_t block = 0; block < n; block++) {
+        float x[LSV_BLOCK];
+        for (int i = 0; i < LSV_BLOCK; i++) {
+            const float z = blocks[block][i] / job->divisor;
+            const uint32_t counts = 0 - (uint32_t)((z >= job->band.low) & (z <= job->band.high));
+            x[i] = lsv_float_of((lsv_bits_of(z - job->max) & counts) |
+                                (lsv_bits_of(LSV_ROUGH_LEFT_OUT) & ~counts));
+        }
+        for (int i = 0; i < LSV_BLOCK; i++) {
+            const float weight = rough_weight(x[i]);
+            mass[i] += weight;
+            moment[i] -= weight * x[i];
+        }
+    }
+    return (lsv_rough_sums){sum_of_block(mass, false), sum_of_block(moment, false)};
 }
 
 static void spread(const float *z, int32_t n, float max, lsv_lanes *lanes) {

@@ -1,71 +1,174 @@
-/* Draw first, prove afterwards: for stages that would keep too many tokens to gather cheaply.
+/* Draw first, prove afterwards: for stages whose exact result costs far more than their token.
  *
- * A token's score depends on its rivals only through the maximum, which these stages always keep.
- * So the winner among all the tokens also wins among any of them that include it. */
-#include "candidates/gather.h"
+ * A token's score depends on its rivals only through the maximum. So the winner among some tokens
+ * also wins among any of them that include it and the maximum. */
+#include "candidates/row_sums.h"
 #include "sieve/sieve.h"
 #include "stages/draw.h"
+#include "stages/judge.h"
 
-/* ---- Top-p ---- */
+/* ---- Cuts ---- */
 
-/* Whether a stage treats each token the same however many others top-p has removed. */
-static bool goes_by_max_alone(const lsv_stage *stage, const lsv_step *step) {
-    const lsv_stage_kind *kind = stage->kind;
-    const lsv_summary any = {.known = LSV_KNOW_MAX};
-    return kind->reach && !kind->needs && kind->reach(stage, step, &any).count == 1;
+/* The stages that are left, as: a count, a cut that needs sums, and a tail. Either of the first two
+ * may be missing. The tail runs on trial, as if they were not there. */
+typedef struct outline {
+    int32_t count; /* or 0 */
+    const lsv_stage *cut;
+    const lsv_stage *const *tail;
+    size_t n_tail;
+} outline;
+
+/* The reach of a stage that needs no sums; a count of 0 for any other. */
+LSV_HOT static lsv_reach reach_by_max(const lsv_sieve *sieve, const lsv_stage *stage) {
+    const lsv_summary summary = {.known = LSV_KNOW_MAX, .max = sieve->row.max};
+    if (!stage->kind->reach || stage->kind->needs)
+        return (lsv_reach){0};
+    return stage->kind->reach(stage, sieve->step, &summary);
 }
 
-/* The mass of the blocks' maxima that lie below the floor: tokens that were not gathered. */
-static uint64_t mass_of_other_maxima(const lsv_row *row, float floor) {
-    float *weights = row->memory->block_values;
-    return row->kernels->weigh(row->maxima, row->n_blocks, row->max, false, weights).mass -
-           row->kernels->tally(row->maxima, weights, row->n_blocks, floor).mass;
+/* Sigma's interval is nearly free, and gathering by it is quicker than a race over the row. */
+static bool is_judged(const lsv_stage_kind *kind) {
+    return kind->needs & LSV_KNOW_MASS && !kind->selects && (kind->judge || !kind->apply);
 }
 
-/* Top-p keeps a token when the mass ahead of it is short of what the stage wants. The mass of any
- * tokens is a lower bound on the total, and so gives a lower bound on what it wants. Each try
- * gathers deeper. */
-static bool surely_kept(const lsv_sieve *sieve, const lsv_stage *top_p, lsv_token winner) {
-    static const float depths[] = {0.0f, 2.0f};
+LSV_HOT static bool outline_of(const lsv_sieve *sieve, const lsv_stage *const *stages, size_t n,
+                               outline *out) {
+    const lsv_stage *const *end = stages + n;
+    const lsv_reach first = reach_by_max(sieve, *stages);
+    out->count = first.floor == INFINITY && first.count > 1 ? first.count : 0;
+    stages += out->count > 0;
+    out->cut = stages < end && is_judged((*stages)->kind) ? *stages++ : NULL;
+    out->tail = stages;
+    out->n_tail = (size_t)(end - stages);
+    if (out->count > 0 ? stages == end || (out->cut && out->cut->kind->needs != LSV_KNOW_MASS)
+                       : !out->cut)
+        return false;
+    /* Such a stage treats each token the same, however many others have been removed. */
+    for (; stages < end; stages++)
+        if (reach_by_max(sieve, *stages).count != 1)
+            return false;
+    return true;
+}
+
+/* A count changes nothing for a later floor that no more than that many tokens pass. They are then
+ * a part of what the cut between the two is given, which bounds its total from below. */
+LSV_HOT static bool try_tail(const outline *stages, lsv_sieve *trial, float *floor) {
+    if (stages->count == 0)
+        return lsv_sieve_apply(trial, stages->tail, stages->n_tail) == LSV_OK;
+    *floor = reach_by_max(trial, stages->tail[0]).floor;
+    return *floor > LSV_LOWEST && *floor <= trial->row.max &&
+           lsv_row_count_blocks(&trial->row, *floor) <= stages->count &&
+           lsv_sieve_apply(trial, stages->tail, 1) == LSV_OK &&
+           trial->candidates.n <= stages->count &&
+           lsv_sieve_apply(trial, stages->tail + 1, stages->n_tail - 1) == LSV_OK;
+}
+
+LSV_HOT static lsv_token winner_of(lsv_sieve *trial, const lsv_race *race) {
+    if (!trial->gathered)
+        return lsv_race_row(&trial->row, race);
+    const int32_t index = lsv_race_candidates(&trial->candidates, race);
+    return index < 0 ? -1 : trial->candidates.ids[index];
+}
+
+LSV_HOT static lsv_verdict judge(const lsv_sieve *sieve, const lsv_stage *cut, float floor,
+                                 lsv_estimate *estimate, lsv_contender *contender) {
     const lsv_row *row = &sieve->row;
-    lsv_workspace *work = sieve->step->work;
-    const float z = lsv_row_at(row, winner);
-    if (z == row->max && winner == lsv_row_argmax(row))
-        return true;
+    if (!cut->kind->may_remove_max && contender->z == row->max &&
+        contender->token == lsv_row_argmax(row))
+        return LSV_KEPT;
+    lsv_verdict verdict;
+    if (floor > LSV_LOWEST)
+        lsv_estimate_band(estimate, (lsv_band){floor, FLT_MAX});
+    do
+        verdict = lsv_stage_judge(cut, sieve->step, estimate, contender);
+    while (verdict == LSV_UNSURE && lsv_estimate_tighten(estimate));
+    if (verdict != LSV_UNSURE)
+        lsv_sieve_record(sieve, LSV_PATH_TIER + estimate->tier);
+    return verdict;
+}
 
-    for (size_t i = 0; i < sizeof depths / sizeof *depths; i++) {
-        const float floor = lsv_saturate((double)z - depths[i]);
-        if (lsv_row_mostly_passes(row, floor)) { /* summing in place beats gathering so much */
-            uint64_t total;
-            const uint64_t ahead = lsv_row_mass_ahead(row, z, winner, &total);
-            return ahead < lsv_top_p_mass(top_p, total);
-        }
-        const lsv_candidates head =
-            lsv_gather(work, row, lsv_reach_of_floor(floor), lsv_row_summary(row, 0));
-        const uint64_t mass =
-            row->kernels->weigh(head.z, head.n, row->max, false, work->weights).mass;
-        const uint64_t ahead = lsv_mass_ahead(row->kernels, head.z, work->weights, head.n, z,
-                                              lsv_index_of(&head, winner));
-        if (ahead < lsv_top_p_mass(top_p, mass) ||
-            ahead < lsv_top_p_mass(top_p, mass + mass_of_other_maxima(row, floor)))
+/* A winner that is surely removed drops out with all beyond it, and the others race again. Without
+ * the maximum every score is rounded a little differently, by far less than the margin. */
+LSV_HOT static bool draw_before_cut(const lsv_sieve *sieve, const outline *stages,
+                                    lsv_token *token) {
+    enum {
+        MOST_RACES = 6
+    };
+    const lsv_row *row = &sieve->row;
+    const bool keeps_max = !stages->cut || !stages->cut->kind->may_remove_max;
+    lsv_sieve trial = *sieve; /* no stage of the tail edits the row, so the original stays valid */
+    float floor = LSV_LOWEST;
+    if (!try_tail(stages, &trial, &floor) || (trial.gathered && !keeps_max))
+        return false;
+
+    lsv_race race = {sieve->step->noise, keeps_max ? 0.0 : 1e-9, NULL, {LSV_LOWEST, FLT_MAX}};
+    lsv_estimate estimate =
+        stages->count > 0 ? lsv_estimate_greatest(row, stages->count) : lsv_estimate_weights(row);
+    for (int i = 0; i < MOST_RACES && (*token = winner_of(&trial, &race)) >= 0; i++) {
+        if (!stages->cut)
             return true;
+        lsv_contender contender = {*token, lsv_row_at(row, *token), race.running};
+        const lsv_verdict verdict = judge(sieve, stages->cut, floor, &estimate, &contender);
+        if (verdict != LSV_REMOVED)
+            return verdict == LSV_KEPT;
+        lsv_sieve_record(sieve, LSV_PATH_RACED_AGAIN);
+        race.gate = row;
+        race.running = contender.running;
     }
     return false;
 }
 
-bool lsv_sieve_prove_top_p(const lsv_sieve *sieve, const lsv_stage *const *stages, size_t n,
-                           lsv_token *token) {
-    if (stages[0]->kind != &lsv_top_p_kind || !sieve->token_only || sieve->gathered ||
-        sieve->has_stand_ins)
+/* ---- A temperature that depends on sums ---- */
+
+static lsv_token winner_at(const lsv_sieve *sieve, double temperature, double margin) {
+    lsv_row divided = sieve->row;
+    lsv_row_divide(&divided, (float)temperature);
+    return lsv_race_row(&divided, &(lsv_race){.noise = sieve->step->noise, .margin = margin});
+}
+
+/* But for the rounding of each quotient, a lead is linear in 1 / T, so one that holds at both ends
+ * holds between them, and the maximum's lead only grows as T falls. A rival that matters is within
+ * 32 of the divided maximum, and the margin is twice what four such roundings can come to. */
+static lsv_token winner_across(const lsv_sieve *sieve, lsv_interval temperatures) {
+    const lsv_row *row = &sieve->row;
+    const double margin = (fabs((double)row->max) / temperatures.low + 32.0) * 0x1p-21;
+    if (!(margin < 0.01))
+        return -1;
+    const lsv_token winner = winner_at(sieve, temperatures.high, margin);
+    const bool holds = winner >= 0 && (lsv_row_at(row, winner) == row->max ||
+                                       winner_at(sieve, temperatures.low, margin) == winner);
+    return holds ? winner : -1;
+}
+
+static bool draw_before_division(const lsv_sieve *sieve, const lsv_stage *stage, lsv_token *token) {
+    const double worth_racing = 1.1; /* the ratio of the two ends */
+    const int32_t count = lsv_row_count_present(&sieve->row);
+    lsv_estimate estimate = lsv_estimate_weights(&sieve->row);
+    while (count > 1 && lsv_estimate_tighten(&estimate)) {
+        const lsv_interval temperatures = stage->kind->temperatures(stage, &estimate, count);
+        if (temperatures.low >= FLT_MIN && temperatures.high < worth_racing * temperatures.low &&
+            (*token = winner_across(sieve, temperatures)) >= 0) {
+            lsv_sieve_record(sieve, LSV_PATH_TIER + estimate.tier);
+            return true;
+        }
+    }
+    return false;
+}
+
+LSV_HOT bool lsv_sieve_draw_first(const lsv_sieve *sieve, const lsv_stage *const *stages, size_t n,
+                                  lsv_token *token) {
+    if (!sieve->token_only || sieve->gathered || sieve->has_stand_ins)
         return false;
-    for (size_t i = 1; i < n; i++)
-        if (!goes_by_max_alone(stages[i], sieve->step))
-            return false;
-    /* None of these stages edits the row, so a copy of the sieve leaves the original valid. */
-    lsv_sieve trial = *sieve;
-    int32_t index;
-    return lsv_sieve_apply(&trial, stages + 1, n - 1) == LSV_OK &&
-           lsv_sieve_draw(&trial, token, &index) == LSV_OK && surely_kept(sieve, stages[0], *token);
+    outline parts;
+    bool is_proved;
+    if (stages[0]->kind->temperatures && n == 1 && sieve->row.divisor == 1.0f)
+        is_proved = draw_before_division(sieve, stages[0], token);
+    else if (outline_of(sieve, stages, n, &parts))
+        is_proved = draw_before_cut(sieve, &parts, token);
+    else
+        return false;
+    lsv_sieve_record(sieve, is_proved ? LSV_PATH_DREW_FIRST : LSV_PATH_DRAW_UNPROVED);
+    return is_proved;
 }
 
 /* ---- A selecting stage that is only a floor: Mirostat 2, once mu has climbed ---- */
@@ -82,9 +185,8 @@ bool lsv_sieve_select_above(lsv_sieve *sieve, float floor, lsv_summary summary) 
     const float z = lsv_row_at(row, winner);
     if (z < floor)
         return false;
-    uint64_t total;
     if (!keeps_all_mass)
-        summary.sums.mass = lsv_row_mass_ahead(row, floor, row->source.n, &total);
+        summary.sums.mass = lsv_row_mass_above(row, floor);
 
     lsv_workspace *work = sieve->step->work;
     work->z[0] = z;
@@ -92,5 +194,6 @@ bool lsv_sieve_select_above(lsv_sieve *sieve, float floor, lsv_summary summary) 
     sieve->candidates =
         (lsv_candidates){work, work->z, work->ids, 1, row->source.n, summary, false};
     sieve->gathered = true;
+    lsv_sieve_record(sieve, LSV_PATH_SELECTED_ABOVE);
     return true;
 }

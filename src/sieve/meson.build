@@ -4,6 +4,6 @@ lsv_sources += files(
   'input.c',
   'logprobs.c',
   'plan.c',
-  'rough_spread.c',
+  'reach.c',
   'sieve.c',
 )

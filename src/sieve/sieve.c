@@ -70,94 +70,89 @@ static bool row_has_unlisted(const lsv_row *row, const uint32_t *listed) {
     return false;
 }
 
+/* Sigma's sums must follow every edit, so none can wait while they are wanted. */
+LSV_HOT static void edit_with(lsv_sieve *sieve, const lsv_stage *stage) {
+    const lsv_stage_kind *kind = stage->kind;
+    lsv_row *row = &sieve->row;
+    const bool may_wait = kind->lowering && !row->lowering.counts && !sieve->spread.is_known;
+    const lsv_lowering lowering = may_wait ? kind->lowering(stage) : (lsv_lowering){0};
+    if (lowering.counts) {
+        lsv_row_lower(row, lowering);
+        lsv_sieve_record(sieve, LSV_PATH_LOWERED);
+    } else if (!kind->yields || row_has_unlisted(row, stage->singles)) {
+        kind->edit(stage, sieve->step, (lsv_editor){edit_row, sieve});
+        lsv_row_refresh(row);
+    }
+}
+
 /* Returns whether the stage could be applied without gathering. */
-static bool apply_to_row(lsv_sieve *sieve, const lsv_stage *stage) {
+LSV_HOT static bool apply_to_row(lsv_sieve *sieve, const lsv_stage *stage) {
     lsv_row *row = &sieve->row;
     if (row->divisor != 1.0f)
         return false;
     if (stage->kind->edit) {
-        if (!stage->kind->yields || row_has_unlisted(row, stage->singles)) {
-            stage->kind->edit(stage, sieve->step, (lsv_editor){edit_row, sieve});
-            lsv_row_refresh(row);
-        }
+        edit_with(sieve, stage);
         return true;
     }
     const float divisor = lsv_plain_divisor(stage, row->max);
     if (divisor == 0.0f || !max_is_real(sieve))
         return false;
     lsv_row_divide(row, divisor);
+    lsv_rough_spread_divide(&sieve->spread, divisor);
+    return true;
+}
+
+enum {
+    MOST_BANS = 256
+};
+
+/* For a stage that leaves the rest: what it removes from its reach is banned in the row. */
+static lsv_status ban_removed(lsv_sieve *sieve, const lsv_stage *stage) {
+    lsv_candidates *head = &sieve->candidates;
+    const int32_t n = head->n;
+    lsv_token ids[MOST_BANS];
+    memcpy(ids, head->ids, (size_t)n * sizeof *ids);
+    LSV_TRY(lsv_stage_apply(stage, sieve->step, head));
     sieve->spread.is_known = false;
-    return true;
-}
-
-/* ---- Gathering ---- */
-
-static void gather(lsv_sieve *sieve, lsv_reach reach, lsv_summary summary) {
-    sieve->candidates = lsv_gather(sieve->step->work, &sieve->row, reach, summary);
-    sieve->gathered = true;
-}
-
-lsv_status lsv_sieve_gather_all(lsv_sieve *sieve) {
-    if (!sieve->gathered)
-        gather(sieve, lsv_reach_of_floor(LSV_LOWEST), lsv_row_summary(&sieve->row, 0));
-    return require_real_candidates(sieve);
-}
-
-/* The rough sums bracket sigma. If no logit lies between the floors that the two ends give, every
- * sigma in the bracket keeps the same tokens, so one end can stand in for the exact value. */
-static bool gather_by_rough_sigma(lsv_sieve *sieve, const lsv_stage *stage) {
-    lsv_summary low = lsv_row_summary(&sieve->row, 0);
-    low.known |= LSV_KNOW_SIGMA;
-    lsv_summary high = low;
-    if (!lsv_rough_spread_bracket(&sieve->spread, low.max, &low.sigma, &high.sigma))
-        return false;
-    gather(sieve, stage->kind->reach(stage, sieve->step, &high), low);
-    const lsv_candidates *head = &sieve->candidates;
-    const float sure = stage->kind->reach(stage, sieve->step, &low).floor;
-    return sieve->row.kernels->tally(head->z, NULL, head->n, sure).count == head->n;
-}
-
-/* Where nearly every block comes close to the maximum, a stage that keeps a share of the mass keeps
- * much of the row. Gathering it all at once then saves weighing it twice. */
-static bool keeps_most_of_row(const lsv_row *row, const lsv_stage_kind *kind) {
-    const double close = -2.0;
-    return kind->apply && kind->needs & LSV_KNOW_MASS &&
-           lsv_row_mostly_passes(row, lsv_round_up(row->max + close));
-}
-
-static bool is_selecting_floor(const lsv_stage_kind *kind, lsv_reach reach) {
-    return kind->selects && !kind->apply && kind->needs == LSV_KNOW_MASS && reach.count == 1;
-}
-
-/* Returns whether the stage has yet to be applied. */
-static bool gather_reach(lsv_sieve *sieve, const lsv_stage *stage) {
-    const lsv_stage_kind *kind = stage->kind;
-    if (kind->needs == LSV_KNOW_SIGMA && gather_by_rough_sigma(sieve, stage))
-        return true;
-    const lsv_summary summary = lsv_row_summary(&sieve->row, kind->needs);
-    const lsv_reach reach = kind->reach(stage, sieve->step, &summary);
-    if (sieve->token_only && is_selecting_floor(kind, reach) &&
-        lsv_sieve_select_above(sieve, reach.floor, summary))
-        return false;
-    gather(sieve, reach, summary);
-    return true;
+    for (int32_t i = 0; i < n; i++)
+        if (lsv_index_of(head, ids[i]) < 0)
+            *lsv_row_edit(&sieve->row, ids[i]) = -INFINITY;
+    if (head->n < n) {
+        lsv_row_refresh(&sieve->row);
+        lsv_sieve_record(sieve, LSV_PATH_BANNED_IN_ROW);
+    }
+    return LSV_OK;
 }
 
 /* ---- Running ---- */
 
-static lsv_status apply(lsv_sieve *sieve, const lsv_stage *stage) {
+lsv_status lsv_sieve_gather_all(lsv_sieve *sieve) {
+    if (!sieve->gathered)
+        sieve->candidates =
+            lsv_gather(sieve->step->work, &sieve->row, lsv_reach_of_floor(LSV_LOWEST),
+                       lsv_row_summary(&sieve->row, 0));
+    sieve->gathered = true;
+    return require_real_candidates(sieve);
+}
+
+LSV_HOT static lsv_status apply(lsv_sieve *sieve, const lsv_stage *stage) {
+    lsv_reached reached = LSV_REACHED;
     if (!sieve->gathered) {
         if (apply_to_row(sieve, stage))
             return LSV_OK;
-        if (!stage->kind->reach || (sieve->has_stand_ins && stage->kind->needs) ||
-            keeps_most_of_row(&sieve->row, stage->kind))
-            LSV_TRY(lsv_sieve_gather_all(sieve));
-        else if (!gather_reach(sieve, stage))
+        reached = lsv_sieve_gather_reach(sieve, stage);
+        if (reached == LSV_REACHED_WINNER)
             return LSV_OK;
+        const bool leaves_the_rest = stage->kind->leaves_the_rest;
+        if (reached != LSV_REACHED_NOTHING && leaves_the_rest && sieve->candidates.n <= MOST_BANS)
+            return ban_removed(sieve, stage);
+        if (reached == LSV_REACHED_NOTHING || leaves_the_rest)
+            LSV_TRY(lsv_sieve_gather_all(sieve));
+        sieve->gathered = true;
     }
     LSV_TRY(lsv_stage_apply(stage, sieve->step, &sieve->candidates));
-    /* A rough sigma was proven for one stage alone. */
-    sieve->candidates.summary.known &= ~(unsigned)LSV_KNOW_SIGMA;
+    if (reached == LSV_REACHED_BY_ESTIMATE)
+        lsv_candidates_changed(&sieve->candidates);
     return require_real_candidates(sieve);
 }
 
@@ -180,15 +175,16 @@ static const uint32_t *intersect(lsv_workspace *work, const uint32_t *a, const u
 
 static bool sigma_comes_first(const lsv_stage_run *stages) {
     size_t i = 0;
-    while (i < stages->count && stages->items[i]->kind->edit)
+    while (i < stages->count &&
+           (stages->items[i]->kind->edit || lsv_plain_divisor(stages->items[i], 0.0f) > 0.0f))
         i++;
     return i < stages->count && stages->items[i]->kind->needs == LSV_KNOW_SIGMA;
 }
 
 lsv_status lsv_sieve_start(lsv_sieve *sieve, const lsv_step *step, const lsv_plan *plan,
-                           const lsv_input *input, const uint32_t *guide_mask, bool token_only) {
+                           const lsv_input *input, const uint32_t *allowed, bool token_only) {
     lsv_workspace *work = step->work;
-    const uint32_t *mask = intersect(work, input->mask, guide_mask);
+    const uint32_t *mask = intersect(work, input->mask, allowed);
     for (size_t i = 0; i < plan->masks.count; i++)
         mask = intersect(work, mask, plan->masks.items[i]->singles);
 
@@ -197,15 +193,16 @@ lsv_status lsv_sieve_start(lsv_sieve *sieve, const lsv_step *step, const lsv_pla
     sieve->gathered = false;
     sieve->has_stand_ins = lsv_input_omits(input, work->n_vocab);
     lsv_scan scan;
-    const bool wants_spread = !mask && !input->ids && sigma_comes_first(&plan->others);
+    const bool wants_spread = !input->ids && sigma_comes_first(&plan->others);
     LSV_TRY(lsv_input_read(input, mask, work, &sieve->row, wants_spread ? &scan : NULL));
-    sieve->spread = wants_spread ? lsv_rough_spread_of(scan, work->n_vocab) : (lsv_rough_spread){0};
+    sieve->spread =
+        wants_spread ? lsv_rough_spread_of(scan, &sieve->row.source) : (lsv_rough_spread){0};
     LSV_TRY(require_some_left(sieve, NULL));
     return lsv_sieve_apply(sieve, plan->edits.items, input->edits_applied ? 0 : plan->edits.count);
 }
 
 /* A listed token that beats the stand-ins beats the true logits too, given the same maximum. */
-lsv_status lsv_sieve_draw(lsv_sieve *sieve, lsv_token *token, int32_t *index) {
+LSV_HOT static lsv_status draw(lsv_sieve *sieve, lsv_token *token, int32_t *index) {
     if (sieve->gathered) {
         *index = lsv_draw_candidate(&sieve->candidates, sieve->step->noise);
         *token = sieve->candidates.ids[*index];
@@ -213,4 +210,16 @@ lsv_status lsv_sieve_draw(lsv_sieve *sieve, lsv_token *token, int32_t *index) {
     }
     *token = lsv_draw_from_row(&sieve->row, sieve->step->noise);
     return is_real(sieve, *token) && max_is_real(sieve) ? LSV_OK : fail_inexact(sieve);
+}
+
+LSV_HOT lsv_status lsv_sieve_finish(lsv_sieve *sieve, const lsv_stage_run *stages, lsv_token *token,
+                                    int32_t *index) {
+    for (size_t i = 0; i < stages->count; i++) {
+        if (lsv_sieve_draw_first(sieve, stages->items + i, stages->count - i, token))
+            return LSV_OK;
+        LSV_TRY(lsv_sieve_apply(sieve, stages->items + i, 1));
+    }
+    if (!sieve->token_only && sieve->has_stand_ins)
+        LSV_TRY(lsv_sieve_gather_all(sieve));
+    return draw(sieve, token, index);
 }

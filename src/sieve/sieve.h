@@ -2,13 +2,12 @@
  *
  * It starts as a row that is known by its block maxima, where edits and one temperature cost next
  * to nothing. The first stage that needs more says what is within its reach. Just that is gathered,
- * and from there the stages run as they would on the whole row. docs/architecture.md has more. */
+ * and from there the stages run as they would on the whole row. docs/sieve.md has more. */
 #ifndef LSV_SIEVE_SIEVE_H
 #define LSV_SIEVE_SIEVE_H
 
 #include "sieve/input.h"
 #include "sieve/plan.h"
-#include "sieve/rough_spread.h"
 
 typedef struct lsv_sieve {
     const lsv_step *step;
@@ -20,10 +19,10 @@ typedef struct lsv_sieve {
     lsv_rough_spread spread;
 } lsv_sieve;
 
-/* Reads the input through the guide's mask, which may be null, and applies the plan's masks and
- * edits. */
+/* Reads the input through the constraints' mask, which may be null, and applies the plan's masks
+ * and edits. */
 lsv_status lsv_sieve_start(lsv_sieve *sieve, const lsv_step *step, const lsv_plan *plan,
-                           const lsv_input *input, const uint32_t *guide_mask, bool token_only);
+                           const lsv_input *input, const uint32_t *allowed, bool token_only);
 
 /* Applies stages, and fails if one leaves nothing. */
 lsv_status lsv_sieve_apply(lsv_sieve *sieve, const lsv_stage *const *stages, size_t n);
@@ -31,13 +30,32 @@ lsv_status lsv_sieve_apply(lsv_sieve *sieve, const lsv_stage *const *stages, siz
 /* Makes `candidates` hold everything that is left. */
 lsv_status lsv_sieve_gather_all(lsv_sieve *sieve);
 
-/* Draws from what is left. *index is the token's among the candidates, if they are gathered. */
-lsv_status lsv_sieve_draw(lsv_sieve *sieve, lsv_token *token, int32_t *index);
+/* Applies stages and draws. Unless the token is all that is wanted, the sieve ends with the
+ * distribution that it came from. *index is the token's among the candidates, if they are gathered.
+ */
+lsv_status lsv_sieve_finish(lsv_sieve *sieve, const lsv_stage_run *stages, lsv_token *token,
+                            int32_t *index);
 
-/* Tries to get the token that a top-p stage and those after it would give, without finding the
- * nucleus. Either way the sieve stays as it was. */
-bool lsv_sieve_prove_top_p(const lsv_sieve *sieve, const lsv_stage *const *stages, size_t n,
-                           lsv_token *token);
+/* ---- Between the sieve's own files ---- */
+
+static inline void lsv_sieve_record(const lsv_sieve *sieve, unsigned path) {
+    sieve->step->work->paths |= 1U << path;
+}
+
+typedef enum lsv_reached {
+    LSV_REACHED_NOTHING,     /* the stage needs the whole row */
+    LSV_REACHED,             /* `candidates` hold its reach, with the row's summary */
+    LSV_REACHED_BY_ESTIMATE, /* the same, with a summary that is good for this stage alone */
+    LSV_REACHED_WINNER       /* it has been applied, and has left only the draw's winner */
+} lsv_reached;
+
+/* The row stays valid. */
+lsv_reached lsv_sieve_gather_reach(lsv_sieve *sieve, const lsv_stage *stage);
+
+/* Tries to get the token that all the remaining stages would give, without finding all that they
+ * keep. Either way the sieve stays as it was. */
+bool lsv_sieve_draw_first(const lsv_sieve *sieve, const lsv_stage *const *stages, size_t n,
+                          lsv_token *token);
 
 /* Tries to draw among the row's tokens that pass the floor, without gathering them. On success the
  * winner is the only candidate, and the summary, which must have the mass, is of them all. */

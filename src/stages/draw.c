@@ -11,13 +11,29 @@
 /* E never exceeds 23.3, so the greatest logit scores more than this. */
 #define LOSING_SCORE (-3.2)
 
+/* Where the greatest logit may be out of the race, the bounds are trusted down to this score. */
+#define LOWEST_SCORE (-30.0)
+
 typedef struct standings {
     const lsv_kernels *kernels;
-    uint64_t noise;
+    const lsv_race *rules;
     float max;
     double best;
+    double second;
+    float to_beat;  /* a token whose bound is below this does not come within the margin */
     int32_t winner; /* an index, which orders tokens as their ids do */
 } standings;
+
+static inline standings start_race(const lsv_kernels *kernels, const lsv_race *rules, float max) {
+    const bool has_max = !rules->gate || rules->running.high >= rules->gate->max;
+    const double best = has_max ? LOSING_SCORE : LOWEST_SCORE;
+    return (standings){kernels, rules, max, best, -INFINITY, (float)(best - rules->margin), -1};
+}
+
+static inline int32_t clear_winner(const standings *race) {
+    const double margin = race->rules->margin;
+    return margin == 0.0 || race->best - race->second > margin ? race->winner : -1;
+}
 
 static double variate_of(uint64_t noise, uint32_t token) {
     const uint32_t block = token / LSV_BLOCK;
@@ -28,42 +44,51 @@ static double variate_of(uint64_t noise, uint32_t token) {
     return shared + lsv_exponential(lsv_noise_word(noise, LSV_FOR_TOKEN, token));
 }
 
-static void challenge(standings *race, int32_t index, lsv_token token, float z) {
+LSV_HOT static void challenge(standings *race, int32_t index, lsv_token token, float z) {
+    const lsv_race *rules = race->rules;
+    const float gated = rules->gate ? lsv_row_at(rules->gate, token) : 0.0f;
+    if (rules->gate && (gated < rules->running.low || gated > rules->running.high))
+        return;
     const double score =
-        ((double)z - race->max) - lsv_log(variate_of(race->noise, (uint32_t)token));
+        ((double)z - race->max) - lsv_log(variate_of(rules->noise, (uint32_t)token));
     if (score > race->best || (score == race->best && index < race->winner)) {
+        race->second = race->best;
         race->best = score;
+        race->to_beat = (float)(score - rules->margin);
         race->winner = index;
+    } else if (score > race->second) {
+        race->second = score;
     }
 }
 
-/* Strikes entry i off, and returns the next whose bound is at least the best score, or n. *resume
- * is where the search goes on. */
-static int32_t next_contender(const standings *race, float *bounds, int32_t n, int32_t i,
-                              int32_t *resume) {
+/* Strikes entry i off, and returns the next that could still matter, or n. *resume is where the
+ * search goes on. */
+static inline int32_t next_contender(const standings *race, float *bounds, int32_t n, int32_t i,
+                                     int32_t *resume) {
     bounds[i] = -INFINITY;
-    *resume += race->kernels->find(bounds + *resume, n - *resume, (float)race->best);
+    *resume += race->kernels->find(bounds + *resume, n - *resume, race->to_beat);
     return *resume;
 }
 
 /* Up to a block of tokens, the first of which has the index `first`. The highest bound goes first,
  * here and among blocks, because its score usually rules out all the rest. */
-static void run_heat(standings *race, const float *z, const lsv_token *ids, int32_t first,
-                     int32_t n) {
+LSV_HOT static void run_heat(standings *race, const float *z, const lsv_token *ids, int32_t first,
+                             int32_t n) {
     _Alignas(64) float bounds[LSV_BLOCK];
-    const float top = race->kernels->bound_tokens(z, ids, first, n, race->max, race->noise, bounds);
-    if (top < race->best)
+    const float top =
+        race->kernels->bound_tokens(z, ids, first, n, race->max, race->rules->noise, bounds);
+    if (top < race->to_beat)
         return;
     for (int32_t i = race->kernels->find(bounds, n, top), resume = 0; i < n;
          i = next_contender(race, bounds, n, i, &resume))
         challenge(race, first + i, ids ? ids[i] : first + i, z[i]);
 }
 
-int32_t lsv_draw_candidate(lsv_candidates *candidates, uint64_t noise) {
-    if (candidates->n == 1)
+LSV_HOT int32_t lsv_race_candidates(lsv_candidates *candidates, const lsv_race *rules) {
+    if (candidates->n == 1 && !rules->gate)
         return 0;
     const float max = lsv_summarise(candidates, LSV_KNOW_MAX)->max;
-    standings race = {candidates->work->kernels, noise, max, LOSING_SCORE, 0};
+    standings race = start_race(candidates->work->kernels, rules, max);
     for (int32_t first = 0; first < candidates->n; first += LSV_BLOCK) {
         const float *z = candidates->z + first;
         const lsv_token *ids = candidates->ids ? candidates->ids + first : NULL;
@@ -71,24 +96,33 @@ int32_t lsv_draw_candidate(lsv_candidates *candidates, uint64_t noise) {
         /* Once there is a score to beat, one hash of the three usually settles a heat. */
         _Alignas(64) float bounds[LSV_BLOCK];
         if (first == 0 || !ids ||
-            race.kernels->bound_blocks(z, ids, n, max, noise, bounds) >= race.best)
+            race.kernels->bound_blocks(z, ids, n, max, rules->noise, bounds) >= race.to_beat)
             run_heat(&race, z, ids, first, n);
     }
-    return race.winner;
+    return clear_winner(&race);
 }
 
 /* Every E in a block is at least its A / 64, so one hash and the block's maximum bound them all. */
-lsv_token lsv_draw_from_row(const lsv_row *row, uint64_t noise) {
-    standings race = {row->kernels, noise, row->max, LOSING_SCORE, 0};
+lsv_token lsv_race_row(const lsv_row *row, const lsv_race *rules) {
+    standings race = start_race(row->kernels, rules, row->max);
     float *bounds = row->memory->block_values;
     const int32_t n = row->n_blocks;
-    const float top = row->kernels->bound_blocks(row->maxima, NULL, n, row->max, noise, bounds);
+    const float top =
+        row->kernels->bound_blocks(row->maxima, NULL, n, row->max, rules->noise, bounds);
     for (int32_t block = row->kernels->find(bounds, n, top), resume = 0; block < n;
          block = next_contender(&race, bounds, n, block, &resume)) {
         _Alignas(64) float buffer[LSV_BLOCK];
         run_heat(&race, lsv_row_open(row, block, buffer), NULL, block * LSV_BLOCK, LSV_BLOCK);
     }
-    return race.winner;
+    return clear_winner(&race);
+}
+
+LSV_HOT int32_t lsv_draw_candidate(lsv_candidates *candidates, uint64_t noise) {
+    return lsv_race_candidates(candidates, &(lsv_race){.noise = noise});
+}
+
+lsv_token lsv_draw_from_row(const lsv_row *row, uint64_t noise) {
+    return lsv_race_row(row, &(lsv_race){.noise = noise});
 }
 
 /* SplitMix64's step: add its increment, then apply its finaliser. */

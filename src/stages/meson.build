@@ -13,6 +13,7 @@ lsv_sources += files(
   'eta_cutoff.c',
   'greedy.c',
   'hold_end.c',
+  'judge.c',
   'logit_bias.c',
   'min_p.c',
   'mirostat.c',

@@ -21,8 +21,8 @@ static bool is_neutral(const lsv_stage *stage) {
             stage->reals[PRESENCE] == 0.0f);
 }
 
-static void penalise_token(const lsv_stage *stage, lsv_editor editor, lsv_token token,
-                           int32_t count) {
+static inline void penalise_token(const lsv_stage *stage, lsv_editor editor, lsv_token token,
+                                  int32_t count) {
     const float repeat = stage->reals[REPEAT];
     const double frequency = stage->reals[FREQUENCY];
     const double presence = stage->reals[PRESENCE];
@@ -61,6 +61,23 @@ static void penalise_counted(const lsv_stage *stage, const lsv_counts *counts, l
             penalise_token(stage, editor, block * LSV_BLOCK + slot, page->counts[slot]);
         }
     }
+}
+
+static inline void edit_logit(void *target, lsv_token token, lsv_edit_op op, float value) {
+    (void)token;
+    float *z = target;
+    *z = lsv_edited(*z, op, value);
+}
+
+LSV_HOT static float penalised(const void *stage, int32_t count, float z) {
+    penalise_token(stage, (lsv_editor){edit_logit, &z}, 0, count);
+    return z;
+}
+
+LSV_HOT static lsv_lowering as_lowering(const lsv_stage *stage) {
+    const bool raises_none = stage->reals[REPEAT] >= 1.0f && stage->reals[FREQUENCY] >= 0.0f &&
+                             stage->reals[PRESENCE] >= -stage->reals[FREQUENCY];
+    return (lsv_lowering){raises_none ? stage->derived : NULL, penalised, stage};
 }
 
 /* ---- Counting afresh ---- */
@@ -103,6 +120,7 @@ const lsv_stage_kind lsv_penalties_kind = {
     .restart = clear_counts,
     .follow = move_counts,
     .edit = penalise,
+    .lowering = as_lowering,
 };
 
 lsv_status lsv_penalties_stage(const lsv_penalties_params *given, lsv_stage *out,

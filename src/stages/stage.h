@@ -4,6 +4,7 @@
 
 #include "base/mask.h"
 #include "candidates/candidates.h"
+#include "candidates/estimate.h"
 
 #include <logitsieve/stages.h>
 
@@ -75,6 +76,19 @@ typedef struct lsv_editor {
     void *target;
 } lsv_editor;
 
+/* A token that has won a race which the stage had no part in. */
+typedef struct lsv_contender {
+    lsv_token token;
+    float z;
+    lsv_band running; /* the logits that are still in the race */
+} lsv_contender;
+
+typedef enum lsv_verdict {
+    LSV_UNSURE,
+    LSV_KEPT,
+    LSV_REMOVED /* and `running` now leaves out its logit, and any others that are surely removed */
+} lsv_verdict;
+
 typedef struct lsv_real_param {
     const char *name;
     float least;
@@ -118,11 +132,23 @@ struct lsv_stage_kind {
     void (*edit)(const lsv_stage *stage, const lsv_step *step, lsv_editor editor);
     bool may_ban;
     bool yields; /* it does nothing when only its listed tokens are left */
+    /* Its edits in a form that can wait, or one with null counts. */
+    lsv_lowering (*lowering)(const lsv_stage *stage);
 
     /* `reach` lets the sieve gather little. Without `apply`, the stage keeps just its reach. */
     unsigned needs; /* the LSV_KNOW_* values that `reach` reads */
     lsv_reach (*reach)(const lsv_stage *stage, const lsv_step *step, const lsv_summary *summary);
     lsv_status (*apply)(const lsv_stage *stage, const lsv_step *step, lsv_candidates *candidates);
+
+    bool leaves_the_rest; /* it only removes tokens, and none beyond its reach */
+
+    /* The sieve has the sums as intervals first. A floor must be monotone in each sum, and then
+     * needs no more. A stage that reaches by mass judges one token, and one that only divides gives
+     * an interval that holds its temperature when `count` tokens are present. */
+    lsv_verdict (*judge)(const lsv_stage *stage, lsv_estimate *estimate, lsv_contender *contender);
+    bool may_remove_max;
+    lsv_interval (*temperatures)(const lsv_stage *stage, const lsv_estimate *estimate,
+                                 int32_t count);
 
     /* A selecting stage shapes the candidates like any other, and the draw follows at once.
      * `next_state` gives the state that accepting the drawn candidate leads to. */

@@ -62,10 +62,6 @@ lsv_status lsv_xtc_stage(const lsv_xtc_params *given, lsv_stage *out, lsv_error 
 lsv_stage lsv_hold_stage(const lsv_stage_kind *kind, int32_t minimum, const lsv_token *end_tokens,
                          size_t n_end_tokens);
 
-/* What the sieve must know of two stages, so that their rules stay in their own files. */
-
-/* The mass that top-p's tokens must hold, out of a total. It never falls as the total grows. */
-uint64_t lsv_top_p_mass(const lsv_stage *stage, uint64_t total);
 /* The temperature if the stage is no more than a division for logits with that maximum, or 0. */
 float lsv_plain_divisor(const lsv_stage *stage, float max);
 

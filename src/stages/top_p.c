@@ -1,4 +1,5 @@
 /* Top-p: keeps the fewest likeliest tokens whose mass is at least p. */
+#include "stages/judge.h"
 #include "stages/plain.h"
 
 enum {
@@ -8,7 +9,8 @@ enum {
     MIN_KEEP
 };
 
-uint64_t lsv_top_p_mass(const lsv_stage *stage, uint64_t total) {
+/* It never falls as the total grows. */
+static uint64_t wanted_mass(const lsv_stage *stage, uint64_t total) {
     return (uint64_t)ceil(stage->reals[P] * (double)total);
 }
 
@@ -16,7 +18,7 @@ static lsv_reach around_nucleus(const lsv_stage *stage, const lsv_step *step,
                                 const lsv_summary *summary) {
     (void)step;
     lsv_reach reach = lsv_reach_of_count(lsv_at_least_one(stage->ints[MIN_KEEP]));
-    reach.mass = lsv_top_p_mass(stage, summary->sums.mass);
+    reach.mass = wanted_mass(stage, summary->sums.mass);
     return reach;
 }
 
@@ -25,11 +27,26 @@ static lsv_status keep_nucleus(const lsv_stage *stage, const lsv_step *step,
     const lsv_workspace *work = step->work;
     const float *weights = lsv_weights(candidates);
     const lsv_tally wanted = {lsv_at_least_one(stage->ints[MIN_KEEP]),
-                              lsv_top_p_mass(stage, candidates->summary.sums.mass)};
+                              wanted_mass(stage, candidates->summary.sums.mass)};
     const lsv_edge edge =
         lsv_select_edge(work->kernels, candidates->z, weights, candidates->n, wanted, work->spare);
     lsv_keep_prefix(candidates, candidates->z, weights, edge, false);
     return LSV_OK;
+}
+
+LSV_HOT static lsv_verdict is_in_nucleus(const lsv_stage *stage, lsv_estimate *estimate,
+                                         lsv_contender *contender) {
+    const lsv_band outer = {contender->z, FLT_MAX};
+    lsv_estimate_band(estimate, outer); /* first, because it raises the total's lower end */
+    const lsv_prefix prefix = {outer,
+                               {lsv_above(contender->z), FLT_MAX},
+                               wanted_mass(stage, estimate->low.sums.mass),
+                               wanted_mass(stage, estimate->high.sums.mass),
+                               stage->ints[MIN_KEEP]};
+    const lsv_verdict verdict = lsv_judge_prefix(estimate, contender, &prefix);
+    if (verdict == LSV_REMOVED)
+        contender->running.low = prefix.inner.low;
+    return verdict;
 }
 
 const lsv_stage_kind lsv_top_p_kind = {
@@ -40,6 +57,7 @@ const lsv_stage_kind lsv_top_p_kind = {
     .needs = LSV_KNOW_MASS,
     .reach = around_nucleus,
     .apply = keep_nucleus,
+    .judge = is_in_nucleus,
 };
 
 lsv_stage lsv_top_p_stage(float p, int32_t min_keep) {

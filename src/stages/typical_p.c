@@ -1,6 +1,7 @@
 /* Typical-p: keeps the tokens whose surprise is nearest the entropy, until their mass passes p.
  *
  * -ln p - H equals the mean logit less z, so the order is by nearness to the mean logit. */
+#include "stages/judge.h"
 #include "stages/plain.h"
 
 enum {
@@ -52,10 +53,39 @@ static lsv_status keep_band(const lsv_stage *stage, const lsv_step *step,
     return LSV_OK;
 }
 
+/* The tokens that come before a contender lie between it and its mirror image in the mean. A key is
+ * two float roundings of offsets, and the mean one more, which the blur covers many times over. */
+static lsv_verdict is_in_band(const lsv_stage *stage, lsv_estimate *estimate,
+                              lsv_contender *contender) {
+    const double worth_judging = 1.5; /* the width of the mean's interval, in nats */
+    const lsv_interval mean = lsv_estimate_mean_offset(estimate);
+    if (mean.high - mean.low > worth_judging)
+        return LSV_UNSURE;
+    const double max = estimate->low.max;
+    const double own = contender->z - max;
+    const double blur = (fabs(own) + fabs(mean.low)) * 0x1p-19 + fabs(max) * 0x1p-50 + 0x1p-100;
+    const lsv_interval mirror = {2.0 * mean.low - own, 2.0 * mean.high - own};
+    const bool is_below = own < mirror.low;
+    const lsv_interval outer = {is_below ? own : mirror.low, own > mirror.high ? own : mirror.high};
+    const lsv_interval inner = {is_below ? own : mirror.high, is_below ? mirror.low : own};
+    const lsv_prefix prefix = {
+        {lsv_round_up(max + outer.low - blur), -lsv_round_up(-(max + outer.high + blur))},
+        {lsv_round_up(max + inner.low + blur), -lsv_round_up(-(max + inner.high - blur))},
+        wanted_mass(stage, &estimate->low),
+        wanted_mass(stage, &estimate->high),
+        stage->ints[MIN_KEEP]};
+    const lsv_verdict verdict = lsv_judge_prefix(estimate, contender, &prefix);
+    if (verdict == LSV_REMOVED && is_below)
+        contender->running.low = lsv_above(contender->z);
+    else if (verdict == LSV_REMOVED)
+        contender->running.high = lsv_below(contender->z);
+    return verdict;
+}
+
 #define KEEPS_BAND                                                                                 \
     .reals = {[P] = {"p", 0.0f, 1.0f}}, .ints = {[MIN_KEEP] = {"min_keep", 0}},                    \
     .is_off = lsv_first_real_is_one, .needs = LSV_KNOW_ENTROPY, .reach = around_band,              \
-    .apply = keep_band
+    .apply = keep_band, .judge = is_in_band, .may_remove_max = true
 
 const lsv_stage_kind lsv_typical_p_kind = {.name = "typical_p", KEEPS_BAND};
 const lsv_stage_kind lsv_typical_p_with_ties_kind = {.name = "typical_p_with_ties", KEEPS_BAND};

@@ -25,20 +25,36 @@ static bool is_protected(const lsv_stage *stage, lsv_token token) {
     return stage->singles && lsv_mask_has(stage->singles, token);
 }
 
+/* Under 2 + 1 / threshold tokens are likely, so min_keep more than that shows if enough are left.
+ */
+static lsv_reach likely_tokens(const lsv_stage *stage, const lsv_step *step,
+                               const lsv_summary *summary) {
+    (void)step;
+    lsv_reach reach =
+        lsv_reach_of_floor(lsv_floor_of_probability(summary, stage->reals[THRESHOLD]));
+    if (stage->ints[MIN_KEEP] > 1) {
+        const double enough =
+            stage->ints[MIN_KEEP] + 2.0 + 1.01 / (stage->reals[THRESHOLD] + FLT_MIN);
+        reach.count = enough < LSV_MAX_VOCAB ? (int32_t)enough : LSV_MAX_VOCAB;
+    }
+    return reach;
+}
+
 static lsv_status exclude_top(const lsv_stage *stage, const lsv_step *step,
                               lsv_candidates *candidates) {
     const lsv_workspace *work = step->work;
-    const float floor =
-        lsv_floor_of_probability(lsv_summarise(candidates, LSV_KNOW_MASS), stage->reals[THRESHOLD]);
+    const float floor = likely_tokens(stage, step, lsv_summarise(candidates, LSV_KNOW_MASS)).floor;
+    const lsv_pairs found = {work->spare.keys, work->weights}; /* the row's patches must stay */
+    candidates->weighed = false;
     const int32_t n_likely =
-        work->kernels->keep(candidates->z, NULL, 0, candidates->n, floor, FLT_MAX, work->spare);
+        work->kernels->keep(candidates->z, NULL, 0, candidates->n, floor, FLT_MAX, found);
     if (n_likely < 2 || lsv_count_present(candidates) - (n_likely - 1) < stage->ints[MIN_KEEP])
         return LSV_OK;
 
-    const int32_t *likely = work->spare.payloads;
+    const int32_t *likely = found.payloads;
     int32_t spared = 0;
     for (int32_t i = 1; i < n_likely; i++)
-        if (work->spare.keys[i] < work->spare.keys[spared])
+        if (found.keys[i] < found.keys[spared])
             spared = i;
     for (int32_t i = 0; i < n_likely; i++)
         if (i != spared && is_protected(stage, lsv_token_at(candidates, likely[i])))
@@ -58,7 +74,10 @@ const lsv_stage_kind lsv_xtc_kind = {
     .has_sets = true,
     .is_off = never_acts,
     .skips_step = loses_toss,
+    .needs = LSV_KNOW_MASS,
+    .reach = likely_tokens,
     .apply = exclude_top,
+    .leaves_the_rest = true,
 };
 
 lsv_status lsv_xtc_stage(const lsv_xtc_params *given, lsv_stage *out, lsv_error *error) {

@@ -2,6 +2,7 @@
  * Inputs are exactly sized heap blocks, so AddressSanitizer sees any read past their end. */
 #include "support/support.h"
 
+#include "base/mask.h"
 #include "kernels/kernels.h"
 #include "kernels/noise.h"
 
@@ -114,20 +115,21 @@ static void check_rough_sums(const lsv_logits *source, lsv_scan scan) {
     double magnitude = 0;
     double squares = 0;
     for (int32_t i = 0; i < source->n; i++) {
-        const double z = lsv_logits_read(source, i);
+        const bool is_masked = source->mask && !lsv_mask_has(source->mask, i);
+        const double z = is_masked ? 0.0 : lsv_logits_read(source, i);
         sum += z;
         magnitude += fabs(z);
         squares += z * z;
     }
     if (squares > 1e37)
         return;
-    assert_near(scan.sum, sum, LSV_ROUGH_ERROR * magnitude);
+    assert_near(scan.allowed, sum, LSV_ROUGH_ERROR * magnitude);
     assert_near(scan.squares, squares, LSV_ROUGH_ERROR * squares + 1e-37);
 }
 
 static void check_source(const trial *t, const lsv_logits *source) {
     const int32_t n_blocks = lsv_blocks_in(t->n);
-    for (int squares = 0; squares <= !source->mask; squares++) {
+    for (int squares = 0; squares <= 1; squares++) {
         const outputs maxima = outputs_from(NULL, n_blocks);
         const lsv_scan ours = t->set->scan(source, squares, maxima.ours);
         const lsv_scan theirs = scalar->scan(source, squares, maxima.theirs);

@@ -8,6 +8,7 @@
 
 #include "kernels/simd/arithmetic.h"
 #include "kernels/simd/bounds.h"
+#include "kernels/simd/estimate.h"
 #include "kernels/simd/scan.h"
 #include "kernels/simd/search.h"
 #include "kernels/simd/weights.h"

@@ -11,6 +11,7 @@ typedef struct scan_kind {
 
 typedef struct running_sums {
     vf sum;
+    vf allowed; /* only under a mask: without one, it is `sum` */
     vf squares;
     vh top_signed; /* the greatest 16-bit logits, read as integers */
     vh top_unsigned;
@@ -24,8 +25,12 @@ LSV_INLINE vf read_vector(const void *logits, int32_t type, size_t i) {
     return vf_of_bits(vi_shl(vi_load_u16((const char *)logits + 2 * i), 16));
 }
 
+LSV_INLINE vm mask_at(const uint32_t *mask, size_t i) {
+    return vm_from_bits(mask[i / 32] >> i % 32);
+}
+
 LSV_INLINE vf apply_mask(vf z, const uint32_t *mask, size_t i) {
-    return vf_select(vm_from_bits(mask[i / 32] >> i % 32), z, vf_absent());
+    return vf_select(mask_at(mask, i), z, vf_absent());
 }
 
 /* A 16-bit float is a sign and a magnitude, so integer instructions can compare them before any is
@@ -54,17 +59,20 @@ LSV_INLINE vf scan_halves(const char *logits, int32_t type, running_sums *sums) 
     return HALVES == WIDTH ? first : vf_max(first, read_vector(greatest, type, HALVES - WIDTH));
 }
 
-/* NaN and +infinity have greater magnitudes than any valid logit of their sign. */
-LSV_INLINE bool has_bad_half(const running_sums *sums, int32_t type) {
+/* What a sum would show: NaN and the infinities have the greatest magnitudes of their sign. */
+LSV_INLINE double sum_of_halves(const running_sums *sums, int32_t type) {
     const unsigned infinity = type == LSV_F16 ? 0x7c00 : 0x7f80;
     uint16_t positive[HALVES];
     uint16_t negative[HALVES];
     vh_store(positive, sums->top_signed);
     vh_store(negative, sums->top_unsigned);
     bool bad = false;
-    for (int i = 0; i < HALVES; i++)
+    bool absent = false;
+    for (int i = 0; i < HALVES; i++) {
         bad |= positive[i] >= infinity || negative[i] > (0x8000 | infinity);
-    return bad;
+        absent |= negative[i] == (0x8000 | infinity);
+    }
+    return bad ? INFINITY : absent ? -INFINITY : 0.0;
 }
 
 /* A vector that holds the block's maximum in some lane. Summing is also the cheapest check for
@@ -74,6 +82,7 @@ LSV_INLINE vf scan_block(lsv_logits source, scan_kind kind, size_t block, runnin
         return scan_halves((const char *)source.logits + 2 * block * LSV_BLOCK, kind.type, sums);
     vf max = vf_absent();
     vf sum = vf_all(0.0f);
+    vf allowed = vf_all(0.0f);
     vf squares = vf_all(0.0f);
     LSV_UNROLL
     for (size_t v = 0; v < PER_BLOCK; v += 2) {
@@ -83,6 +92,11 @@ LSV_INLINE vf scan_block(lsv_logits source, scan_kind kind, size_t block, runnin
         vf_pin(a);
         vf_pin(b);
         sum = v ? vf_add(sum, vf_add(a, b)) : vf_add(a, b);
+        if (kind.squares && kind.masked) {
+            a = vf_or_zero(mask_at(source.mask, i), a);
+            b = vf_or_zero(mask_at(source.mask, i + WIDTH), b);
+            allowed = vf_add(allowed, vf_add(a, b));
+        }
         if (kind.squares)
             squares = vf_madd(a, a, vf_madd(b, b, squares));
         if (kind.masked) {
@@ -94,6 +108,8 @@ LSV_INLINE vf scan_block(lsv_logits source, scan_kind kind, size_t block, runnin
     sums->sum = vf_add(sums->sum, sum);
     if (kind.squares)
         sums->squares = vf_add(sums->squares, squares);
+    if (kind.squares && kind.masked)
+        sums->allowed = vf_add(sums->allowed, allowed);
     vf_pin(sums->sum);
     if (kind.squares)
         vf_pin(sums->squares);
@@ -104,7 +120,8 @@ LSV_INLINE vf scan_block(lsv_logits source, scan_kind kind, size_t block, runnin
 LSV_INLINE void flush_sums(running_sums *sums, lsv_scan *result) {
     result->sum += vf_sum_lanes(sums->sum);
     result->squares += vf_sum_lanes(sums->squares);
-    sums->sum = sums->squares = vf_all(0.0f);
+    result->allowed += vf_sum_lanes(sums->allowed);
+    sums->sum = sums->allowed = sums->squares = vf_all(0.0f);
 }
 
 /* The row from `block` on, as a source of its own. */
@@ -118,13 +135,13 @@ LSV_INLINE lsv_logits source_from(lsv_logits source, int32_t type, int32_t block
 LSV_INLINE lsv_scan scan_as(const lsv_logits *given, scan_kind kind, float *maxima) {
     const lsv_logits source = *given;
     const int32_t n_whole = source.n / LSV_BLOCK;
-    lsv_scan result = {-INFINITY, 0.0, 0.0};
+    lsv_scan result = {.max = -INFINITY};
     if (source.n % LSV_BLOCK) {
         const lsv_logits tail = source_from(source, kind.type, n_whole);
         result = lsv_kernels_scalar.scan(&tail, kind.squares, maxima + n_whole);
     }
 
-    running_sums sums = {vf_all(0.0f), vf_all(0.0f), vh_zero(), vh_zero()};
+    running_sums sums = {vf_all(0.0f), vf_all(0.0f), vf_all(0.0f), vh_zero(), vh_zero()};
     vf max = vf_all(result.max);
     /* Backwards: the row's end was written last, so it is likeliest to be in a near cache, and the
      * low ids, where the likely tokens are, stay there for the gather. */
@@ -149,14 +166,18 @@ LSV_INLINE lsv_scan scan_as(const lsv_logits *given, scan_kind kind, float *maxi
             flush_sums(&sums, &result);
     }
     flush_sums(&sums, &result);
-    if (kind.type != LSV_F32 && has_bad_half(&sums, kind.type))
-        result.sum = INFINITY;
+    if (kind.type != LSV_F32)
+        result.sum += sum_of_halves(&sums, kind.type);
+    if (!kind.masked)
+        result.allowed = result.sum;
     result.max = lsv_unsigned_zero(vf_max_lane(max));
     return result;
 }
 
 LSV_INLINE lsv_scan scan_type(const lsv_logits *source, int32_t type, bool want_squares,
                               float *maxima) {
+    if (source->mask && want_squares)
+        return scan_as(source, (scan_kind){type, true, true}, maxima);
     if (source->mask)
         return scan_as(source, (scan_kind){type, true, false}, maxima);
     if (want_squares)

@@ -1,6 +1,6 @@
 /* Bounds on a row's standard deviation, from the rough sums that reading it gives almost free. */
-#ifndef LSV_SIEVE_ROUGH_SPREAD_H
-#define LSV_SIEVE_ROUGH_SPREAD_H
+#ifndef LSV_CANDIDATES_ROUGH_SPREAD_H
+#define LSV_CANDIDATES_ROUGH_SPREAD_H
 
 #include "kernels/kernels.h"
 
@@ -13,10 +13,11 @@ typedef struct lsv_rough_spread {
     double all_squares; /* of every value ever summed: the errors are relative to this */
 } lsv_rough_spread;
 
-lsv_rough_spread lsv_rough_spread_of(lsv_scan scan, int32_t n);
+lsv_rough_spread lsv_rough_spread_of(lsv_scan scan, const lsv_logits *source);
 
-/* Follows an edit. */
+/* These follow an edit, and a division. */
 void lsv_rough_spread_replace(lsv_rough_spread *spread, float before, float after);
+void lsv_rough_spread_divide(lsv_rough_spread *spread, float divisor);
 
 /* Returns whether it has bounds on what lsv_sigma_of would give. */
 bool lsv_rough_spread_bracket(const lsv_rough_spread *spread, float max, double *low, double *high);

@@ -1,0 +1,4 @@
+#ifndef LSV_KERNELS_HOT_H
+#define LSV_KERNELS_HOT_H
+#define LSV_HOT
+#endif
