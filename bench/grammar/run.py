@@ -1,12 +1,13 @@
-"""Times grammar masks for logitsieve, llama.cpp and llguidance, and prints the table of targets.
+"""Measures JSON Schema beside llguidance, and GBNF masks beside llama.cpp and llguidance.
 
-This script prepares the vocabulary and the texts, and times llguidance. The program named on the
-command line times the two C libraries. Every time is in microseconds.
+For GBNF, this script prepares the vocabulary and the texts, and times llguidance. The program named
+on the command line times the two C libraries. Every time is in microseconds.
 """
 
 import argparse
 import base64
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -17,9 +18,11 @@ from typing import Any
 import gguf
 import llguidance
 import numpy as np
+import schemas
 
 HERE = Path(__file__).resolve().parent
 SHARED = HERE.parents[2] / "shared"
+DEMO_VOCAB = HERE.parents[1] / "src/tools/demo/data/vocab.bin"
 N_VOCAB = 151_936  # the length of a Qwen row; the ids past the last piece are padding
 END_OF_TEXT = "<|endoftext|>"
 MOST_TOKENS = 100
@@ -44,13 +47,23 @@ def read_pieces() -> list[bytes]:
     return [base64.b64decode(piece) for _, piece in ranked]
 
 
-def make_tokenizer(pieces: list[bytes]) -> llguidance.LLTokenizer:
+def read_demo_pieces() -> list[bytes]:
+    """The demo's vocabulary, less its special tokens and repeats, and with every byte."""
+    data, at, pieces = DEMO_VOCAB.read_bytes(), 0, []
+    while at < len(data):
+        pieces.append(data[at + 1 : at + 1 + data[at]])
+        at += 1 + data[at]
+    plain = [piece for piece in pieces if piece and not re.fullmatch(rb"<[\w|]+>", piece)]
+    return list(dict.fromkeys([bytes([byte]) for byte in range(256)] + plain))
+
+
+def make_tokenizer(pieces: list[bytes], n_vocab: int) -> llguidance.LLTokenizer:
     tokenizer: llguidance.LLTokenizer = llguidance.LLTokenizer.from_tiktoken(
         encoder={piece: rank for rank, piece in enumerate(pieces)},
         special_tokens={END_OF_TEXT: len(pieces)},
         pattern=QWEN_SPLIT,
         eos_token=len(pieces),
-        n_vocab=N_VOCAB,
+        n_vocab=n_vocab,
     )
     return tokenizer
 
@@ -200,19 +213,9 @@ def print_tables(grammars: dict[str, Any], targets: list[dict[str, Any]]) -> Non
         print(f"{row['name']:44}{measured:>11}{target:>11}  {'met' if row['met'] else 'MISSED'}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="./run bench-grammar", description=__doc__)
-    parser.add_argument("program", help=argparse.SUPPRESS)  # grammar-bench, which ./run supplies
-    parser.add_argument("--only", default="", metavar="PART", help="grammars with this in the name")
-    parser.add_argument("--no-peers", action="store_true", help="time logitsieve alone")
-    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
-    flags = parser.parse_args()
-    if not (SHARED / "vocab/qwen.tiktoken").exists():
-        sys.exit(f"This benchmark needs the grammars, logits and Qwen vocabulary in {SHARED}.")
-
-    say("Reading the vocabulary...")
-    pieces = read_pieces()
-    tokenizer = make_tokenizer(pieces)
+def measure_gbnf(
+    flags: argparse.Namespace, pieces: list[bytes], tokenizer: llguidance.LLTokenizer
+) -> dict[str, Any]:
     texts = tokenize_texts(tokenizer, flags.only)
     times = time_libraries([flags.program, "alone" if flags.no_peers else "peers"], pieces, texts)
     pooled: dict[str, list[float]] = {}
@@ -225,10 +228,69 @@ def main() -> None:
 
     grammars = {name: summarise(times[name]) for name in texts} | {"all": summarise(pooled)}
     targets = judge(times, pooled)
-    if flags.json:
-        print(json.dumps({"grammars": grammars, "targets": targets}, indent=1))
-    else:
+    if not flags.json:
         print_tables(grammars, targets)
+    return {"grammars": grammars, "targets": targets}
+
+
+def measure_schemas(
+    flags: argparse.Namespace, pieces: list[bytes], tokenizer: llguidance.LLTokenizer
+) -> dict[str, Any]:
+    folder = Path(flags.program).resolve().parents[2] / "src/json"
+    found = [*folder.glob("liblogitsieve-json.so"), *folder.glob("liblogitsieve-json.dylib")]
+    if not found:
+        sys.exit(f"Measuring schemas needs the shared JSON library, and {folder} has none.")
+    real, suite = (
+        [record for record in records if flags.only in record["name"]][:: flags.every]
+        for records in schemas.find_records(SHARED / "schemas")
+    )
+    if not real and not suite:
+        sys.exit(f"No schema's name holds {flags.only!r}.")
+    padded = pieces + [b""] * (tokenizer.vocab_size - len(pieces))
+    bench = schemas.Bench(str(found[0]), padded, tokenizer, not flags.no_peers, flags.explain)
+    bench.measure(real, suite, flags.passes, flags.part == "speed")
+    if not flags.json:
+        bench.print_table()
+    return {"schemas": bench.figures}
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def read_flags() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./run bench-grammar", description=__doc__)
+    add = parser.add_argument
+    add("program", help=argparse.SUPPRESS)  # grammar-bench, which ./run supplies
+    add("--part", choices=["gbnf", "schemas", "speed"], help="one table, or the schemas' times")
+    add("--only", default="", metavar="TEXT", help="grammars or schemas with this in the name")
+    add("--every", type=positive, default=1, metavar="N", help="take every Nth schema")
+    add("--passes", type=positive, default=N_PASSES, metavar="N", help="time schemas N times")
+    add("--explain", action="store_true", help="list the schemas that fail, and the slowest")
+    add("--no-peers", action="store_true", help="measure logitsieve alone")
+    add("--json", action="store_true", help="print JSON instead of tables")
+    return parser.parse_args()
+
+
+def main() -> None:
+    flags = read_flags()
+    has_shared = (SHARED / "vocab/qwen.tiktoken").exists()
+    if not has_shared and flags.part == "gbnf":
+        sys.exit(f"GBNF needs the grammars, logits and Qwen vocabulary in {SHARED}.")
+    say("Reading the vocabulary..." if has_shared else f"With no {SHARED}, GBNF is left out.")
+    pieces = read_pieces() if has_shared else read_demo_pieces()
+    tokenizer = make_tokenizer(pieces, N_VOCAB if has_shared else len(pieces) + 1)
+    names = json.loads((HERE / "texts.json").read_text(encoding="utf-8"))["texts"]
+    names_a_grammar = any(flags.only in name for name in names)
+    results: dict[str, Any] = {}
+    if flags.part == "gbnf" or (not flags.part and has_shared and names_a_grammar):
+        results |= measure_gbnf(flags, pieces, tokenizer)
+    if flags.part != "gbnf" and not (flags.only and results):
+        results |= measure_schemas(flags, pieces, tokenizer)
+    if flags.json:
+        print(json.dumps(results, indent=1))
 
 
 if __name__ == "__main__":
