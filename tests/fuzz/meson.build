@@ -7,6 +7,7 @@ fuzz_targets = {
   'calls': [],
   'grammar': [],
   'npy': tools_files_dep,
+  'pattern': declare_dependency(sources: pattern_fixture),
   'state': [],
   'triggers': [],
 }

@@ -12,3 +12,4 @@ cmocka_tests += {
   'grammar-syntax': {'sources': files('fixture.c', 'syntax.c')},
   'grammar-tokens': {'sources': files('fixture.c', 'tokens.c')},
 }
+subdir('pattern')

@@ -116,9 +116,8 @@ static void handles_tool_call_patterns(void **state) {
     check_examples(examples, COUNT(examples));
 }
 
-static void words_are_literal_and_full_patterns_span_the_text(void **state) {
+static void full_patterns_span_the_text(void **state) {
     (void)state;
-    assert_int_equal(search(TRIGGERS(on_word("a.(*")), "ab(* a.(*"), 5);
     assert_int_equal(search(TRIGGERS(on_full_pattern("a+(b)")), "aab"), 2);
     assert_int_equal(search(TRIGGERS(on_full_pattern("a+(b)")), "xaab"), NONE);
     assert_int_equal(search(TRIGGERS(on_full_pattern("a+(b)")), "aabx"), NONE);
@@ -127,8 +126,8 @@ static void words_are_literal_and_full_patterns_span_the_text(void **state) {
 
 static void an_earlier_trigger_beats_an_earlier_match(void **state) {
     (void)state;
-    assert_int_equal(search(TRIGGERS(on_word("b"), on_word("a")), "ab"), 1);
-    assert_int_equal(search(TRIGGERS(on_word("a"), on_word("b")), "ab"), 0);
+    assert_int_equal(search(TRIGGERS(on_pattern("b"), on_pattern("a")), "ab"), 1);
+    assert_int_equal(search(TRIGGERS(on_pattern("a"), on_pattern("b")), "ab"), 0);
 }
 
 static void lookahead_is_judged_again_as_the_text_grows(void **state) {
@@ -309,7 +308,7 @@ int main(void) {
         cmocka_unit_test(reads_characters_classes_and_counts),
         cmocka_unit_test(replays_from_the_first_group_that_is_not_empty),
         cmocka_unit_test(handles_tool_call_patterns),
-        cmocka_unit_test(words_are_literal_and_full_patterns_span_the_text),
+        cmocka_unit_test(full_patterns_span_the_text),
         cmocka_unit_test(an_earlier_trigger_beats_an_earlier_match),
         cmocka_unit_test(lookahead_is_judged_again_as_the_text_grows),
         cmocka_unit_test(refuses_unsupported_features_by_name),

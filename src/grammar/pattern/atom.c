@@ -198,7 +198,7 @@ static bool starts_with_bracket(const lsv_pattern_text *text) {
         return false;
     for (size_t i = 1;; i++) {
         const int byte = lsv_pattern_peek(text, i);
-        if (byte < 0 || byte == ']' || (byte == '[' && i > 1))
+        if (byte < 0 || byte == ']' || byte == '[')
             return byte == ']';
         i += byte == '\\';
     }
@@ -231,7 +231,7 @@ static void finish_bytes(lsv_pattern_text *text, uint32_t byte, lsv_tree_node *n
 }
 
 lsv_status lsv_pattern_read_atom(lsv_pattern_text *text, lsv_ranges *ranges, lsv_tree_node *node) {
-    lsv_char_set set = {text->arena, ranges, ranges->n, text->reading};
+    lsv_char_set set = {text->arena, ranges, ranges->n, text->reading, 0};
     uint32_t code = SEVERAL;
     bool negated = false;
     if (lsv_pattern_peek(text, 0) == '[')

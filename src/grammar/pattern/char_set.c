@@ -6,6 +6,10 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
+static uint32_t end_of(const lsv_char_set *set) {
+    return set->reading == LSV_READ_BYTES ? 256 : LSV_END_OF_CHARACTERS;
+}
+
 lsv_status lsv_char_set_add(lsv_char_set *set, uint32_t first, uint32_t end) {
     lsv_ranges *ranges = set->ranges;
     if (ranges->n > set->first && lsv_range_end(ranges->items[ranges->n - 1]) == first) {
@@ -43,9 +47,8 @@ lsv_status lsv_char_set_finish(lsv_char_set *set, bool negated) {
             items[n_kept++] = gap << 32 | first;
         gap = end;
     }
-    const uint32_t end = set->reading == LSV_READ_BYTES ? 256 : LSV_END_OF_CHARACTERS;
-    if (negated && gap < end)
-        items[n_kept++] = gap << 32 | end;
+    if (negated && gap < end_of(set))
+        items[n_kept++] = gap << 32 | end_of(set);
     ranges->n = set->first + (uint32_t)n_kept;
     return LSV_OK;
 }
@@ -89,7 +92,7 @@ lsv_status lsv_char_set_add_property(lsv_char_set *set, const char *name, size_t
         const lsv_property *property = &lsv_properties[i];
         if (!is_among(property->names, name, length))
             continue;
-        lsv_char_set part = {set->arena, set->ranges, set->ranges->n, set->reading};
+        lsv_char_set part = {set->arena, set->ranges, set->ranges->n, set->reading, 0};
         LSV_TRY(add_categories(&part, property->categories));
         LSV_TRY(add_bounds(&part, lsv_property_bounds + property->first, property->n_bounds));
         return lsv_char_set_finish(&part, negated);
@@ -117,19 +120,24 @@ static lsv_status add_line_ends(lsv_char_set *set) {
                                                        : 2);
 }
 
-/* Python's \w takes the letters and numbers of its own Unicode, which may be a later one. */
+/* Python's \w takes the letters and numbers of its own Unicode, which may be a later one. Rust's,
+ * which pydantic uses, takes marks too. */
 static lsv_status add_words(lsv_char_set *set) {
     static const uint32_t ascii[] = {'0', '9' + 1, 'A', 'Z' + 1, '_', '_' + 1, 'a', 'z' + 1};
     LSV_TRY(add_bounds(set, ascii, COUNT(ascii)));
     if (set->reading != LSV_READ_WIDE)
         return LSV_OK;
-    return add_categories(set, LSV_CATEGORY_L | LSV_CATEGORY_N | LSV_CATEGORY_CN);
+    return add_categories(set, LSV_CATEGORY_L | LSV_CATEGORY_M | LSV_CATEGORY_N | LSV_CATEGORY_CN);
 }
 
 lsv_status lsv_char_set_add_shorthand(lsv_char_set *set, int letter) {
     const bool negated = letter < 'a';
+    /* However engines read \w, they agree on [\w\W]. */
+    set->shorthands |= UINT64_C(1) << letter % 64;
+    if (set->shorthands >> (letter ^ 0x20) % 64 & 1)
+        return lsv_char_set_add(set, 0, end_of(set));
     lsv_char_set part = {set->arena, set->ranges, set->ranges->n,
-                         negated ? lsv_reading_negated(set->reading) : set->reading};
+                         negated ? lsv_reading_negated(set->reading) : set->reading, 0};
     if (letter == '.')
         LSV_TRY(add_line_ends(&part));
     else if ((letter | 0x20) == 's')

@@ -13,6 +13,7 @@ typedef struct lsv_char_set {
     lsv_ranges *ranges;
     uint32_t first; /* its ranges are those from here on, in any order until it is finished */
     lsv_reading reading;
+    uint64_t shorthands; /* those added, with a bit for each letter */
 } lsv_char_set;
 
 /* Adds the characters from `first` up to but not including `end`. */

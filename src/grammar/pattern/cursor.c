@@ -1,61 +1,8 @@
 /* Follows a language byte by byte. The bytes so far of a character narrow it down to a block, and
  * a byte is taken if some character of the block leads to a state that can finish. */
 #include "base/mask.h"
-#include "base/utf8.h"
 #include "grammar/pattern/lengths.h"
-
-#include <string.h>
-
-typedef enum phase {
-    WHOLE, /* between characters */
-    TAIL_1,
-    TAIL_2,
-    TAIL_3,
-    LEAD_E0, /* after the lead bytes that do not take every continuation */
-    LEAD_ED,
-    LEAD_F0,
-    LEAD_F4,
-    BACKSLASH,
-    ESCAPE_U,
-    ESCAPE_UD, /* U+D000 to U+D7FF, or a surrogate pair */
-    HEX_1,
-    HEX_2,
-    HEX_3,
-    HIGH_1, /* digits are left of a pair's first half */
-    HIGH_2,
-    LOW_BACKSLASH,
-    LOW_U,
-    LOW_D,
-    LOW_C_TO_F
-} phase;
-
-/* A phase's block has so many bits, or else is always the one from `first` to `last`. In the former
- * case `first` is where some such block starts. */
-static const struct block {
-    uint32_t first;
-    uint32_t last;
-    uint8_t bits;
-} blocks[] = {
-    [TAIL_1] = {0x80, 0, 6},
-    [TAIL_2] = {0x1000, 0, 12},
-    [TAIL_3] = {0x40000, 0, 18},
-    [LEAD_E0] = {0x800, 0xFFF, 0},
-    [LEAD_ED] = {0xD000, 0xD7FF, 0},
-    [LEAD_F0] = {0x10000, 0x3FFFF, 0},
-    [LEAD_F4] = {0x100000, LSV_LAST_CODE_POINT, 0},
-    [BACKSLASH] = {0, LSV_LAST_CODE_POINT, 0},
-    [ESCAPE_U] = {0, LSV_LAST_CODE_POINT, 0},
-    [ESCAPE_UD] = {0xD000, LSV_LAST_CODE_POINT, 0},
-    [HEX_1] = {0, 0, 4},
-    [HEX_2] = {0, 0, 8},
-    [HEX_3] = {0, 0, 12},
-    [HIGH_1] = {0x10000, 0, 14},
-    [HIGH_2] = {0x10000, 0, 18},
-    [LOW_BACKSLASH] = {0x10000, 0, 10},
-    [LOW_U] = {0x10000, 0, 10},
-    [LOW_D] = {0x10000, 0, 10},
-    [LOW_C_TO_F] = {0x10000, 0, 10},
-};
+#include "grammar/pattern/partial.h"
 
 /* A place is an index, two flags and a phase. The index is the state; but inside a block that has
  * `bits` it is the first edge that starts within the block, which tells the block too. */
@@ -69,107 +16,25 @@ enum {
 _Static_assert(LSV_MAX_LANGUAGE_BYTES / sizeof(lsv_dfa_edge) <= UINT32_MAX >> INDEX_SHIFT,
                "a place can hold any edge");
 
-/* The start of a character: its phase, and the first character of its block. */
-typedef struct partial {
-    phase phase;
-    uint32_t first;
-} partial;
-
-#define REFUSED ((partial){WHOLE, LSV_NEVER})
-
-/* ---- Decoding ---- */
-
-static partial fixed(phase next) {
-    return (partial){next, blocks[next].first};
-}
-
-static partial after_lead(uint8_t byte, lsv_encoding encoding) {
-    if (encoding == LSV_ENCODING_JSON && (byte < ' ' || byte == '"' || byte == '\\'))
-        return byte == '\\' ? fixed(BACKSLASH) : REFUSED;
-    if (byte < 0xC2 || byte > 0xF4)
-        return byte < 0x80 ? (partial){WHOLE, byte} : REFUSED;
-    if (byte == 0xE0 || byte == 0xED)
-        return fixed(byte == 0xE0 ? LEAD_E0 : LEAD_ED);
-    if (byte == 0xF0 || byte == 0xF4)
-        return fixed(byte == 0xF0 ? LEAD_F0 : LEAD_F4);
-    const phase next = byte < 0xE0 ? TAIL_1 : byte < 0xF0 ? TAIL_2 : TAIL_3;
-    return (partial){next, (byte & (0x3FU >> next)) << blocks[next].bits};
-}
-
-static partial after_continuation(partial p, uint8_t byte) {
-    const bool is_lead = p.phase >= LEAD_E0;
-    const phase next = !is_lead ? p.phase - 1 : p.phase < LEAD_F0 ? TAIL_1 : TAIL_2;
-    const uint32_t bits = blocks[next].bits;
-    const uint32_t first = (p.first >> (bits + 6) << 6 | (byte & 0x3FU)) << bits;
-    if (!lsv_utf8_continues(byte) || first < p.first || (is_lead && first > blocks[p.phase].last))
-        return REFUSED;
-    return (partial){next, first};
-}
-
-static partial after_backslash(uint8_t byte) {
-    static const char letters[] = "\"\\/bfnrt";
-    static const char meanings[] = "\"\\/\b\f\n\r\t";
-    const char *letter = memchr(letters, byte, sizeof letters - 1);
-    if (letter)
-        return (partial){WHOLE, (uint32_t)meanings[letter - letters]};
-    return byte == 'u' ? fixed(ESCAPE_U) : REFUSED;
-}
-
-static partial after_digit(partial p, uint32_t digit) {
-    switch (p.phase) {
-    case ESCAPE_U:
-        return digit == 0xD ? fixed(ESCAPE_UD) : (partial){HEX_3, digit << 12};
-    case ESCAPE_UD:
-        if (digit < 8)
-            return (partial){HEX_2, 0xD000 + (digit << 8)};
-        return digit < 0xC ? (partial){HIGH_2, 0x10000 + ((digit - 8) << 18)} : REFUSED;
-    case LOW_D:
-        return digit == 0xD ? (partial){LOW_C_TO_F, p.first} : REFUSED;
-    case LOW_C_TO_F:
-        return digit >= 0xC ? (partial){HEX_2, p.first + ((digit - 0xC) << 8)} : REFUSED;
-    default: {
-        const phase next = p.phase == HEX_1    ? WHOLE
-                           : p.phase == HIGH_1 ? LOW_BACKSLASH
-                                               : p.phase - 1;
-        return (partial){next, p.first + (digit << blocks[next].bits)};
-    }
-    }
-}
-
-static partial after_byte(partial p, lsv_encoding encoding, uint8_t byte) {
-    const uint32_t lower = byte | 0x20U;
-    if (p.phase < BACKSLASH)
-        return p.phase == WHOLE ? after_lead(byte, encoding) : after_continuation(p, byte);
-    if (p.phase == BACKSLASH)
-        return after_backslash(byte);
-    if (p.phase == LOW_BACKSLASH || p.phase == LOW_U)
-        return byte == (p.phase == LOW_U ? 'u' : '\\') ? (partial){p.phase + 1, p.first} : REFUSED;
-    if (byte >= '0' && byte <= '9')
-        return after_digit(p, byte - (uint32_t)'0');
-    return lower >= 'a' && lower <= 'f' ? after_digit(p, lower - 'a' + 10) : REFUSED;
-}
-
-/* ---- Cursors ---- */
-
 static uint32_t index_of(lsv_cursor cursor) {
     return cursor.place >> INDEX_SHIFT;
 }
 
 static bool is_at_edge(lsv_cursor cursor) {
-    return !(cursor.place & DECIDED) && blocks[cursor.place & PHASE].bits > 0;
+    return !(cursor.place & DECIDED) && lsv_blocks[cursor.place & PHASE].bits > 0;
 }
 
-static partial partial_of(const lsv_dfa *dfa, lsv_cursor cursor) {
-    partial p = fixed((phase)(cursor.place & PHASE));
+static lsv_partial partial_of(const lsv_dfa *dfa, lsv_cursor cursor) {
+    lsv_partial p = lsv_partial_at((lsv_phase)(cursor.place & PHASE));
     if (is_at_edge(cursor)) {
         const uint32_t inside = dfa->edges[index_of(cursor)].first;
-        p.first = inside - ((inside - p.first) & ((UINT32_C(1) << blocks[p.phase].bits) - 1));
+        p.first = inside - ((inside - p.first) & ((UINT32_C(1) << lsv_blocks[p.phase].bits) - 1));
     }
     return p;
 }
 
-static uint32_t last_of(partial p) {
-    const struct block *block = &blocks[p.phase];
+static uint32_t last_of(lsv_partial p) {
+    const struct lsv_block *block = &lsv_blocks[p.phase];
     return block->last ? block->last : p.first + (UINT32_C(1) << block->bits) - 1;
 }
 
@@ -194,11 +59,11 @@ static uint32_t next_count(const lsv_dfa *dfa, lsv_cursor cursor) {
                            cursor.count < dfa->cuts[dfa->n_cuts - 1]);
 }
 
-static bool can_finish_block(const lsv_language *language, const lsv_dfa_edge *edge, partial p,
+static bool can_finish_block(const lsv_language *language, const lsv_dfa_edge *edge, lsv_partial p,
                              uint32_t count) {
     for (const uint32_t last = last_of(p);; edge++) {
         const bool is_skipped =
-            p.phase == ESCAPE_UD && edge->first >= 0xE000 && last_of_edge(edge) < 0x10000;
+            p.phase == LSV_ESCAPE_UD && edge->first >= 0xE000 && last_of_edge(edge) < 0x10000;
         if (!is_skipped && lsv_can_finish(language, edge->to, count))
             return true;
         if (last_of_edge(edge) >= last)
@@ -209,7 +74,7 @@ static bool can_finish_block(const lsv_language *language, const lsv_dfa_edge *e
 bool lsv_language_step(const lsv_language *language, lsv_encoding encoding, lsv_cursor *cursor,
                        uint8_t byte) {
     const lsv_dfa *dfa = &language->dfa;
-    const partial p = after_byte(partial_of(dfa, *cursor), encoding, byte);
+    const lsv_partial p = lsv_partial_step(partial_of(dfa, *cursor), encoding, byte);
     if (p.first == LSV_NEVER)
         return false;
     const uint32_t count = next_count(dfa, *cursor);
@@ -220,11 +85,11 @@ bool lsv_language_step(const lsv_language *language, lsv_encoding encoding, lsv_
         if (!can_finish_block(language, edge, p, count))
             return false;
         is_decided = last_of_edge(edge) >= last_of(p);
-        if (is_decided || blocks[p.phase].bits > 0)
+        if (is_decided || lsv_blocks[p.phase].bits > 0)
             index = is_decided ? edge->to : (uint32_t)(edge + 1 - dfa->edges);
     }
     cursor->place = index << INDEX_SHIFT | (cursor->place & UNCOUNTED) | p.phase;
-    if (p.phase == WHOLE)
+    if (p.phase == LSV_BETWEEN)
         cursor->count = count;
     else if (is_decided)
         cursor->place |= DECIDED;
@@ -240,7 +105,7 @@ lsv_cursor lsv_language_start(const lsv_language *language) {
 }
 
 bool lsv_cursor_is_between(lsv_cursor cursor) {
-    return (cursor.place & PHASE) == WHOLE;
+    return (cursor.place & PHASE) == LSV_BETWEEN;
 }
 
 bool lsv_language_accepts(const lsv_language *language, lsv_cursor cursor) {
@@ -269,18 +134,18 @@ static uint32_t lesser(uint32_t a, uint32_t b) {
 uint8_t lsv_language_run_end(const lsv_language *language, lsv_encoding encoding, lsv_cursor cursor,
                              uint8_t byte) {
     const lsv_dfa *dfa = &language->dfa;
-    const partial before = partial_of(dfa, cursor);
-    if (before.phase >= BACKSLASH)
+    const lsv_partial before = partial_of(dfa, cursor);
+    if (before.phase >= LSV_BACKSLASH)
         return byte < '"' ? '!' : byte > 'u' ? 0xFF : byte;
     uint32_t end = end_among(utf8_ends, byte);
-    if (before.phase == WHOLE && encoding == LSV_ENCODING_JSON)
+    if (before.phase == LSV_BETWEEN && encoding == LSV_ENCODING_JSON)
         end = lesser(end, end_among(json_ends, byte));
-    const partial p = after_byte(before, encoding, byte);
+    const lsv_partial p = lsv_partial_step(before, encoding, byte);
     if (p.first == LSV_NEVER || (cursor.place & DECIDED) || end == byte)
         return (uint8_t)end;
     /* The next bytes give the next blocks, and the edge may hold several of those whole. */
     const uint32_t last = lesser(last_of_edge(edge_for(dfa, cursor, p.first)), LSV_LAST_CODE_POINT);
-    const uint32_t n_blocks = (last + 1 - p.first) >> blocks[p.phase].bits;
+    const uint32_t n_blocks = (last + 1 - p.first) >> lsv_blocks[p.phase].bits;
     return (uint8_t)(n_blocks > 0 ? lesser(end, byte + n_blocks - 1) : byte);
 }
 

@@ -66,6 +66,7 @@ lsv_status lsv_lengths_prepare(lsv_arena *scratch, lsv_arena *kept, lsv_language
     lsv_dfa_sources sources;
     LSV_TRY(lsv_dfa_reverse(scratch, dfa, &sources));
     uint32_t used = 0;
+    language->n_bands = 0; /* an earlier try may have run out of memory */
     for (uint32_t state = 0; dfa->n_cuts > 0 && state < dfa->n_states; state++)
         used |= dfa->states[state].accepts;
     if (used)

@@ -9,13 +9,18 @@ enum {
     MOST_WRITTEN_OUT = 64
 };
 
+/* The first lookahead, if the pattern needs it: Python's $, which is (?=\n?$). */
+enum {
+    WIDE_END
+};
+
 typedef struct builder {
     lsv_arena *arena;
-    lsv_tree *tree;
+    const lsv_tree *tree;
     lsv_nfa *nfa;
     uint32_t *bounds;
-    uint32_t *set_of_term; /* plus one, once it is known */
-    uint32_t *terms;       /* a stack of the terms that wait to be built */
+    uint32_t *number_of_term; /* of a lookahead; of a set plus one, once it is known */
+    uint32_t *terms;          /* a stack of the terms that wait to be built */
     uint32_t n_terms;
 } builder;
 
@@ -29,64 +34,42 @@ static lsv_status add_node(builder *b, lsv_tree_kind kind, uint32_t other, uint3
 
 /* ---- Sets ---- */
 
-static lsv_status add_set(builder *b, uint32_t first, uint32_t n_ranges, uint32_t *set) {
-    LSV_TRY(LSV_ROOM(b->arena, b->bounds, 2 * n_ranges));
-    for (size_t i = 0; i < n_ranges; i++) {
-        const uint64_t range = b->tree->ranges.items[first + i];
-        b->bounds[2 * i] = lsv_past_surrogates(lsv_range_first(range));
-        b->bounds[2 * i + 1] = lsv_past_surrogates(lsv_range_end(range));
-    }
-    return lsv_intern(b->arena, &b->nfa->sets, b->bounds, 2 * (size_t)n_ranges, set);
-}
-
+/* Each state next to a \b has an edge for every range of these. So beyond ASCII, only the common
+ * blocks of punctuation and symbols are told apart from what some engine takes for a word. */
 static lsv_status add_first_sets(builder *b) {
     static const uint32_t any[] = {0, LSV_END_OF_CHARACTERS};
-    static const lsv_reading readings[] = {LSV_READ_WIDE, LSV_READ_NARROW};
-    lsv_ranges *ranges = &b->tree->ranges;
+    static const uint32_t words[] = {
+        '0',     '9' + 1, 'A',    'Z' + 1, '_',     '_' + 1, 'a',
+        'z' + 1, 0xAA,    0xAB,   0xAC,    0xBB,    0xBC,    0xBF,
+        0xC0,    0x2000,  0x2070, 0x20A0,  0x20C0,  0x2190,  0x2400,
+        0x2500,  0x2776,  0x3000, 0x3005,  0x1F300, 0x1FB00, LSV_END_OF_CHARACTERS};
+    const size_t n_in_ascii = 8;
+    lsv_interner *sets = &b->nfa->sets;
     uint32_t id;
-    LSV_TRY(lsv_intern(b->arena, &b->nfa->sets, any, 2, &id));
-    for (int i = 0; b->nfa->has_boundary && i < 2; i++) {
-        lsv_char_set set = {b->arena, ranges, ranges->n, readings[i]};
-        LSV_TRY(lsv_char_set_add_shorthand(&set, 'w'));
-        LSV_TRY(add_set(b, set.first, ranges->n - set.first, &id));
-    }
-    return LSV_OK;
+    LSV_TRY(lsv_intern(b->arena, sets, any, 2, &id));
+    if (!b->nfa->has_boundary)
+        return LSV_OK;
+    LSV_TRY(lsv_intern(b->arena, sets, words, sizeof words / sizeof *words, &id));
+    return lsv_intern(b->arena, sets, words, n_in_ascii, &id);
 }
 
 static lsv_status build_set(builder *b, uint32_t term, uint32_t *next) {
-    if (b->set_of_term[term] == 0) {
-        const lsv_tree_node *node = &b->tree->nodes[term];
-        LSV_TRY(add_set(b, node->first, node->n, &b->set_of_term[term]));
-        b->set_of_term[term]++;
+    const lsv_tree_node *node = &b->tree->nodes[term];
+    uint32_t *set = &b->number_of_term[term];
+    if (*set == 0) {
+        LSV_TRY(LSV_ROOM(b->arena, b->bounds, 2 * node->n));
+        for (size_t i = 0; i < node->n; i++) {
+            const uint64_t range = b->tree->ranges.items[node->first + i];
+            b->bounds[2 * i] = lsv_past_surrogates(lsv_range_first(range));
+            b->bounds[2 * i + 1] = lsv_past_surrogates(lsv_range_end(range));
+        }
+        LSV_TRY(lsv_intern(b->arena, &b->nfa->sets, b->bounds, 2 * (size_t)node->n, set));
+        ++*set;
     }
-    return add_node(b, LSV_TREE_SET, b->set_of_term[term] - 1, next);
+    return add_node(b, LSV_TREE_SET, *set - 1, next);
 }
 
 /* ---- Terms ---- */
-
-static lsv_status add_lookahead(builder *b, lsv_tree_kind kind, uint32_t body, uint32_t *next) {
-    lsv_nfa *nfa = b->nfa;
-    LSV_TRY(LSV_ROOM(b->arena, nfa->lookaheads, nfa->n_lookaheads + 1));
-    nfa->lookaheads[nfa->n_lookaheads] = body;
-    return add_node(b, kind, nfa->n_lookaheads++, next);
-}
-
-/* Python's $ is (?=\n?$). */
-static lsv_status build_wide_end(builder *b, uint32_t *next) {
-    static const uint32_t newline[] = {'\n', '\n' + 1};
-    uint32_t set;
-    uint32_t end = LSV_NFA_MATCHED;
-    LSV_TRY(lsv_intern(b->arena, &b->nfa->sets, newline, 2, &set));
-    LSV_TRY(add_node(b, LSV_TREE_AT_END, 0, &end));
-    uint32_t body = end;
-    LSV_TRY(add_node(b, LSV_TREE_SET, set, &body));
-    LSV_TRY(add_node(b, LSV_TREE_GROUP, end, &body));
-    if (*next != LSV_NFA_MATCHED)
-        return add_lookahead(b, LSV_TREE_AHEAD, body, next);
-    /* Nothing follows, so it can simply be matched. Copies of a term must have as many nodes. */
-    *next = body;
-    return add_node(b, LSV_TREE_GROUP, body, next);
-}
 
 /* NOLINTBEGIN(misc-no-recursion): LSV_MAX_PATTERN_DEPTH bounds it. */
 
@@ -117,13 +100,15 @@ static lsv_status build_once(builder *b, uint32_t term, uint32_t *next) {
         return build_set(b, term, next);
     if (node->kind == LSV_TREE_GROUP || node->kind == LSV_TREE_CAPTURE)
         return build_alternatives(b, term, next);
-    if (node->kind == LSV_TREE_AHEAD || node->kind == LSV_TREE_NOT_AHEAD) {
-        uint32_t body = LSV_NFA_MATCHED;
-        LSV_TRY(build_alternatives(b, term, &body));
-        return add_lookahead(b, node->kind, body, next);
+    if (lsv_is_lookahead(node->kind))
+        return add_node(b, node->kind, b->number_of_term[term], next);
+    /* Where nothing follows, a lookahead can simply be matched. */
+    if (node->kind == LSV_TREE_AT_END && node->wide && *next == LSV_NFA_MATCHED) {
+        *next = b->nfa->lookaheads[WIDE_END];
+        return add_node(b, LSV_TREE_GROUP, *next, next);
     }
     if (node->kind == LSV_TREE_AT_END && node->wide)
-        return build_wide_end(b, next);
+        return add_node(b, LSV_TREE_AHEAD, WIDE_END, next);
     LSV_TRY(add_node(b, node->kind, 0, next));
     b->nfa->nodes[*next].wide = node->wide;
     return LSV_OK;
@@ -240,6 +225,34 @@ static void count_instead(lsv_tree_node *nodes, bool whole, lsv_nfa *nfa) {
 
 /* ---- The whole pattern ---- */
 
+static lsv_status build_wide_end(builder *b) {
+    static const uint32_t newline[] = {'\n', '\n' + 1};
+    uint32_t *body = &b->nfa->lookaheads[b->nfa->n_lookaheads++];
+    uint32_t set;
+    LSV_TRY(lsv_intern(b->arena, &b->nfa->sets, newline, 2, &set));
+    LSV_TRY(add_node(b, LSV_TREE_AT_END, 0, body));
+    const uint32_t end = *body;
+    LSV_TRY(add_node(b, LSV_TREE_SET, set, body));
+    return add_node(b, LSV_TREE_GROUP, end, body);
+}
+
+/* A lookahead does not depend on what follows it, so all its copies share one body. */
+static lsv_status build_lookaheads(builder *b) {
+    const lsv_tree_node *nodes = b->tree->nodes;
+    lsv_nfa *nfa = b->nfa;
+    LSV_TRY(LSV_ROOM(b->arena, nfa->lookaheads, b->tree->n_nodes));
+    for (uint32_t term = 0; term < b->tree->n_nodes && nfa->n_lookaheads == 0; term++)
+        if (nodes[term].kind == LSV_TREE_AT_END && nodes[term].wide)
+            LSV_TRY(build_wide_end(b));
+    for (uint32_t term = b->tree->n_nodes; term-- > 0;) {
+        if (lsv_is_lookahead(nodes[term].kind)) {
+            b->number_of_term[term] = nfa->n_lookaheads;
+            LSV_TRY(build_alternatives(b, term, &nfa->lookaheads[nfa->n_lookaheads++]));
+        }
+    }
+    return LSV_OK;
+}
+
 static lsv_status add_search(builder *b, uint32_t *start) {
     const uint32_t body = *start;
     *start = b->nfa->n_nodes + 1;
@@ -257,10 +270,11 @@ lsv_status lsv_nfa_build(lsv_arena *arena, lsv_tree *tree, bool whole, lsv_nfa *
         trim_search(tree->nodes);
     count_instead(tree->nodes, whole, nfa);
 
-    LSV_TRY(LSV_ROOM(arena, b.set_of_term, tree->n_nodes));
+    LSV_TRY(LSV_ROOM(arena, b.number_of_term, tree->n_nodes));
     LSV_TRY(LSV_ROOM(arena, b.terms, tree->n_nodes));
     LSV_TRY(add_first_sets(&b));
     LSV_TRY(add_node(&b, LSV_TREE_SET, LSV_NFA_ANY, &nfa->start));
+    LSV_TRY(build_lookaheads(&b));
     if (whole)
         LSV_TRY(add_node(&b, LSV_TREE_AT_END, 0, &nfa->start));
     LSV_TRY(build_alternatives(&b, 0, &nfa->start));

@@ -3,6 +3,7 @@
  * No automaton can weigh any exponent against any count of digits. So an exponent may follow only
  * one digit from 1 to 9 and its fraction, which for a test of multiples must be zero. That is how
  * programs write numbers. The test is then a bound on the exponent. */
+#include "grammar/pattern/decimal.h"
 #include "grammar/pattern/dfa.h"
 
 #include <string.h>
@@ -12,22 +13,14 @@ enum {
     MOST_EXPONENT = 308,
     MOST_PLACES = 4096,        /* of a value, on either side of the point */
     MOST_REMAINDERS = 1 << 15, /* a divisor's digits, as a number, times its places */
+    MOST_FACTORS = 16,         /* of 2 or 5 in those digits, so more zeros than this never help */
     EXPONENT_DIGITS = 3
 };
-
-/* 0.DIGITS times ten to the `point`, with no zero at either end of the digits. */
-typedef struct decimal {
-    bool negative;
-    const char *digits;
-    int32_t n_digits;
-    int32_t before_dot; /* the text's own dot may stand among them, after so many */
-    int32_t point;
-} decimal;
 
 typedef struct tester {
     lsv_number_test test;
     bool failing;
-    decimal value;
+    lsv_decimal value;
     uint32_t divisor; /* for multiples: the value is this times ten to the `shift` */
     int32_t shift;
 } tester;
@@ -68,52 +61,9 @@ static int32_t clamp(int32_t value, int32_t low, int32_t high) {
 
 /* ---- The value ---- */
 
-static int digit_at(const decimal *value, int32_t i) {
-    return i < 0 || i >= value->n_digits ? 0 : value->digits[i + (i >= value->before_dot)] - '0';
-}
-
-static const char *past_digits(const char *at, const char *end) {
-    while (at < end && *at >= '0' && *at <= '9')
-        at++;
-    return at;
-}
-
-static bool read_exponent(const char *at, const char *end, int32_t *exponent) {
-    *exponent = 0;
-    if (at == end)
-        return true;
-    if ((*at++ | 0x20) != 'e' || at == end)
-        return false;
-    const int32_t sign = *at == '-' ? -1 : 1;
-    at += *at == '-' || *at == '+';
-    for (const char *digit = at; digit < end; digit++)
-        *exponent = clamp(*exponent * 10 + sign * (*digit - '0'), -(1 << 20), 1 << 20);
-    return at < end && past_digits(at, end) == end;
-}
-
-static bool read_decimal(lsv_span text, decimal *value) {
-    const char *end = text.bytes + text.length;
-    const bool negative = text.length > 0 && text.bytes[0] == '-';
-    const char *first = text.bytes + negative;
-    const char *dot = past_digits(first, end);
-    const char *last = dot < end && *dot == '.' ? past_digits(dot + 1, end) : dot;
-    int32_t exponent;
-    if (dot == first || last == dot + 1 || !read_exponent(last, end, &exponent))
-        return false;
-    while (first < last && (*first == '0' || *first == '.'))
-        first++;
-    while (last > first && (last[-1] == '0' || last[-1] == '.'))
-        last--;
-    const bool splits = first < dot && dot < last;
-    *value = (decimal){negative && first < last, first, (int32_t)(last - first) - splits,
-                       splits ? (int32_t)(dot - first) : INT32_MAX,
-                       first < last ? (int32_t)(dot - first) + (first > dot) + exponent : 0};
-    return true;
-}
-
 static lsv_status prepare(tester *t, lsv_span text, lsv_error *error) {
-    decimal *value = &t->value;
-    if (text.length > (size_t)4 * MOST_PLACES || !read_decimal(text, value))
+    lsv_decimal *value = &t->value;
+    if (text.length > (size_t)4 * MOST_PLACES || !lsv_decimal_read(text, value))
         return LSV_FAIL(error, LSV_ERROR_SYNTAX, "%s is not a number",
                         lsv_show_text(text.bytes, text.length).text);
     t->shift = value->point - value->n_digits;
@@ -125,7 +75,7 @@ static lsv_status prepare(tester *t, lsv_span text, lsv_error *error) {
     if (value->negative || value->n_digits == 0)
         return LSV_FAIL(error, LSV_ERROR_ARGUMENT, "a divisor must be above 0");
     for (int32_t i = 0; i < value->n_digits && t->divisor <= MOST_REMAINDERS; i++)
-        t->divisor = t->divisor * 10 + (uint32_t)digit_at(value, i);
+        t->divisor = t->divisor * 10 + (uint32_t)lsv_decimal_digit(value, i);
     if (t->divisor * (uint32_t)(1 + (t->shift < 0 ? -t->shift : t->shift)) > MOST_REMAINDERS)
         return LSV_FAIL(error, LSV_ERROR_LIMIT, "the divisor %s leaves more than %d remainders",
                         lsv_show_text(text.bytes, text.length).text, MOST_REMAINDERS);
@@ -157,14 +107,14 @@ static int order_of_digits(const tester *t, const number_state *s) {
 
 /* `s` has its new part already. */
 static void compare_digit(const tester *t, number_state *s, int digit) {
-    const decimal *bound = &t->value;
+    const lsv_decimal *bound = &t->value;
     if (is_opposite(t, s)) {
         s->verdict = 1;
     } else if (s->part == ZERO) {
         s->verdict = (int8_t)(bound->point > 0 ? -1 : 0);
         s->position = (int16_t)bound->point;
     } else {
-        const int other = digit_at(bound, s->position++);
+        const int other = lsv_decimal_digit(bound, s->position++);
         s->order = (int16_t)(s->order ? s->order : (digit > other) - (digit < other));
         if (s->part == INTEGER && s->position > bound->point)
             s->verdict = 1;
@@ -222,12 +172,11 @@ static void end_divided_integer(const tester *t, number_state *s) {
     s->position = 0;
 }
 
-/* A divisor has fewer than 16 factors of 2 or 5, so more zeros than that do not help. */
 static void divide_exponent(const tester *t, const number_state *s, int32_t *low, int32_t *high) {
     int32_t n_zeros = 0;
-    while (n_zeros < 16 && shifted(t, (uint32_t)s->order % t->divisor, n_zeros) > 0)
+    while (n_zeros < MOST_FACTORS && shifted(t, (uint32_t)s->order % t->divisor, n_zeros) > 0)
         n_zeros++;
-    const int32_t least = n_zeros < 16 ? t->shift + n_zeros : MOST_EXPONENT + 1;
+    const int32_t least = n_zeros < MOST_FACTORS ? t->shift + n_zeros : MOST_EXPONENT + 1;
     *low = t->failing ? LEAST_EXPONENT : least;
     *high = t->failing ? least - 1 : MOST_EXPONENT - (s->order > 1);
 }
@@ -313,7 +262,9 @@ static bool accepts(const tester *t, number_state s) {
         return s.part == EXPONENT_VALUE && s.ends[0] > 0;
     end_integer(t, &s);
     if (divides(t))
-        return (s.verdict || shifted(t, s.remainder, -t->shift - s.position) > 0) == t->failing;
+        return (s.verdict ||
+                shifted(t, s.remainder, clamp(-t->shift - s.position, 0, MOST_FACTORS)) > 0) ==
+               t->failing;
     return passes(t, &s, s.verdict ? s.verdict : order_of_digits(t, &s));
 }
 
@@ -324,7 +275,8 @@ static lsv_status add_state(lsv_arena *arena, const tester *t, lsv_interner *sta
     number_state last = {.words = {0}};
     memcpy(from.words, lsv_interned(states, draft->n_states), sizeof from.words);
     LSV_TRY(lsv_dfa_add_state(arena, draft, accepts(t, from), 2 * sizeof symbols));
-    LSV_TRY(lsv_arena_spend(arena, 64 + (divides(t) ? 16 * (uint64_t)from.position : 0)));
+    LSV_TRY(lsv_arena_spend(arena,
+                            64 + (divides(t) && t->shift > 0 ? 16 * (uint64_t)from.position : 0)));
     lsv_dfa_add_edge(draft, 0, REFUSED);
     uint32_t id = REFUSED;
     for (const char *symbol = symbols; *symbol; symbol++) {

@@ -104,9 +104,10 @@ static lsv_status repeat(compiler *c, size_t first, const lsv_tree_node *term) {
 
 /* ---- Nodes ---- */
 
-static lsv_status compile_bytes(compiler *c, const char *bytes, size_t n) {
-    for (size_t i = 0; i < n; i++)
-        LSV_TRY(emit(c, LSV_PATTERN_BYTE, (unsigned char)bytes[i]));
+static lsv_status compile_bytes(compiler *c, const lsv_tree_node *node) {
+    LSV_TRY(emit(c, LSV_PATTERN_BYTE, node->byte));
+    for (uint32_t i = 0; i < node->n; i++)
+        LSV_TRY(emit(c, LSV_PATTERN_BYTE, (unsigned char)c->text[node->first + i]));
     return LSV_OK;
 }
 
@@ -168,8 +169,7 @@ static lsv_status compile_once(compiler *c, uint32_t term) {
     const lsv_tree_node *node = &c->tree.nodes[term];
     switch (node->kind) {
     case LSV_TREE_BYTES:
-        LSV_TRY(emit(c, LSV_PATTERN_BYTE, node->byte));
-        return compile_bytes(c, c->text + node->first, node->n);
+        return compile_bytes(c, node);
     case LSV_TREE_SET:
         return compile_set(c, node);
     case LSV_TREE_AHEAD:
@@ -237,8 +237,7 @@ lsv_status lsv_patterns_add(lsv_patterns *patterns, const lsv_trigger *trigger,
 
     if (!is_full)
         LSV_TRY(compile_search(&c));
-    LSV_TRY(trigger->type == LSV_TRIGGER_WORD ? compile_bytes(&c, trigger->text, trigger->length)
-                                              : compile_pattern(&c, trigger->length));
+    LSV_TRY(compile_pattern(&c, trigger->length));
     if (is_full)
         LSV_TRY(emit(&c, LSV_PATTERN_AT_END, 0));
     return emit(&c, LSV_PATTERN_MATCH, 0);

@@ -1,4 +1,4 @@
-/* The words and patterns of a lazy grammar, compiled into one program for the scanner. */
+/* The patterns of a lazy grammar, compiled into one program for the scanner. */
 #ifndef LSV_GRAMMAR_PATTERN_PATTERN_H
 #define LSV_GRAMMAR_PATTERN_PATTERN_H
 
@@ -53,8 +53,7 @@ typedef struct lsv_patterns {
     size_t lookahead; /* the most bytes that any step looks ahead */
 } lsv_patterns;
 
-/* Appends a word or a pattern to `patterns`, which starts as all zeros. After a failure it can only
- * be released. */
+/* Appends to `patterns`, which starts as all zeros. After a failure it can only be released. */
 lsv_status lsv_patterns_add(lsv_patterns *patterns, const lsv_trigger *trigger,
                             const lsv_allocator *allocator, lsv_error *error);
 void lsv_patterns_release(lsv_patterns *patterns, const lsv_allocator *allocator);

@@ -154,7 +154,7 @@ static lsv_status close_over(subsets *s, uint32_t state, side after, bool *saw_e
         *saw_end = *saw_end || node->kind == LSV_TREE_AT_END;
         if (node->kind == LSV_TREE_GROUP) {
             LSV_TRY(meet(s, condition, node->other));
-        } else if (node->kind == LSV_TREE_AHEAD || node->kind == LSV_TREE_NOT_AHEAD) {
+        } else if (lsv_is_lookahead(node->kind)) {
             const uint32_t start = s->lookahead_states[node->other * N_SIDES + before];
             LSV_TRY(add_test(s, 2 * start + (node->kind == LSV_TREE_NOT_AHEAD), &condition));
         } else if (node->kind == LSV_TREE_SET || !anchor_holds(node, before, after)) {

@@ -118,10 +118,6 @@ static lsv_status read_opening(lsv_pattern_text *text, lsv_tree_kind *kind) {
 
 /* ---- Terms ---- */
 
-static bool is_lookahead(lsv_tree_kind kind) {
-    return kind == LSV_TREE_AHEAD || kind == LSV_TREE_NOT_AHEAD;
-}
-
 static lsv_status parse_atom(parser *p) {
     lsv_tree_node node = node_of(p, LSV_TREE_SET);
     LSV_TRY(lsv_pattern_read_atom(&p->text, &p->tree->ranges, &node));
@@ -137,7 +133,7 @@ static lsv_status parse_group(parser *p) {
     parser inner = *p;
     lsv_tree_kind kind;
     LSV_TRY(read_opening(&inner.text, &kind));
-    inner.plain = is_trigger(p) && is_lookahead(kind);
+    inner.plain = is_trigger(p) && lsv_is_lookahead(kind);
     if (!inner.plain && inner.depth++ == LSV_MAX_PATTERN_DEPTH)
         return LSV_FAIL(p->text.arena->cost->error, LSV_ERROR_LIMIT,
                         "groups nest more than %d deep", LSV_MAX_PATTERN_DEPTH);
@@ -164,7 +160,7 @@ static lsv_status parse_term(parser *p) {
     const uint32_t term = p->tree->n_nodes;
     LSV_TRY(is_group ? parse_group(p) : parse_atom(p));
     lsv_tree_node *node = &p->tree->nodes[term];
-    if (p->plain || is_lookahead(node->kind) || !lsv_pattern_sees_quantifier(text))
+    if (p->plain || lsv_is_lookahead(node->kind) || !lsv_pattern_sees_quantifier(text))
         return LSV_OK;
     return lsv_pattern_read_quantifier(text, node);
 }

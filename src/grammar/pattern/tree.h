@@ -35,6 +35,10 @@ typedef enum lsv_tree_kind {
     LSV_TREE_NO_BOUNDARY
 } lsv_tree_kind;
 
+static inline bool lsv_is_lookahead(lsv_tree_kind kind) {
+    return kind == LSV_TREE_AHEAD || kind == LSV_TREE_NOT_AHEAD;
+}
+
 /* A node's children follow it, each after the last one's descendants. */
 typedef struct lsv_tree_node {
     lsv_tree_kind kind;

@@ -10,6 +10,7 @@
 /* Sets of general categories, with a bit for each. */
 enum {
     LSV_CATEGORY_L = 0x3e0,
+    LSV_CATEGORY_M = 0x1c00,
     LSV_CATEGORY_N = 0xe000,
     LSV_CATEGORY_ND = 0x2000,
     LSV_CATEGORY_CN = 0x4

@@ -114,7 +114,7 @@ def table_of(database: Path) -> str:
         version=re.findall(r"\d+\.\d+", (database / "Scripts.txt").read_text(encoding="utf-8"))[0],
         masks=",\n".join(
             f"    LSV_CATEGORY_{group.upper()} = {members_of(group, categories):#x}"
-            for group in ("L", "N", "Nd", "Cn")
+            for group in ("L", "M", "N", "Nd", "Cn")
         ),
         runs=fill([*sorted(runs), END << 8]),
         bounds=fill(bounds),
