@@ -4,14 +4,20 @@
 
 static const lsv_band every_logit = {LSV_LOWEST, FLT_MAX};
 
-/* What a rough sum says of the exact one, in units of mass. The exact sum rounds each term by up to
- * half a unit, and the rough one is off by under a thousandth of a unit for each token that it
- * leaves out, so a unit for each token covers both. */
-LSV_HOT static lsv_interval in_units(const lsv_row *row, double least, double most) {
+/* Adds what a rough sum says of one that is from `least` to `most` times its true value. */
+static inline void add_rough(lsv_interval *sum, double rough, bool is_fine, double least,
+                             double most) {
+    const double error = is_fine ? LSV_FINE_ERROR : LSV_CRUDE_ERROR;
+    sum->low += rough * least * (1.0 - error);
+    sum->high += rough * most * (1.0 + error);
+}
+
+/* An exact sum rounds each term by up to half a unit of mass, and a rough one is off by under a
+ * hundredth of a unit for each token that it leaves out, so a unit for each token covers both. */
+static inline lsv_interval in_units(const lsv_row *row, lsv_interval sum) {
     const double slack = (double)row->n_blocks * LSV_BLOCK;
-    const double low = least * (1.0 - LSV_ESTIMATE_ERROR) * LSV_UNIT_MASS - slack;
-    return (lsv_interval){low > 0.0 ? low : 0.0,
-                          most * (1.0 + LSV_ESTIMATE_ERROR) * LSV_UNIT_MASS + slack};
+    const double low = sum.low * LSV_UNIT_MASS - slack;
+    return (lsv_interval){low > 0.0 ? low : 0.0, sum.high * LSV_UNIT_MASS + slack};
 }
 
 static void narrow_sum(uint64_t *low, uint64_t *high, lsv_interval found) {
@@ -28,6 +34,7 @@ LSV_HOT static lsv_estimate estimate_by_count(const lsv_row *row, unsigned known
     return (lsv_estimate){.low = {known | LSV_KNOW_MAX, row->max, {unit, 0}, 0.0},
                           .high = {known | LSV_KNOW_MAX, row->max, {most, most}, 0.0},
                           .row = row,
+                          .fine_from = INFINITY,
                           .weighed_from = INFINITY,
                           .asked = {INFINITY, INFINITY}};
 }
@@ -36,9 +43,12 @@ lsv_estimate lsv_estimate_weights(const lsv_row *row) {
     return estimate_by_count(row, LSV_KNOW_ENTROPY, row->source.n);
 }
 
-LSV_HOT lsv_estimate lsv_estimate_greatest(const lsv_row *row, int32_t count) {
+LSV_HOT lsv_estimate lsv_estimate_greatest(const lsv_row *row, int32_t count,
+                                           const float listed[LSV_BLOCK]) {
     lsv_estimate estimate = estimate_by_count(row, LSV_KNOW_MASS, count);
     estimate.is_tightest = true;
+    estimate.listed = listed;
+    lsv_estimate_band(&estimate, every_logit);
     return estimate;
 }
 
@@ -49,48 +59,91 @@ bool lsv_estimate_sigma(const lsv_row *row, const lsv_rough_spread *spread, lsv_
     return lsv_rough_spread_bracket(spread, row->max, &out->low.sigma, &out->high.sigma);
 }
 
+/* Weighs the blocks from the floor up that have not been weighed yet. */
+static void weigh_down_to(lsv_estimate *estimate, float floor, bool is_fine) {
+    const float from = estimate->weighed_from;
+    const lsv_band maxima = {floor, from < INFINITY ? lsv_below(from) : FLT_MAX};
+    const lsv_rough_sums more = lsv_row_estimate(estimate->row, every_logit, maxima, is_fine);
+    add_rough(&estimate->mass, more.mass, is_fine, 1.0, 1.0);
+    add_rough(&estimate->moment, more.moment, is_fine, 1.0, 1.0);
+    estimate->weighed_from = floor;
+    if (is_fine) {
+        estimate->fine_from = floor;
+        estimate->asked.low = INFINITY; /* so that the last band is weighed again */
+    }
+}
+
+static void weigh_next_tier(lsv_estimate *estimate) {
+    static const float depths[] = {[LSV_TIER_PEAK] = 6, [LSV_TIER_HEAD] = 9, [LSV_TIER_BODY] = 12};
+    const lsv_row *row = estimate->row;
+    if (++estimate->tier == LSV_TIER_FINE) {
+        estimate->mass = estimate->moment = (lsv_interval){0.0, 0.0};
+        estimate->weighed_from = INFINITY;
+        estimate->is_tightest = true;
+        weigh_down_to(estimate, LSV_LOWEST, true);
+        return;
+    }
+    float floor = LSV_LOWEST;
+    if (estimate->tier < LSV_TIER_CRUDE)
+        floor = lsv_round_up((double)row->max - depths[estimate->tier]);
+    const int32_t n_blocks = floor > LSV_LOWEST ? lsv_row_count_blocks(row, floor) : row->n_blocks;
+    const bool is_fine = estimate->tier == LSV_TIER_PEAK && n_blocks <= 16 + row->n_blocks / 8;
+    if (floor == LSV_LOWEST || (!is_fine && n_blocks > row->n_blocks - row->n_blocks / 4)) {
+        floor = LSV_LOWEST;
+        estimate->tier = LSV_TIER_CRUDE;
+    }
+    weigh_down_to(estimate, floor, is_fine);
+}
+
 /* A block that is not weighed holds from 1 to 64 times its maximum's weight. The same goes for the
  * moment, because d exp(-d) falls from d = 1 on. A lowered row's maxima are only upper bounds. */
 bool lsv_estimate_tighten(lsv_estimate *estimate) {
-    static const float depths[] = {
-        [LSV_TIER_PEAK] = 5, [LSV_TIER_HEAD] = 9, [LSV_TIER_BODY] = 11, [LSV_TIER_TAIL] = 13};
     if (estimate->is_tightest)
         return false;
+    weigh_next_tier(estimate);
     const lsv_row *row = estimate->row;
-    float floor = LSV_LOWEST;
-    if (++estimate->tier < LSV_TIER_ALL)
-        floor = lsv_round_up((double)row->max - depths[estimate->tier]);
-    if (floor == LSV_LOWEST ||
-        lsv_row_count_blocks(row, floor) > row->n_blocks - row->n_blocks / 4) {
-        floor = LSV_LOWEST;
-        estimate->tier = LSV_TIER_ALL;
-        estimate->is_tightest = true;
+    lsv_interval mass = estimate->mass;
+    lsv_interval moment = estimate->moment;
+    if (estimate->weighed_from > LSV_LOWEST) {
+        const lsv_band others = {LSV_LOWEST, lsv_below(estimate->weighed_from)};
+        const lsv_rough_sums maxima = lsv_row_estimate_maxima(row, others);
+        const double least = row->lowering.counts ? 0.0 : 1.0;
+        add_rough(&mass, maxima.mass, false, least, LSV_BLOCK);
+        add_rough(&moment, maxima.moment, false, least, LSV_BLOCK);
     }
-
-    const float from = estimate->weighed_from;
-    const lsv_band unweighed = {floor, from < INFINITY ? lsv_below(from) : FLT_MAX};
-    const lsv_rough_sums more = lsv_row_estimate(row, every_logit, unweighed);
-    const double mass = estimate->weighed.mass += more.mass;
-    const double moment = estimate->weighed.moment += more.moment;
-    estimate->weighed_from = floor;
-
-    lsv_rough_sums rest = {0.0, 0.0};
-    if (floor > LSV_LOWEST)
-        rest = lsv_row_estimate_maxima(row, (lsv_band){LSV_LOWEST, lsv_below(floor)});
-    const double fewest = row->lowering.counts ? 0.0 : 1.0;
-    narrow_sum(&estimate->low.sums.mass, &estimate->high.sums.mass,
-               in_units(row, mass + fewest * rest.mass, mass + LSV_BLOCK * rest.mass));
-    narrow_sum(&estimate->low.sums.moment, &estimate->high.sums.moment,
-               in_units(row, moment + fewest * rest.moment, moment + LSV_BLOCK * rest.moment));
+    narrow_sum(&estimate->low.sums.mass, &estimate->high.sums.mass, in_units(row, mass));
+    narrow_sum(&estimate->low.sums.moment, &estimate->high.sums.moment, in_units(row, moment));
     return true;
+}
+
+static lsv_interval weigh_band(const lsv_estimate *estimate, lsv_band band) {
+    const lsv_row *row = estimate->row;
+    const float fine_from = estimate->fine_from;
+    lsv_interval mass = {0.0, 0.0};
+    if (fine_from < INFINITY) {
+        const lsv_band fine = {fine_from, FLT_MAX};
+        add_rough(&mass, lsv_row_estimate(row, band, fine, true).mass, true, 1.0, 1.0);
+    }
+    if (band.low < fine_from) {
+        const lsv_band others = {LSV_LOWEST, fine_from < INFINITY ? lsv_below(fine_from) : FLT_MAX};
+        add_rough(&mass, lsv_row_estimate(row, band, others, false).mass, false, 1.0, 1.0);
+    }
+    return mass;
 }
 
 LSV_HOT lsv_interval lsv_estimate_band(lsv_estimate *estimate, lsv_band band) {
     if (band.low == estimate->asked.low && band.high == estimate->asked.high)
         return estimate->answer;
-    const double mass = lsv_row_estimate(estimate->row, band, every_logit).mass;
+    const lsv_row *row = estimate->row;
+    lsv_interval mass = {0.0, 0.0};
+    if (estimate->listed) {
+        const lsv_weighing job = lsv_weighing_of(row, band, 1.0f, true);
+        add_rough(&mass, row->kernels->estimate(&estimate->listed, 1, &job).mass, true, 1.0, 1.0);
+    } else {
+        mass = weigh_band(estimate, band);
+    }
     estimate->asked = band;
-    estimate->answer = in_units(estimate->row, mass, mass);
+    estimate->answer = in_units(row, mass);
     narrow_sum(&estimate->low.sums.mass, &estimate->high.sums.mass,
                (lsv_interval){estimate->answer.low, INFINITY});
     return estimate->answer;

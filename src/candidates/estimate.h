@@ -15,12 +15,12 @@ typedef struct lsv_interval {
 /* What the intervals rest on, from the loosest to the tightest. */
 typedef enum lsv_tier {
     LSV_TIER_COUNT, /* the maximum weighs 1, and no token weighs more */
-    LSV_TIER_PEAK,  /* in these four, ever more blocks are weighed, and maxima bound the rest */
-    LSV_TIER_HEAD,
+    LSV_TIER_PEAK,  /* the blocks nearest the maximum are weighed finely; maxima bound the rest */
+    LSV_TIER_HEAD,  /* in these two, ever more of the rest are weighed crudely */
     LSV_TIER_BODY,
-    LSV_TIER_TAIL,
-    LSV_TIER_ALL,  /* every block is weighed */
-    LSV_TIER_SCAN, /* sigma, from the scan's sums */
+    LSV_TIER_CRUDE, /* all the rest are */
+    LSV_TIER_FINE,  /* every block is weighed finely */
+    LSV_TIER_SCAN,  /* sigma, from the scan's sums */
     LSV_N_TIERS
 } lsv_tier;
 
@@ -30,9 +30,12 @@ typedef struct lsv_estimate {
     bool is_tightest;
 
     const lsv_row *row;
+    const float *listed; /* null, or the block of logits in which bands are weighed */
     lsv_tier tier;
-    float weighed_from; /* the blocks whose maxima reach this are in `weighed` */
-    lsv_rough_sums weighed;
+    float fine_from;    /* the blocks whose maxima reach this are weighed finely */
+    float weighed_from; /* and those that reach this are in the next two */
+    lsv_interval mass;  /* where the maximum weighs 1 */
+    lsv_interval moment;
     lsv_band asked; /* the last band that was weighed, and its mass */
     lsv_interval answer;
 } lsv_estimate;
@@ -40,8 +43,10 @@ typedef struct lsv_estimate {
 /* The loosest intervals for the mass and the moment. */
 lsv_estimate lsv_estimate_weights(const lsv_row *row);
 
-/* For the mass of the `count` greatest tokens. Only weighing bands of them makes it tighter. */
-lsv_estimate lsv_estimate_greatest(const lsv_row *row, int32_t count);
+/* For the mass of the `count` greatest tokens, of which a block's worth at most, those from some
+ * floor up, are listed. Only bands above that floor may be asked for. */
+lsv_estimate lsv_estimate_greatest(const lsv_row *row, int32_t count,
+                                   const float listed[LSV_BLOCK]);
 
 /* For sigma. Returns false if the spread says nothing. */
 bool lsv_estimate_sigma(const lsv_row *row, const lsv_rough_spread *spread, lsv_estimate *out);

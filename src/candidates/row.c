@@ -64,6 +64,11 @@ void lsv_row_fill(lsv_row *row, const lsv_kernels *kernels, const lsv_row_memory
 /* Rounded division never swaps two values, so a block's maximum stays its maximum. */
 void lsv_row_divide(lsv_row *row, float divisor) {
     row->kernels->divide(row->maxima, row->n_blocks, 0.0f, divisor, row->memory->divided_maxima);
+    float *maxima = row->memory->divided_maxima;
+    /* Only a bound that is above the true maximum can overflow. */
+    if (row->lowering.counts && row->kernels->max(maxima, row->n_blocks) > FLT_MAX)
+        for (int32_t block = 0; block < row->n_blocks; block++)
+            maxima[block] = maxima[block] > FLT_MAX ? FLT_MAX : maxima[block];
     row->kernels->divide(&row->max, 1, 0.0f, divisor, &row->max);
     row->maxima = row->memory->divided_maxima;
     row->max = lsv_unsigned_zero(row->max);

@@ -73,15 +73,9 @@ const float *lsv_row_open(const lsv_row *row, int32_t block, float buffer[LSV_BL
 const float *lsv_row_open_run(const lsv_row *row, int32_t first_block, int32_t n_blocks,
                               float *buffer);
 
-/* The same for one block, short of the division. */
-const float *lsv_row_work_out(const lsv_row *row, int32_t block, float buffer[LSV_BLOCK]);
-
-static inline const float *lsv_row_open_undivided(const lsv_row *row, int32_t block,
-                                                  float buffer[LSV_BLOCK]) {
-    if (block < row->n_in_place && row->n_patches == 0 && !row->lowering.counts)
-        return (const float *)row->source.logits + (size_t)block * LSV_BLOCK;
-    return lsv_row_work_out(row, block, buffer);
-}
+/* The same for the listed blocks, short of the division. */
+void lsv_row_open_undivided(const lsv_row *row, const int32_t *blocks, int32_t n,
+                            float (*buffers)[LSV_BLOCK], const float **out);
 
 float lsv_row_at(const lsv_row *row, lsv_token token);
 

@@ -59,7 +59,7 @@ static inline const float *divided(const lsv_row *row, const float *z, int32_t n
     return buffer;
 }
 
-LSV_HOT const float *lsv_row_work_out(const lsv_row *row, int32_t block, float buffer[LSV_BLOCK]) {
+static const float *open_undivided(const lsv_row *row, int32_t block, float buffer[LSV_BLOCK]) {
     const float *patch = patch_of(row, block);
     const lsv_count_page *page = page_of(row, block);
     if (patch || !page)
@@ -69,8 +69,17 @@ LSV_HOT const float *lsv_row_work_out(const lsv_row *row, int32_t block, float b
     return buffer;
 }
 
-LSV_HOT const float *lsv_row_open(const lsv_row *row, int32_t block, float buffer[LSV_BLOCK]) {
-    return divided(row, lsv_row_open_undivided(row, block, buffer), LSV_BLOCK, buffer);
+const float *lsv_row_open(const lsv_row *row, int32_t block, float buffer[LSV_BLOCK]) {
+    return divided(row, open_undivided(row, block, buffer), LSV_BLOCK, buffer);
+}
+
+void lsv_row_open_undivided(const lsv_row *row, const int32_t *blocks, int32_t n,
+                            float (*buffers)[LSV_BLOCK], const float **out) {
+    const float *logits = row->source.logits;
+    const int32_t n_plain = row->n_patches > 0 || row->lowering.counts ? 0 : row->n_in_place;
+    for (int32_t i = 0; i < n; i++)
+        out[i] = blocks[i] < n_plain ? logits + (size_t)blocks[i] * LSV_BLOCK
+                                     : open_undivided(row, blocks[i], buffers[i]);
 }
 
 const float *lsv_row_open_run(const lsv_row *row, int32_t first_block, int32_t n_blocks,
@@ -102,34 +111,57 @@ LSV_HOT float lsv_row_at(const lsv_row *row, lsv_token token) {
 
 /* ---- Gathering ---- */
 
-/* Lowers the tokens of one block that have been gathered, and keeps those that still pass. */
-LSV_HOT static int32_t lower_gathered(const lsv_row *row, const lsv_count_page *page,
-                                      const float *source, float floor, lsv_pairs pairs,
-                                      int32_t n) {
-    lsv_token *ids = pairs.payloads;
-    for (int32_t i = 0; i < n; i++) {
-        const int32_t slot = (int32_t)((uint32_t)ids[i] % LSV_BLOCK);
-        pairs.keys[i] = lowered(row, page, slot, source[slot]);
-    }
-    divided(row, pairs.keys, n, pairs.keys);
-    int32_t count = 0;
-    for (int32_t i = 0; i < n; i++) {
-        pairs.keys[count] = pairs.keys[i];
-        ids[count] = ids[i];
-        count += pairs.keys[i] >= floor;
-    }
-    return count;
+/* A block's tokens that reach the floor before any lowering or division. */
+static inline int32_t gather_raw(const lsv_row *row, int32_t block, float floor, lsv_pairs out) {
+    _Alignas(64) float buffer[LSV_BLOCK];
+    const float *patch = patch_of(row, block);
+    return row->kernels->keep(patch ? patch : open_source(row, block, 1, buffer), NULL,
+                              block * LSV_BLOCK, LSV_BLOCK, floor, FLT_MAX, out);
 }
 
-/* A token that is below the floor before a lowering is below it afterwards. */
-LSV_HOT static int32_t gather_block(const lsv_row *row, int32_t block, float floor, lsv_pairs out) {
-    _Alignas(64) float buffers[2][LSV_BLOCK];
-    const float *patch = patch_of(row, block);
-    const float *source = patch ? patch : open_source(row, block, 1, buffers[0]);
-    const int32_t n = row->kernels->keep(divided(row, source, LSV_BLOCK, buffers[1]), NULL,
-                                         block * LSV_BLOCK, LSV_BLOCK, floor, FLT_MAX, out);
-    const lsv_count_page *page = patch ? NULL : page_of(row, block);
-    return page ? lower_gathered(row, page, source, floor, out, n) : n;
+/* No token below this reaches the floor: lowering raises none, and a quotient is off by at most
+ * 2^-24 of itself, or underflows, as this product may too. */
+static inline float raw_floor(const lsv_row *row, float floor) {
+    if (row->divisor == 1.0f || floor == LSV_LOWEST)
+        return floor;
+    return lsv_saturate((floor - fabs((double)floor) * 0x1p-23 - FLT_MIN) * row->divisor - FLT_MIN);
+}
+
+/* It first lists those that are counted, because a branch on that cannot be predicted. */
+LSV_HOT static void lower_gathered(const lsv_row *row, float *z, const lsv_token *ids, int32_t n) {
+    for (int32_t first = 0; first < n; first += LSV_BLOCK) {
+        int32_t places[LSV_BLOCK];
+        int32_t counts[LSV_BLOCK];
+        int32_t n_counted = 0;
+        for (int32_t i = first; i < lsv_smaller(first + LSV_BLOCK, n); i++) {
+            const int32_t block = (int32_t)((uint32_t)ids[i] / LSV_BLOCK);
+            const lsv_count_page *page = patch_of(row, block) ? NULL : page_of(row, block);
+            places[n_counted] = i;
+            counts[n_counted] = page ? page->counts[(uint32_t)ids[i] % LSV_BLOCK] : 0;
+            n_counted += counts[n_counted] > 0;
+        }
+        for (int32_t i = 0; i < n_counted; i++)
+            z[places[i]] = row->lowering.lower(row->lowering.self, counts[i], z[places[i]]);
+    }
+}
+
+/* Lowers and divides raw tokens, and keeps those that still reach the floor. */
+LSV_HOT static int32_t work_out_gathered(const lsv_row *row, float floor, lsv_pairs pairs,
+                                         int32_t n) {
+    if (row->lowering.counts)
+        lower_gathered(row, pairs.keys, pairs.payloads, n);
+    divided(row, pairs.keys, n, pairs.keys);
+    if (floor == LSV_LOWEST || (!row->lowering.counts && row->divisor == 1.0f))
+        return n;
+    return row->kernels->keep(pairs.keys, pairs.payloads, 0, n, floor, FLT_MAX, pairs);
+}
+
+static inline int32_t gather_block(const lsv_row *row, int32_t block, float floor, lsv_pairs out) {
+    return work_out_gathered(row, floor, out, gather_raw(row, block, raw_floor(row, floor), out));
+}
+
+static inline lsv_pairs from_index(lsv_pairs pairs, int32_t first) {
+    return (lsv_pairs){pairs.keys + first, (lsv_token *)pairs.payloads + first};
 }
 
 LSV_HOT int32_t lsv_row_list_blocks(const lsv_row *row, lsv_band band) {
@@ -140,15 +172,21 @@ LSV_HOT int32_t lsv_row_list_blocks(const lsv_row *row, lsv_band band) {
 LSV_HOT int32_t lsv_row_gather(const lsv_row *row, float floor, int32_t enough, lsv_pairs out) {
     const lsv_row_memory *memory = row->memory;
     const int32_t n_blocks = lsv_row_list_blocks(row, (lsv_band){floor, FLT_MAX});
-    const float past_floor = lsv_above(floor);
-    int32_t count = 0;
+    const float raw = raw_floor(row, floor);
+    float least = floor; /* for a block's maximum */
+    int32_t n_done = 0;
+    int32_t n_raw = 0; /* these follow them */
     for (int32_t i = 0; i < n_blocks; i++) {
-        const float least = count < enough ? floor : past_floor;
-        const lsv_pairs next = {out.keys + count, (lsv_token *)out.payloads + count};
-        if (memory->block_values[i] >= least)
-            count += gather_block(row, memory->block_list[i], least, next);
+        if (memory->block_values[i] < least)
+            continue;
+        n_raw += gather_raw(row, memory->block_list[i], raw, from_index(out, n_done + n_raw));
+        if (n_raw >= LSV_BLOCK) {
+            n_done += work_out_gathered(row, floor, from_index(out, n_done), n_raw);
+            n_raw = 0;
+            least = n_done < enough ? floor : lsv_above(floor);
+        }
     }
-    return count;
+    return n_done + work_out_gathered(row, floor, from_index(out, n_done), n_raw);
 }
 
 /* The first block from `first` on whose maximum reaches the floor, or n_blocks. */

@@ -1,8 +1,5 @@
 #include "candidates/row_sums.h"
 
-#include "base/mask.h"
-#include "kernels/elementary.h"
-
 /* ---- Exact ---- */
 
 /* Blocks that a pass opens at a time: few enough to stay in cache. */
@@ -91,20 +88,14 @@ int32_t lsv_row_count_ties(const lsv_row *row, float logit, lsv_token first) {
 
 /* ---- Rough ---- */
 
-LSV_HOT static lsv_weighing weighing_of(const lsv_row *row, lsv_band band, float divisor) {
-    const float weightless = lsv_round_up((double)row->max - LSV_ROUGH_DEPTH);
-    band.low = band.low > weightless ? band.low : weightless;
-    band.high = band.high < row->max ? band.high : row->max;
-    return (lsv_weighing){band, row->max, divisor};
-}
-
 static void add_sums(lsv_rough_sums *total, lsv_rough_sums more) {
     total->mass += more.mass;
     total->moment += more.moment;
 }
 
-LSV_HOT lsv_rough_sums lsv_row_estimate(const lsv_row *row, lsv_band band, lsv_band of_maxima) {
-    const lsv_weighing job = weighing_of(row, band, row->divisor);
+lsv_rough_sums lsv_row_estimate(const lsv_row *row, lsv_band band, lsv_band of_maxima,
+                                bool is_fine) {
+    const lsv_weighing job = lsv_weighing_of(row, band, row->divisor, is_fine);
     const float least = of_maxima.low > job.band.low ? of_maxima.low : job.band.low;
     const int32_t *list = row->memory->block_list;
     const int32_t n_listed = lsv_row_list_blocks(row, (lsv_band){least, of_maxima.high});
@@ -113,15 +104,14 @@ LSV_HOT lsv_rough_sums lsv_row_estimate(const lsv_row *row, lsv_band band, lsv_b
         _Alignas(64) float buffers[LSV_ROUGH_BLOCKS][LSV_BLOCK];
         const float *blocks[LSV_ROUGH_BLOCKS];
         const int32_t n = lsv_smaller(LSV_ROUGH_BLOCKS, n_listed - first);
-        for (int32_t i = 0; i < n; i++)
-            blocks[i] = lsv_row_open_undivided(row, list[first + i], buffers[i]);
+        lsv_row_open_undivided(row, list + first, n, buffers, blocks);
         add_sums(&total, row->kernels->estimate(blocks, n, &job));
     }
     return total;
 }
 
 lsv_rough_sums lsv_row_estimate_maxima(const lsv_row *row, lsv_band band) {
-    const lsv_weighing job = weighing_of(row, band, 1.0f);
+    const lsv_weighing job = lsv_weighing_of(row, band, 1.0f, false);
     const int32_t n_whole = row->n_blocks / LSV_BLOCK;
     float last[LSV_BLOCK];
     for (int32_t i = 0; i < LSV_BLOCK; i++)

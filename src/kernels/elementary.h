@@ -36,11 +36,14 @@
 #define LSV_EXP_C4 0.0418980978f
 #define LSV_EXP_C5 0.00829028338f
 
-/* For rough weights: the minimax cubic for 2^f with |f| <= 1/2, which is within 7.6e-5 of it. */
-#define LSV_ROUGH_C0 0.99992807f
-#define LSV_ROUGH_C1 0.69326098f
-#define LSV_ROUGH_C2 0.24261112f
-#define LSV_ROUGH_C3 0.05517167f
+/* Crude weights are Schraudolph's: 512 + 127 + log2(w), shifted left by 9 bits, reads as a float
+ * from 1 to 1.0615 times w. This is that constant, less half the error. */
+#define LSV_CRUDE_BIAS (639.0f - 0.04303f)
+/* Fine weights use the minimax cubic for 2^f with |f| <= 1/2, which is within 7.6e-5 of it. */
+#define LSV_FINE_C0 0.99992807f
+#define LSV_FINE_C1 0.69326098f
+#define LSV_FINE_C2 0.24261112f
+#define LSV_FINE_C3 0.05517167f
 /* From this far below the maximum, a weight and its moment are under a hundredth of a unit. */
 #define LSV_ROUGH_DEPTH 36.0
 /* A token that a rough sum leaves out stands at this offset, which is cheaper than masking it. */

@@ -24,10 +24,11 @@
  * through more than 32 float roundings. */
 #define LSV_ROUGH_ERROR 0x1p-19
 
-/* The same for `estimate`, which takes up to LSV_ROUGH_BLOCKS at a time. Its cubic is off
- * by 7.6e-5, the exponent by 6e-6, and no term passes through more than 64 roundings, or 4e-6. That
- * is under half of this, which also leaves room for the exact weights' own error of 2e-7. */
-#define LSV_ESTIMATE_ERROR 0x1p-12
+/* The same for `estimate`, which takes up to LSV_ROUGH_BLOCKS at a time. Its exponent is off by
+ * 6e-6 (by 5e-5 if crude), no term passes through more than 140 roundings, or 9e-6, and the exact
+ * weights are themselves off by 2e-7. To these a crude weight adds 3.03%, and a fine one 7.6e-5. */
+#define LSV_CRUDE_ERROR 0.031
+#define LSV_FINE_ERROR 0x1p-13
 #define LSV_ROUGH_BLOCKS 32
 
 /* Logits as a caller holds them. */
@@ -64,9 +65,10 @@ typedef struct lsv_band {
 } lsv_band;
 
 typedef struct lsv_weighing {
-    lsv_band band; /* of divided logits, from at most LSV_ROUGH_DEPTH below `max` up to it */
+    lsv_band band; /* of divided logits; see `estimate` */
     float max;
     float divisor;
+    bool is_fine;
 } lsv_weighing;
 
 typedef struct lsv_tally {
@@ -116,7 +118,9 @@ typedef struct lsv_kernels {
     /* Sums exp(z - max). It also writes each unrounded weight, unless `weights` is null. */
     lsv_weight_sums (*weigh)(const float *z, int32_t n, float max, bool want_moment,
                              float *weights);
-    /* Rough: the same sums over the tokens of whole blocks that, once divided, are in the band. */
+    /* Rough: the same sums over the tokens of whole blocks that, once divided, are in the band.
+     * A band that ends at `max` must have no token above it. It starts above LSV_ROUGH_LEFT_OUT,
+     * and if it starts below LSV_ROUGH_DEPTH, it may as well have no start. */
     lsv_rough_sums (*estimate)(const float *const *blocks, int32_t n, const lsv_weighing *job);
     /* Adds the present z[i] to lane i % LSV_LANES. */
     void (*spread)(const float *z, int32_t n, float max, lsv_lanes *lanes);

@@ -219,10 +219,14 @@ static lsv_weight_sums weigh(const float *z, int32_t n, float max, bool want_mom
     return sums;
 }
 
-static inline float rough_weight(float x) {
+static inline float crude_weight(float x) {
+    return lsv_float_of(lsv_bits_of(x * LSV_EXP_LOG2E + LSV_CRUDE_BIAS) << 9);
+}
+
+static inline float fine_weight(float x) {
     const float rounded = x * LSV_EXP_LOG2E + LSV_EXP_ROUNDER;
     const float f = x * LSV_EXP_LOG2E - (rounded - LSV_EXP_ROUNDER);
-    const float p = ((LSV_ROUGH_C3 * f + LSV_ROUGH_C2) * f + LSV_ROUGH_C1) * f + LSV_ROUGH_C0;
+    const float p = ((LSV_FINE_C3 * f + LSV_FINE_C2) * f + LSV_FINE_C1) * f + LSV_FINE_C0;
     return lsv_float_of(lsv_bits_of(p) + (lsv_bits_of(rounded) << 23));
 }
 
@@ -239,7 +243,7 @@ static lsv_rough_sums estimate(const float *const *blocks, int32_t n, const lsv_
                                 (lsv_bits_of(LSV_ROUGH_LEFT_OUT) & ~counts));
         }
         for (int i = 0; i < LSV_BLOCK; i++) {
-            const float weight = rough_weight(x[i]);
+            const float weight = job->is_fine ? fine_weight(x[i]) : crude_weight(x[i]);
             mass[i] += weight;
             moment[i] -= weight * x[i];
         }

@@ -2,6 +2,7 @@
  *
  * A token's score depends on its rivals only through the maximum. So the winner among some tokens
  * also wins among any of them that include it and the maximum. */
+#include "candidates/gather.h"
 #include "candidates/row_sums.h"
 #include "sieve/sieve.h"
 #include "stages/draw.h"
@@ -51,16 +52,19 @@ LSV_HOT static bool outline_of(const lsv_sieve *sieve, const lsv_stage *const *s
 }
 
 /* A count changes nothing for a later floor that no more than that many tokens pass. They are then
- * a part of what the cut between the two is given, which bounds its total from below. */
-LSV_HOT static bool try_tail(const outline *stages, lsv_sieve *trial, float *floor) {
+ * a part of what the cut between the two is given, and so are listed, to bound its total. */
+LSV_HOT static bool try_tail(const outline *stages, lsv_sieve *trial, float listed[LSV_BLOCK]) {
     if (stages->count == 0)
         return lsv_sieve_apply(trial, stages->tail, stages->n_tail) == LSV_OK;
-    *floor = reach_by_max(trial, stages->tail[0]).floor;
-    return *floor > LSV_LOWEST && *floor <= trial->row.max &&
-           lsv_row_count_blocks(&trial->row, *floor) <= stages->count &&
-           lsv_sieve_apply(trial, stages->tail, 1) == LSV_OK &&
-           trial->candidates.n <= stages->count &&
-           lsv_sieve_apply(trial, stages->tail + 1, stages->n_tail - 1) == LSV_OK;
+    const int32_t most = lsv_smaller(stages->count, LSV_BLOCK);
+    const float floor = reach_by_max(trial, stages->tail[0]).floor;
+    const lsv_candidates *passing = &trial->candidates;
+    if (floor == LSV_LOWEST || floor > trial->row.max ||
+        lsv_row_count_blocks(&trial->row, floor) > most ||
+        lsv_sieve_apply(trial, stages->tail, 1) != LSV_OK || passing->n > most)
+        return false;
+    trial->row.kernels->fold(passing->z, passing->n, LSV_BLOCK, listed); /* a padded copy */
+    return lsv_sieve_apply(trial, stages->tail + 1, stages->n_tail - 1) == LSV_OK;
 }
 
 LSV_HOT static lsv_token winner_of(lsv_sieve *trial, const lsv_race *race) {
@@ -70,15 +74,9 @@ LSV_HOT static lsv_token winner_of(lsv_sieve *trial, const lsv_race *race) {
     return index < 0 ? -1 : trial->candidates.ids[index];
 }
 
-LSV_HOT static lsv_verdict judge(const lsv_sieve *sieve, const lsv_stage *cut, float floor,
+LSV_HOT static lsv_verdict judge(const lsv_sieve *sieve, const lsv_stage *cut,
                                  lsv_estimate *estimate, lsv_contender *contender) {
-    const lsv_row *row = &sieve->row;
-    if (!cut->kind->may_remove_max && contender->z == row->max &&
-        contender->token == lsv_row_argmax(row))
-        return LSV_KEPT;
     lsv_verdict verdict;
-    if (floor > LSV_LOWEST)
-        lsv_estimate_band(estimate, (lsv_band){floor, FLT_MAX});
     do
         verdict = lsv_stage_judge(cut, sieve->step, estimate, contender);
     while (verdict == LSV_UNSURE && lsv_estimate_tighten(estimate));
@@ -97,18 +95,20 @@ LSV_HOT static bool draw_before_cut(const lsv_sieve *sieve, const outline *stage
     const lsv_row *row = &sieve->row;
     const bool keeps_max = !stages->cut || !stages->cut->kind->may_remove_max;
     lsv_sieve trial = *sieve; /* no stage of the tail edits the row, so the original stays valid */
-    float floor = LSV_LOWEST;
-    if (!try_tail(stages, &trial, &floor) || (trial.gathered && !keeps_max))
+    float listed[LSV_BLOCK];
+    if (!try_tail(stages, &trial, listed) || (trial.gathered && !keeps_max))
         return false;
 
     lsv_race race = {sieve->step->noise, keeps_max ? 0.0 : 1e-9, NULL, {LSV_LOWEST, FLT_MAX}};
-    lsv_estimate estimate =
-        stages->count > 0 ? lsv_estimate_greatest(row, stages->count) : lsv_estimate_weights(row);
+    lsv_estimate estimate;
     for (int i = 0; i < MOST_RACES && (*token = winner_of(&trial, &race)) >= 0; i++) {
-        if (!stages->cut)
-            return true;
         lsv_contender contender = {*token, lsv_row_at(row, *token), race.running};
-        const lsv_verdict verdict = judge(sieve, stages->cut, floor, &estimate, &contender);
+        if (!stages->cut || (keeps_max && contender.z == row->max && *token == lsv_row_argmax(row)))
+            return true;
+        if (i == 0)
+            estimate = stages->count > 0 ? lsv_estimate_greatest(row, stages->count, listed)
+                                         : lsv_estimate_weights(row);
+        const lsv_verdict verdict = judge(sieve, stages->cut, &estimate, &contender);
         if (verdict != LSV_REMOVED)
             return verdict == LSV_KEPT;
         lsv_sieve_record(sieve, LSV_PATH_RACED_AGAIN);
@@ -120,33 +120,45 @@ LSV_HOT static bool draw_before_cut(const lsv_sieve *sieve, const outline *stage
 
 /* ---- A temperature that depends on sums ---- */
 
-static lsv_token winner_at(const lsv_sieve *sieve, double temperature, double margin) {
+static lsv_token winner_at(const lsv_sieve *sieve, float temperature, const lsv_race *race) {
     lsv_row divided = sieve->row;
-    lsv_row_divide(&divided, (float)temperature);
-    return lsv_race_row(&divided, &(lsv_race){.noise = sieve->step->noise, .margin = margin});
+    lsv_row_divide(&divided, temperature);
+    return lsv_race_row(&divided, race);
+}
+
+/* A token only gains on those below it as the temperature falls, so they need not race again. */
+static bool also_wins_at(const lsv_sieve *sieve, float temperature, const lsv_race *race,
+                         lsv_token winner) {
+    const lsv_row *row = &sieve->row;
+    const float z = lsv_row_at(row, winner);
+    if (z == row->max)
+        return true;
+    if (lsv_row_count_blocks(row, z) > row->n_blocks / 32)
+        return winner_at(sieve, temperature, race) == winner;
+    lsv_candidates rivals =
+        lsv_gather(sieve->step->work, row, lsv_reach_of_floor(z), lsv_row_summary(row, 0));
+    lsv_apply_temperature(&rivals, temperature);
+    return lsv_race_candidates(&rivals, race) == lsv_index_of(&rivals, winner);
 }
 
 /* But for the rounding of each quotient, a lead is linear in 1 / T, so one that holds at both ends
- * holds between them, and the maximum's lead only grows as T falls. A rival that matters is within
- * 32 of the divided maximum, and the margin is twice what four such roundings can come to. */
+ * holds between them. A rival that matters is within 32 of the divided maximum, and the margin is
+ * twice what four such roundings can come to. */
 static lsv_token winner_across(const lsv_sieve *sieve, lsv_interval temperatures) {
-    const lsv_row *row = &sieve->row;
-    const double margin = (fabs((double)row->max) / temperatures.low + 32.0) * 0x1p-21;
-    if (!(margin < 0.01))
-        return -1;
-    const lsv_token winner = winner_at(sieve, temperatures.high, margin);
-    const bool holds = winner >= 0 && (lsv_row_at(row, winner) == row->max ||
-                                       winner_at(sieve, temperatures.low, margin) == winner);
-    return holds ? winner : -1;
+    const double margin = (fabs((double)sieve->row.max) / temperatures.low + 32.0) * 0x1p-21;
+    const lsv_race race = {.noise = sieve->step->noise, .margin = margin};
+    const lsv_token winner = margin < 0.01 ? winner_at(sieve, (float)temperatures.high, &race) : -1;
+    return winner >= 0 && also_wins_at(sieve, (float)temperatures.low, &race, winner) ? winner : -1;
 }
 
 static bool draw_before_division(const lsv_sieve *sieve, const lsv_stage *stage, lsv_token *token) {
-    const double worth_racing = 1.1; /* the ratio of the two ends */
+    const double worth_racing = 1.4; /* the ratio of the two ends */
     const int32_t count = lsv_row_count_present(&sieve->row);
     lsv_estimate estimate = lsv_estimate_weights(&sieve->row);
     while (count > 1 && lsv_estimate_tighten(&estimate)) {
         const lsv_interval temperatures = stage->kind->temperatures(stage, &estimate, count);
-        if (temperatures.low >= FLT_MIN && temperatures.high < worth_racing * temperatures.low &&
+        if (temperatures.low >= FLT_MIN && temperatures.high <= FLT_MAX &&
+            temperatures.high < worth_racing * temperatures.low &&
             (*token = winner_across(sieve, temperatures)) >= 0) {
             lsv_sieve_record(sieve, LSV_PATH_TIER + estimate.tier);
             return true;

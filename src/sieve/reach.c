@@ -5,41 +5,45 @@
 #include "stages/judge.h"
 
 /* With more blocks than this at the floor, some token is likely to lie between its two ends. */
-static bool is_crowded(const lsv_row *row, float floor) {
-    return lsv_row_count_blocks(row, floor) > 16 + row->n_blocks / 4;
-}
+enum {
+    CROWD = 48
+};
 
 /* If no logit lies between the floors that the two ends give, all sums in the intervals keep the
  * same tokens, so one end can stand in for the exact ones. */
+static bool gathers_the_same(const lsv_sieve *sieve, lsv_reach widest, float highest_floor,
+                             const lsv_estimate *estimate, lsv_candidates *head) {
+    const lsv_kernels *kernels = sieve->row.kernels;
+    *head = lsv_gather(sieve->step->work, &sieve->row, widest, estimate->low);
+    if (kernels->tally(head->z, NULL, head->n, widest.floor).count !=
+        kernels->tally(head->z, NULL, head->n, highest_floor).count)
+        return false;
+    lsv_sieve_record(sieve, LSV_PATH_TIER + estimate->tier);
+    return true;
+}
+
+/* The last tier would cost over half of what the exact sums do, so it is not tried. */
 static bool gather_by_estimate(const lsv_sieve *sieve, const lsv_stage *stage,
                                lsv_candidates *head) {
     const lsv_row *row = &sieve->row;
-    const bool by_weights = stage->kind->needs != LSV_KNOW_SIGMA;
     lsv_estimate estimate = lsv_estimate_weights(row);
-    if (by_weights ? !lsv_estimate_tighten(&estimate)
-                   : !lsv_estimate_sigma(row, &sieve->spread, &estimate))
-        return false;
-    bool is_gathered = false;
-    float gathered_from = INFINITY;
-    do {
-        float sure;
-        const lsv_reach reach = lsv_reach_across(stage, sieve->step, &estimate, &sure);
-        if (by_weights && is_crowded(row, sure))
+    float highest;
+    if (stage->kind->needs == LSV_KNOW_SIGMA) {
+        if (!lsv_estimate_sigma(row, &sieve->spread, &estimate))
             return false;
-        if (!estimate.is_tightest && is_crowded(row, reach.floor))
-            continue;
-        if (!is_gathered || reach.floor < gathered_from) {
-            *head = lsv_gather(sieve->step->work, row, reach, estimate.low);
-            gathered_from = reach.floor;
-            is_gathered = true;
-        }
-        if (row->kernels->tally(head->z, NULL, head->n, reach.floor).count ==
-            row->kernels->tally(head->z, NULL, head->n, sure).count) {
-            head->summary = estimate.low;
-            lsv_sieve_record(sieve, LSV_PATH_TIER + estimate.tier);
+        const lsv_reach widest = lsv_reach_across(stage, sieve->step, &estimate, &highest);
+        return gathers_the_same(sieve, widest, highest, &estimate, head);
+    }
+    while (estimate.tier < LSV_TIER_CRUDE && lsv_estimate_tighten(&estimate)) {
+        /* The low ends are the nearer to the truth. */
+        if (lsv_row_count_blocks(row, stage->kind->reach(stage, sieve->step, &estimate.low).floor) >
+            CROWD)
+            return false;
+        const lsv_reach widest = lsv_reach_across(stage, sieve->step, &estimate, &highest);
+        if (lsv_row_count_blocks(row, widest.floor) <= CROWD &&
+            gathers_the_same(sieve, widest, highest, &estimate, head))
             return true;
-        }
-    } while (lsv_estimate_tighten(&estimate));
+    }
     return false;
 }
 

@@ -57,7 +57,7 @@ static lsv_status keep_band(const lsv_stage *stage, const lsv_step *step,
  * two float roundings of offsets, and the mean one more, which the blur covers many times over. */
 static lsv_verdict is_in_band(const lsv_stage *stage, lsv_estimate *estimate,
                               lsv_contender *contender) {
-    const double worth_judging = 1.5; /* the width of the mean's interval, in nats */
+    const double worth_judging = 3.0; /* the width of the mean's interval, in nats */
     const lsv_interval mean = lsv_estimate_mean_offset(estimate);
     if (mean.high - mean.low > worth_judging)
         return LSV_UNSURE;

@@ -8,7 +8,7 @@
 
 #define PATH(name) (1U << LSV_PATH_##name)
 #define TIER(name) (1U << (LSV_PATH_TIER + LSV_TIER_##name))
-#define WEIGHED_TIERS (TIER(PEAK) | TIER(HEAD) | TIER(BODY) | TIER(TAIL) | TIER(ALL))
+#define WEIGHED_TIERS (TIER(PEAK) | TIER(HEAD) | TIER(BODY) | TIER(CRUDE))
 #define RACED (PATH(DREW_FIRST) | PATH(DRAW_UNPROVED))
 #define CUT (RACED | PATH(RACED_AGAIN) | PATH(EXACT_SUMS))
 #define FLOOR (PATH(ESTIMATED_FLOOR) | PATH(EXACT_SUMS) | WEIGHED_TIERS)
@@ -28,7 +28,8 @@ typedef struct subject {
 /* clang-format on */
 
 static const subject subjects[] = {
-    {"top-p", RECIPE({.kind = TOP_P}, WARM), 0, 0.05f, 0.999f, CUT | WEIGHED_TIERS | TIER(COUNT)},
+    {"top-p", RECIPE({.kind = TOP_P}, WARM), 0, 0.05f, 0.999f,
+     CUT | WEIGHED_TIERS | TIER(FINE) | TIER(COUNT)},
     {"top-p, min-p", RECIPE({.kind = TOP_P}, LOOSE_MIN_P), 0, 0.05f, 0.999f, CUT},
     {"default, by p", RECIPE({TOP_K, .k = 40}, {.kind = TOP_P}, LOOSE_MIN_P, WARM), 1, 0.05f,
      0.999f, RACED | TIER(COUNT)},
@@ -40,11 +41,12 @@ static const subject subjects[] = {
     {"top-k, epsilon", RECIPE({TOP_K, .k = 30}, {.kind = EPSILON_CUTOFF}, LOOSE_MIN_P), 1, 1e-3f,
      0.5f, RACED},
     {"typical-p", RECIPE({.kind = TYPICAL_P}, WARM), 0, 0.05f, 0.999f,
-     CUT | TIER(BODY) | TIER(ALL)},
+     CUT | TIER(BODY) | TIER(FINE)},
     {"typical-p with ties", RECIPE({.kind = TYPICAL_P_WITH_TIES}), 0, 0.05f, 0.999f, CUT},
-    {"top-a", RECIPE({.kind = TOP_A}, WARM), 0, 1e-4f, 1, CUT | WEIGHED_TIERS},
-    {"epsilon", RECIPE({.kind = EPSILON_CUTOFF}, WARM), 0, 1e-6f, 0.5f, CUT | WEIGHED_TIERS},
-    {"eta", RECIPE({.kind = ETA_CUTOFF}, WARM), 0, 1e-7f, 0.9f, CUT | WEIGHED_TIERS},
+    {"top-a", RECIPE({.kind = TOP_A}, WARM), 0, 1e-4f, 1, CUT | WEIGHED_TIERS | TIER(FINE)},
+    {"epsilon", RECIPE({.kind = EPSILON_CUTOFF}, WARM), 0, 1e-6f, 0.5f,
+     CUT | WEIGHED_TIERS | TIER(FINE)},
+    {"eta", RECIPE({.kind = ETA_CUTOFF}, WARM), 0, 1e-7f, 0.9f, CUT | WEIGHED_TIERS | TIER(FINE)},
     {"eta, top-k", RECIPE({.kind = ETA_CUTOFF}, {TOP_K, .k = 500}), 0, 1e-7f, 0.9f, FLOOR},
     {"sigma", RECIPE({.kind = TOP_N_SIGMA}, WARM), 0, 0.05f, 6,
      PATH(ESTIMATED_FLOOR) | PATH(EXACT_SUMS) | TIER(SCAN)},
@@ -52,7 +54,7 @@ static const subject subjects[] = {
     {"xtc, top-p", RECIPE({XTC, .p = 1}, {TOP_P, .p = 0.9f}), 0, 1e-3f, 0.5f,
      PATH(BANNED_IN_ROW) | PATH(DREW_FIRST)},
     {"dynamic temperature", RECIPE({DYNAMIC_TEMPERATURE, .range = 0.4f, .exponent = 1}), 0, 0.3f, 3,
-     RACED | TIER(BODY) | TIER(TAIL) | TIER(ALL)},
+     RACED | TIER(BODY) | TIER(CRUDE) | TIER(FINE)},
     {"mirostat", RECIPE({MIROSTAT_V2, .eta = 0.1f}), 0, 0.5f, 14, FLOOR | PATH(SELECTED_ABOVE)},
 };
 
@@ -179,9 +181,20 @@ static void every_shortcut_gives_the_whole_rows_token(void **state) {
     assert_int_equal(missed, 0);
 }
 
+/* The bound that stands for the penalised token's block overflows when it is divided. */
+static void a_lowered_giant_leaves_its_block_in_the_row(void **state) {
+    (void)state;
+    lsv_chain *chain = CHAIN(3, STAGE(PENALTIES, .repeat = 1e30f, .window = -1),
+                             STAGE(TEMPERATURE, .temperature = 1e-20f), STAGE(TOP_K, .k = 2));
+    assert_ok(lsv_chain_prompt(chain, TOKENS_N(0)));
+    assert_probs(chain, FLOATS(1e30f, 2, 0), 0, 1, 0);
+    lsv_chain_free(chain);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_shortcut_gives_the_whole_rows_token),
+        cmocka_unit_test(a_lowered_giant_leaves_its_block_in_the_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

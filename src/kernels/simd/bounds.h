@@ -19,16 +19,33 @@ LSV_INLINE vf score_bounds(vf z, float max, vi least) {
                   vf_mul(log_bits, vf_all(LSV_BOUND_SLOPE)));
 }
 
+/* Whole vectors, or a single one with only `left` values. It takes noise_words step by step. */
+LSV_INLINE vf bound_vectors(const float *z, const lsv_token *ids, int32_t first, int n_vectors,
+                            int32_t left, float max, uint64_t noise, float *bounds) {
+    vi word[4];
+    FOR_BATCH(word, ids ? vi_shr(vi_bits_of(load_up_to(ids + first + v * WIDTH, left)), 6)
+                        : vi_from(first + v * WIDTH))
+    FOR_BATCH(word, mix(vi_add(vi_shl(word[v], 2), vi_all(LSV_FOR_BLOCK + (uint32_t)noise))))
+    FOR_BATCH(word, mix(vi_xor(word[v], vi_all((uint32_t)(noise >> 32)))))
+    vf greatest = vf_absent();
+    LSV_UNROLL
+    for (int v = 0; v < n_vectors; v++) {
+        const int32_t i = first + v * WIDTH;
+        const vf bound = score_bounds(load_up_to(z + i, left), max, vi_shr(word[v], 8));
+        store_up_to(bounds + i, left, bound);
+        greatest = vf_max(greatest, bound);
+    }
+    return greatest;
+}
+
 static float bound_blocks(const float *z, const lsv_token *ids, int32_t n, float max,
                           uint64_t noise, float *bounds) {
     vf greatest = vf_absent();
-    for (int32_t i = 0; i < n; i += WIDTH) {
-        const vi block = ids ? vi_shr(vi_bits_of(load_up_to(ids + i, n - i)), 6) : vi_from(i);
-        const vi least = vi_shr(noise_words(noise, LSV_FOR_BLOCK, block), 8);
-        const vf bound = score_bounds(load_up_to(z + i, n - i), max, least);
-        store_up_to(bounds + i, n - i, bound);
-        greatest = vf_max(greatest, bound);
-    }
+    int32_t i = 0;
+    for (; !ids && i + 4 * WIDTH <= n; i += 4 * WIDTH)
+        greatest = vf_max(greatest, bound_vectors(z, NULL, i, 4, WIDTH, max, noise, bounds));
+    for (; i < n; i += WIDTH)
+        greatest = vf_max(greatest, bound_vectors(z, ids, i, 1, n - i, max, noise, bounds));
     return vf_max_lane(greatest);
 }
 

@@ -28,6 +28,13 @@
 #define vf_pin(v) (void)(v)
 #endif
 
+/* A long chain of dependent steps runs faster if several vectors take each step together. */
+#define FOR_BATCH(result, step)                                                                    \
+    LSV_UNROLL for (int v = 0; v < n_vectors; v++) {                                               \
+        (result)[v] = (step);                                                                      \
+        vf_pin((result)[v]);                                                                       \
+    }
+
 /* `left` is how many values remain in the array, so the last vector is the only partial one. */
 LSV_INLINE vf load_up_to(const void *values, int32_t left) {
     return left >= WIDTH ? vf_load(values) : vf_load_some(values, left);

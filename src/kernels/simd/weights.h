@@ -32,13 +32,8 @@ LSV_INLINE int64_t total_mass(mass_sum sum, int32_t n) {
     return (int64_t)coarse * (1 << 20) + fine;
 }
 
-/* exp is one long chain of dependent steps, so several vectors take each step together. */
+/* Vectors that take each step of exp together. */
 #define BATCH 8
-#define FOR_BATCH(result, step)                                                                    \
-    LSV_UNROLL for (int v = 0; v < n_vectors; v++) {                                               \
-        (result)[v] = (step);                                                                      \
-        vf_pin((result)[v]);                                                                       \
-    }
 
 /* lsv_weight, step for step, but for its limit. The one fused product is exact anyway. */
 LSV_INLINE void exp_of(const vf *x, int n_vectors, vf *out) {
