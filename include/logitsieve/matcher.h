@@ -45,7 +45,7 @@ typedef struct lsv_grammar_params {
     const lsv_token *preserved_tokens; /* a word that is a single token must be listed here, and */
     size_t n_preserved_tokens;         /* then acts as a token trigger */
     size_t cache_limit;                /* bytes that each matcher or chain may use for its cache */
-    int32_t lazy;                      /* nonzero: mask nothing until a trigger fires */
+    int32_t lazy;                      /* nonzero: text is free until a trigger fires */
     int32_t reserved;                  /* 0 */
     const char *start_rule;            /* the rule that the text must match; null is "root" */
     int32_t bar_control_tokens; /* nonzero: the vocabulary's control tokens, unless preserved, match
@@ -89,12 +89,19 @@ LSV_API const char *lsv_matcher_error(const lsv_matcher *matcher);
 LSV_API lsv_status lsv_matcher_set_cache_limit(lsv_matcher *matcher, size_t limit);
 
 /* Writes the tokens that may come next. `n_words` is at least LSV_MASK_WORDS(n_vocab), and bits
- * past the vocabulary become 0. End-of-generation is allowed exactly when the text is complete. */
+ * past the vocabulary become 0. End-of-generation is allowed exactly when the text is complete.
+ * A waiting matcher bars only tokens that would fire a trigger with text that is then refused. */
 LSV_API lsv_status lsv_matcher_mask(lsv_matcher *matcher, uint32_t *mask, size_t n_words);
 
 /* LSV_ERROR_FORBIDDEN if the grammar does not allow the token. End-of-generation counts as a token
  * for rewinding, and leaves the state alone. */
 LSV_API lsv_status lsv_matcher_accept(lsv_matcher *matcher, lsv_token token);
+
+/* Writes the first tokens, up to `capacity`, of the text that the grammar forces next. An engine
+ * can accept them without sampling. The tokenizer spells them, and a tail that a longer token could
+ * cover is held back, so that the model sees the splits that it knows. It accepts nothing. */
+LSV_API lsv_status lsv_matcher_forced_tokens(lsv_matcher *matcher, lsv_token *tokens,
+                                             size_t capacity, size_t *n);
 
 /* Undoes the last n tokens exactly, and with them a trigger that they fired. */
 LSV_API lsv_status lsv_matcher_rewind(lsv_matcher *matcher, size_t n_tokens);

@@ -42,7 +42,8 @@ LSV_API lsv_status lsv_vocab_set_cache_limit(lsv_vocab *vocab, size_t limit);
 
 /* Turns text into tokens, adding no BOS. `special` says whether to recognise special tokens. It
  * returns how many tokens the text has, or -1 on failure, and writes them if `capacity` is enough.
- * It is called only while stages and grammars are built, from whichever threads build them.
+ * It is called only while stages and grammars are built, and for forced tokens, from whichever
+ * threads do that.
  *
  * It is optional. Without one, text is split by taking the longest piece at each place, special or
  * not, or a shorter one if no piece could follow it. Text that this cannot spell is an error. The

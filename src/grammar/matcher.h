@@ -37,6 +37,10 @@ lsv_status lsv_matcher_push(lsv_matcher *matcher, lsv_token token, lsv_error *er
 lsv_status lsv_matcher_push_trimmed(lsv_matcher *matcher, lsv_token token, size_t trim,
                                     lsv_error *error);
 
+/* lsv_matcher_forced_tokens. It may call the tokenizer, and allocates as accepting them would. */
+lsv_status lsv_matcher_find_forced(lsv_matcher *matcher, lsv_token *tokens, size_t capacity,
+                                   size_t *n, lsv_error *error);
+
 /* Keeps the first `length` tokens, which are at most all. */
 void lsv_matcher_truncate(lsv_matcher *matcher, size_t length);
 

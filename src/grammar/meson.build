@@ -1,5 +1,5 @@
 subdir('parser')
 subdir('pattern')
 subdir('gbnf')
-lsv_sources += files('grammar.c', 'matcher.c', 'names.c', 'triggers.c')
+lsv_sources += files('forced.c', 'grammar.c', 'matcher.c', 'names.c', 'triggers.c')
 lsv_sources += files('misfires.c', 'suspects.c', 'trials.c', 'waiting.c')

@@ -1,4 +1,5 @@
 cmocka_tests += {
+  'grammar-forced': {'sources': files('fixture.c', 'forced.c')},
   'grammar-forms': {'sources': files('fixture.c', 'forms.c')},
   'grammar-limits': {'sources': files('fixture.c', 'limits.c')},
   'grammar-lists': {'sources': files('fixture.c', 'lists.c')},

@@ -1,7 +1,6 @@
 #include "grammar/parser/automaton.h"
 
 #include "grammar/parser/tally.h"
-#include "vocab/byte_set.h"
 
 #include <string.h>
 
@@ -37,10 +36,10 @@ static uint32_t one_fewer(uint32_t count) {
     return count == 0 || count == LSV_UNBOUNDED ? count : count - 1;
 }
 
-/* Most bytes lead nowhere, and saying so now is cheaper than trying each. */
-static void start_transitions(const lsv_automaton *automaton, lsv_record *state) {
+void lsv_automaton_next_bytes(const lsv_automaton *automaton, lsv_ref ref, uint32_t *bytes) {
     const lsv_program *program = automaton->program;
-    uint32_t bytes[LSV_BYTE_SET_WORDS] = {0};
+    const lsv_record *state = lsv_record_at(&automaton->store, ref);
+    memset(bytes, 0, LSV_BYTE_SET_WORDS * sizeof *bytes);
     const lsv_parse_item *items = lsv_record_items(state);
     for (uint32_t i = 0; i < state->n_items; i++) {
         if (lsv_item_is_in_terminal(items[i])) {
@@ -56,8 +55,15 @@ static void start_transitions(const lsv_automaton *automaton, lsv_record *state)
             automaton->list->work++;
         }
     }
+}
 
+/* Most bytes lead nowhere, and saying so now is cheaper than trying each. */
+static void start_transitions(const lsv_automaton *automaton, lsv_ref ref) {
+    const lsv_program *program = automaton->program;
+    lsv_record *state = lsv_record_at(&automaton->store, ref);
     const uint32_t n_classes = program->n_classes;
+    uint32_t *bytes = state->words + n_classes;
+    lsv_automaton_next_bytes(automaton, ref, bytes);
     for (uint32_t i = 0; i < n_classes; i++)
         state->words[i] = LSV_DEAD;
     for (uint32_t low = 0, high = 0; (low = lsv_byte_set_seek(bytes, high, true)) < 256;) {
@@ -66,7 +72,6 @@ static void start_transitions(const lsv_automaton *automaton, lsv_record *state)
              i++)
             state->words[i] = LSV_NO_REF;
     }
-    memcpy(state->words + n_classes, bytes, sizeof bytes);
 }
 
 /* Makes a frame or a state from the first group in the queue. */
@@ -81,7 +86,7 @@ static lsv_status take_record(lsv_automaton *automaton, lsv_record_kind kind, ls
     const size_t n_words = kind == LSV_RECORD_STATE ? store->state_words : 0;
     LSV_TRY(lsv_store_add(store, key, n_words, out));
     if (n_words > 0)
-        start_transitions(automaton, lsv_record_at(store, *out));
+        start_transitions(automaton, *out);
     return LSV_OK;
 }
 

@@ -5,6 +5,7 @@
 
 #include "grammar/parser/program.h"
 #include "grammar/parser/worklist.h"
+#include "vocab/byte_set.h"
 
 typedef struct lsv_automaton {
     const lsv_program *program;
@@ -22,6 +23,9 @@ lsv_status lsv_automaton_read_byte(lsv_automaton *automaton, lsv_ref from, uint8
 /* Steps the token terminals of `from`, and joins the parses of `also`, which may be dead. */
 lsv_status lsv_automaton_read_token(lsv_automaton *automaton, lsv_ref from, lsv_token token,
                                     lsv_ref also, lsv_ref *out);
+
+/* Makes a set that holds every byte that a state can read. */
+void lsv_automaton_next_bytes(const lsv_automaton *automaton, lsv_ref ref, uint32_t *bytes);
 
 /* Copies a frame or a state from another store, where each of its frames has an `import.ref`.
  * Bit i of `left_out` leaves out the item that has i after it. */

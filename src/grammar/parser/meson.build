@@ -1,6 +1,7 @@
 lsv_sources += files(
   'automaton.c',
   'cache.c',
+  'forced_text.c',
   'mask.c',
   'parser.c',
   'proof.c',

@@ -3,6 +3,7 @@
 #include "base/mask.h"
 #include "base/memory.h"
 #include "grammar/parser/cache.h"
+#include "grammar/parser/forced_text.h"
 
 #include <string.h>
 
@@ -189,6 +190,13 @@ lsv_status lsv_parser_accept_trimmed(lsv_parser *parser, lsv_token token, size_t
 lsv_status lsv_parser_accept(lsv_parser *parser, lsv_token token, lsv_error *error) {
     const bool is_barred = lsv_program_bars(parser->sequence.program, token);
     return take_token(parser, token, is_barred ? NO_TEXT : 0, error);
+}
+
+lsv_status lsv_parser_forced_text(lsv_parser *parser, lsv_forced_text *forced, lsv_error *error) {
+    parser->list.work = 0;
+    const lsv_status status = lsv_find_forced_text(&parser->sequence, current(parser), forced);
+    lsv_parser_pop(parser, 0);
+    return explain(parser, status, error);
 }
 
 size_t lsv_parser_steps(const lsv_parser *parser) {

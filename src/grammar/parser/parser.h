@@ -56,6 +56,19 @@ lsv_status lsv_parser_accept(lsv_parser *parser, lsv_token token, lsv_error *err
 lsv_status lsv_parser_accept_trimmed(lsv_parser *parser, lsv_token token, size_t trim,
                                      lsv_error *error);
 
+enum {
+    LSV_MOST_FORCED_TEXT = 512
+};
+
+typedef struct lsv_forced_text {
+    char text[LSV_MOST_FORCED_TEXT]; /* what every parse must read next, as far as it fits */
+    size_t length;
+    size_t n_settled; /* no allowed token that starts in these bytes goes past the text's end */
+    lsv_token token;  /* with no text: the only one that a token terminal allows, or -1 */
+} lsv_forced_text;
+
+lsv_status lsv_parser_forced_text(lsv_parser *parser, lsv_forced_text *forced, lsv_error *error);
+
 /* The number of steps accepted and not popped. */
 size_t lsv_parser_steps(const lsv_parser *parser);
 
