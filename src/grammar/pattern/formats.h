@@ -7,6 +7,7 @@
 typedef struct lsv_format {
     const char *name;
     const char *pattern;
+    const char *lax;  /* what some validator may take, if that is more */
     uint32_t longest; /* in characters, or 0 for no limit */
 } lsv_format;
 

@@ -18,6 +18,7 @@ enum {
  * length, and its bytes in whole words. */
 typedef enum expression_kind {
     PATTERN, /* whether it is for the whole text */
+    FORMAT,
     LENGTH,  /* the least and the most */
     STRINGS, /* their use and their number */
     NUMBER,  /* the test */
@@ -129,17 +130,10 @@ lsv_status lsv_languages_length(lsv_languages *all, uint32_t min, uint32_t max,
 }
 
 lsv_status lsv_languages_format(lsv_languages *all, lsv_span name, lsv_expression *out) {
-    const lsv_format *format = lsv_format_named(name);
-    if (!format)
+    if (!lsv_format_named(name))
         return LSV_FAIL(all->cost.error, LSV_ERROR_UNSUPPORTED, "there is no format %s",
                         lsv_show_text(name.bytes, name.length).text);
-    const lsv_span pattern = {format->pattern, strlen(format->pattern)};
-    LSV_TRY(add(all, PATTERN, true, 0, &pattern, 1, out));
-    if (format->longest == 0)
-        return LSV_OK;
-    lsv_expression length;
-    LSV_TRY(lsv_languages_length(all, 0, format->longest, &length));
-    return lsv_languages_and(all, *out, length, out);
+    return add(all, FORMAT, 0, 0, &name, 1, out);
 }
 
 static bool is_utf8(lsv_span text) {
@@ -187,13 +181,22 @@ static lsv_status draft_length(lsv_arena *arena, uint32_t min, uint32_t max, lsv
     return LSV_OK;
 }
 
+static lsv_status draft_format(lsv_arena *arena, lsv_span name, bool lax, lsv_dfa *draft) {
+    const lsv_format *format = lsv_format_named(name);
+    const char *pattern = lax && format->lax ? format->lax : format->pattern;
+    LSV_TRY(lsv_dfa_of_pattern(arena, (lsv_span){pattern, strlen(pattern)}, true, lax, draft));
+    /* Lax validators do not count a host name's last dot. */
+    if (format->longest > 0)
+        lsv_dfa_limit(draft, 0, format->longest + lax);
+    return LSV_OK;
+}
+
 /* The numbers that fail a test, and the texts that are no numbers. */
 static lsv_status draft_other_numbers(lsv_arena *arena, const uint32_t *key, lsv_dfa *draft) {
-    const char *syntax = lsv_format_named((lsv_span){"number", strlen("number")})->pattern;
     lsv_dfa sides[2] = {{0}};
     LSV_TRY(lsv_dfa_of_numbers(arena, (lsv_number_test)key[1], string_at(key + HEAD_WORDS), true,
                                &sides[0]));
-    LSV_TRY(lsv_dfa_of_pattern(arena, (lsv_span){syntax, strlen(syntax)}, true, true, &sides[1]));
+    LSV_TRY(draft_format(arena, (lsv_span){"number", strlen("number")}, true, &sides[1]));
     lsv_dfa_negate(&sides[1]);
     for (int i = 0; i < 2; i++) {
         const lsv_dfa side = sides[i];
@@ -209,6 +212,8 @@ static lsv_status draft_leaf(lsv_arena *arena, const uint32_t *key, bool negated
                                             string_at(key + HEAD_WORDS), false, draft);
     if (key[0] == PATTERN)
         LSV_TRY(lsv_dfa_of_pattern(arena, string_at(key + HEAD_WORDS), key[1], negated, draft));
+    else if (key[0] == FORMAT)
+        LSV_TRY(draft_format(arena, string_at(key + HEAD_WORDS), negated, draft));
     else if (key[0] == STRINGS)
         LSV_TRY(draft_strings(arena, key, draft));
     else

@@ -133,7 +133,7 @@ static lsv_status compile_lookahead(compiler *c, uint32_t group, lsv_pattern_op 
         const size_t first = c->out->n_steps;
         LSV_TRY(compile_sequence(c, child));
         const size_t length = c->out->n_steps - first;
-        if (length > LSV_MAX_LOOKAHEAD)
+        if (length > LSV_MAX_LOOKAHEAD && !nodes[child].cut_off)
             return LSV_FAIL(c->error, LSV_ERROR_LIMIT, "a lookahead is longer than %d bytes",
                             LSV_MAX_LOOKAHEAD);
         if (length > c->out->lookahead)

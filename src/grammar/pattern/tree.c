@@ -182,6 +182,7 @@ static lsv_status parse_parent(parser *p, lsv_tree_kind kind) {
     LSV_TRY(add_node(p, node_of(p, kind)));
     const lsv_status status = parse_children(p, kind);
     p->tree->nodes[parent].end = p->tree->n_nodes;
+    p->tree->nodes[parent].cut_off = status != LSV_OK;
     return status;
 }
 

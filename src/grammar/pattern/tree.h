@@ -50,7 +50,8 @@ typedef struct lsv_tree_node {
     uint8_t byte;
     bool quantified;
     bool lazy;
-    bool wide; /* of an anchor */
+    bool wide;    /* of an anchor */
+    bool cut_off; /* by a fault inside it */
 } lsv_tree_node;
 
 /* Each range is its first character, above the one after its last. Those of a finished set go

@@ -36,8 +36,30 @@ static void each_takes_its_own_texts(void **state) {
     for (size_t i = 0; i < COUNT(cases); i++) {
         owner o;
         open_owner(&o);
-        assert_texts(language_of(&o, format_of(&o, cases[i].name)), cases[i].name, cases[i].in,
-                     cases[i].out);
+        const lsv_expression format = format_of(&o, cases[i].name);
+        const lsv_expression others = not_of(&o, format);
+        assert_texts(language_of(&o, format), cases[i].name, cases[i].in, cases[i].out);
+        assert_texts(language_of(&o, others), cases[i].name, "{ |", "");
+        assert_true(lsv_language_is_empty(language_of(&o, both_of(&o, format, others))));
+        close_owner(&o);
+    }
+}
+
+static void a_text_that_validators_dispute_is_on_neither_side(void **state) {
+    (void)state;
+    static const char *const cases[][3] = {
+        {"date", "2023-02-29|", "0000-01-01|"},
+        {"date-time", "2016-12-31T23:59:61Z|", "2016-12-31T23:59:60Z|"},
+        {"duration", "P|", "PT0.5S|P1Y2D|"},
+        {"email", "a|", "mailto:a@b|"},
+        {"hostname", "a_b|", "example.|"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        owner o;
+        open_owner(&o);
+        const lsv_expression format = format_of(&o, cases[i][0]);
+        assert_texts(language_of(&o, either_of(&o, format, not_of(&o, format))), cases[i][0],
+                     cases[i][1], cases[i][2]);
         close_owner(&o);
     }
 }
@@ -114,6 +136,7 @@ static void an_unknown_name_is_unsupported(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_takes_its_own_texts),
+        cmocka_unit_test(a_text_that_validators_dispute_is_on_neither_side),
         cmocka_unit_test(dates_follow_the_calendar),
         cmocka_unit_test(an_ipv6_address_has_eight_groups_or_elides_some),
         cmocka_unit_test(a_host_name_keeps_to_both_its_lengths),
