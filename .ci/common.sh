@@ -3,15 +3,16 @@
 set -euo pipefail
 cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
 
-# ./run setup, under a lock, as steps run side by side.
-setup() {
-    mkdir -p .deps
-    flock ".deps/$1.lock" ./run setup "$@"
-}
+# Steps run side by side, so they take turns at apt, and at the other installers.
+mkdir -p .deps
 
 # Installs Debian packages.
 need() {
-    setup apt "$@"
+    flock .deps/apt.lock ./run setup apt "$@"
+}
+
+setup() {
+    flock .deps/setup.lock ./run setup "$@"
 }
 
 # Lists the project's files that match the patterns, new ones included, each ending in NUL.
@@ -25,9 +26,9 @@ configure() {
     local folder=$1
     shift
     need meson ninja-build pkg-config gcc g++ libcmocka-dev libjson-c-dev libhwy-dev libsimde-dev
+    [[ -e $folder/build.ninja ]] && return 0
     setup llama
-    [[ -e $folder/build.ninja ]] ||
-        meson setup "$folder" --werror -Dauto_features=enabled "-Dllama=$PWD/.deps/llama" "$@"
+    meson setup "$folder" --werror -Dauto_features=enabled "-Dllama=$PWD/.deps/llama" "$@"
 }
 
 configure_gcc() {

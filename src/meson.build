@@ -5,7 +5,7 @@ lsv_libm = cc.find_library('m', required: false)
 if cc.get_id() == 'msvc'
   # It fuses nothing under /fp:precise since Visual Studio 2022, which the atomics need anyway.
   lsv_args = ['/fp:precise', '/experimental:c11atomics']
-elif cc.get_id() == 'clang-cl'
+elif cc.get_argument_syntax() == 'msvc' # clang-cl
   lsv_args = ['/fp:precise', '/clang:-ffp-contract=off']
 else
   lsv_args = ['-fno-fast-math', '-ffp-contract=off']
