@@ -20,7 +20,7 @@ def main() -> int:
     status = 0
     log = ElementTree.parse(arguments.build / "meson-logs/testlog.junit.xml")
     for case in log.iterfind(".//testcase[skipped]"):
-        reason = case.findtext("system-out", "").strip()
+        reason = " ".join("".join(case.itertext()).split())
         label = f"{case.get('classname')} {case.get('name')}: {reason}"
         required = arguments.require and re.search(arguments.require, label)
         if required and not re.search(r"\bshared/", reason):
