@@ -3,8 +3,8 @@
  * No automaton can weigh any exponent against any count of digits. So an exponent may follow only
  * one digit from 1 to 9 and its fraction, which for a test of multiples must be zero. That is how
  * programs write numbers. The test is then a bound on the exponent. */
-#include "grammar/pattern/decimal.h"
 #include "grammar/pattern/dfa.h"
+#include "grammar/pattern/numeral.h"
 
 #include <string.h>
 
@@ -20,7 +20,7 @@ enum {
 typedef struct tester {
     lsv_number_test test;
     bool failing;
-    lsv_decimal value;
+    lsv_numeral value;
     uint32_t divisor; /* for multiples: the value is this times ten to the `shift` */
     int32_t shift;
 } tester;
@@ -62,8 +62,8 @@ static int32_t clamp(int32_t value, int32_t low, int32_t high) {
 /* ---- The value ---- */
 
 static lsv_status prepare(tester *t, lsv_span text, lsv_error *error) {
-    lsv_decimal *value = &t->value;
-    if (text.length > (size_t)4 * MOST_PLACES || !lsv_decimal_read(text, value))
+    lsv_numeral *value = &t->value;
+    if (text.length > (size_t)4 * MOST_PLACES || !lsv_numeral_read(text, value))
         return LSV_FAIL(error, LSV_ERROR_SYNTAX, "%s is not a number",
                         lsv_show_text(text.bytes, text.length).text);
     t->shift = value->point - value->n_digits;
@@ -75,7 +75,7 @@ static lsv_status prepare(tester *t, lsv_span text, lsv_error *error) {
     if (value->negative || value->n_digits == 0)
         return LSV_FAIL(error, LSV_ERROR_ARGUMENT, "a divisor must be above 0");
     for (int32_t i = 0; i < value->n_digits && t->divisor <= MOST_REMAINDERS; i++)
-        t->divisor = t->divisor * 10 + (uint32_t)lsv_decimal_digit(value, i);
+        t->divisor = t->divisor * 10 + (uint32_t)lsv_numeral_digit(value, i);
     if (t->divisor * (uint32_t)(1 + (t->shift < 0 ? -t->shift : t->shift)) > MOST_REMAINDERS)
         return LSV_FAIL(error, LSV_ERROR_LIMIT, "the divisor %s leaves more than %d remainders",
                         lsv_show_text(text.bytes, text.length).text, MOST_REMAINDERS);
@@ -107,14 +107,14 @@ static int order_of_digits(const tester *t, const number_state *s) {
 
 /* `s` has its new part already. */
 static void compare_digit(const tester *t, number_state *s, int digit) {
-    const lsv_decimal *bound = &t->value;
+    const lsv_numeral *bound = &t->value;
     if (is_opposite(t, s)) {
         s->verdict = 1;
     } else if (s->part == ZERO) {
         s->verdict = (int8_t)(bound->point > 0 ? -1 : 0);
         s->position = (int16_t)bound->point;
     } else {
-        const int other = lsv_decimal_digit(bound, s->position++);
+        const int other = lsv_numeral_digit(bound, s->position++);
         s->order = (int16_t)(s->order ? s->order : (digit > other) - (digit < other));
         if (s->part == INTEGER && s->position > bound->point)
             s->verdict = 1;

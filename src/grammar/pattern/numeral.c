@@ -1,4 +1,4 @@
-#include "grammar/pattern/decimal.h"
+#include "grammar/pattern/numeral.h"
 
 static const char *past_digits(const char *at, const char *end) {
     while (at < end && *at >= '0' && *at <= '9')
@@ -21,7 +21,7 @@ static bool read_exponent(const char *at, const char *end, int32_t *exponent) {
     return true;
 }
 
-bool lsv_decimal_read(lsv_span text, lsv_decimal *value) {
+bool lsv_numeral_read(lsv_span text, lsv_numeral *value) {
     const char *end = text.bytes + text.length;
     const bool negative = text.length > 0 && text.bytes[0] == '-';
     const char *first = text.bytes + negative;
@@ -35,7 +35,7 @@ bool lsv_decimal_read(lsv_span text, lsv_decimal *value) {
     while (last > first && (last[-1] == '0' || last[-1] == '.'))
         last--;
     const bool splits = first < dot && dot < last;
-    *value = (lsv_decimal){negative && first < last, first, (int32_t)(last - first) - splits,
+    *value = (lsv_numeral){negative && first < last, first, (int32_t)(last - first) - splits,
                            splits ? (int32_t)(dot - first) : INT32_MAX,
                            first < last ? (int32_t)(dot - first) + (first > dot) + exponent : 0};
     return true;
