@@ -33,14 +33,22 @@ static uint32_t table_bytes(const lsv_shared *shared) {
     return shared->n_buckets * (uint32_t)sizeof(atomic_uint);
 }
 
-void lsv_shared_reset(lsv_shared *shared, size_t limit, const lsv_allocator *allocator) {
-    lsv_release(allocator, atomic_exchange(&shared->memory, NULL));
-    shared->limit = limit < LEAST_BYTES ? 0 : limit < MOST_BYTES ? limit : MOST_BYTES;
-    shared->n_buckets = 1;
-    while ((size_t)2 * shared->n_buckets * BYTES_PER_BUCKET <= shared->limit)
-        shared->n_buckets *= 2;
+static void empty_entries(lsv_shared *shared) {
+    if (memory_of(shared))
+        memset(memory_of(shared), 0, table_bytes(shared));
     shared->generation++;
     atomic_store(&shared->used, table_bytes(shared));
+}
+
+void lsv_shared_reset(lsv_shared *shared, size_t limit, const lsv_allocator *allocator) {
+    limit = limit < LEAST_BYTES ? 0 : limit < MOST_BYTES ? limit : MOST_BYTES;
+    if (limit != shared->limit)
+        lsv_release(allocator, atomic_exchange(&shared->memory, NULL));
+    shared->limit = limit;
+    shared->n_buckets = 1;
+    while ((size_t)2 * shared->n_buckets * BYTES_PER_BUCKET <= limit)
+        shared->n_buckets *= 2;
+    empty_entries(shared);
 }
 
 bool lsv_shared_open(lsv_shared *shared, const lsv_allocator *allocator) {
@@ -69,9 +77,7 @@ bool lsv_shared_enter(lsv_shared *shared) {
 void lsv_shared_leave(lsv_shared *shared) {
     if (atomic_fetch_sub(&shared->visitors, ONE_VISITOR) != ONE_VISITOR + FULL)
         return;
-    memset(memory_of(shared), 0, table_bytes(shared));
-    shared->generation++;
-    atomic_store(&shared->used, table_bytes(shared));
+    empty_entries(shared);
     atomic_store(&shared->visitors, 0);
 }
 
@@ -124,7 +130,8 @@ lsv_entry lsv_shared_keep(lsv_shared *shared, const uint32_t *head, size_t head_
     const size_t size = head_size + body_size;
     const uint64_t mixed = hash_run(hash_run(size, (const char *)head, head_size), body, body_size);
     const uint32_t hash = (uint32_t)stir(mixed, 0);
-    atomic_uint *bucket = (atomic_uint *)(void *)memory_of(shared) + hash % shared->n_buckets;
+    atomic_uint *bucket =
+        (atomic_uint *)(void *)memory_of(shared) + (hash & (shared->n_buckets - 1));
     unsigned newest = atomic_load_explicit(bucket, memory_order_acquire);
     lsv_entry found = newest;
     for (int i = 0; i < MOST_PROBES && found; i++) {

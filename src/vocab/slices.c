@@ -43,12 +43,13 @@ static uint32_t count_characters(const char *text, size_t length) {
 }
 
 static lsv_status allocate_masks(lsv_slices *slices, const lsv_allocator *allocator) {
-    const size_t n_masks = 1 + LSV_N_SLICES + LSV_LONGEST_SHAPED;
+    const size_t n_masks = 2 + LSV_N_SLICES + LSV_LONGEST_SHAPED;
     uint32_t *mask = lsv_allocate(allocator, n_masks * slices->n_words, sizeof *mask);
     if (!mask)
         return LSV_ERROR_MEMORY;
     memset(mask, 0, n_masks * slices->n_words * sizeof *mask);
     slices->whole = mask;
+    slices->shaped.mask = mask += slices->n_words;
     for (int i = 0; i < LSV_N_SLICES; i++)
         slices->by_shape[i].mask = mask += slices->n_words;
     for (int i = 0; i < LSV_LONGEST_SHAPED; i++)
@@ -141,6 +142,17 @@ static lsv_status build_trie(lsv_slice *slice, const lsv_pieces *pieces, const l
     return LSV_OK;
 }
 
+static void join_slice(lsv_slice *all, const lsv_slice *slice, size_t n_words) {
+    for (size_t i = 0; i < n_words; i++)
+        all->mask[i] |= slice->mask[i];
+    for (int i = 0; i < LSV_BYTE_SET_WORDS; i++) {
+        all->first_bytes[i] |= slice->first_bytes[i];
+        all->later_bytes[i] |= slice->later_bytes[i];
+    }
+    if (slice->longest > all->longest)
+        all->longest = slice->longest;
+}
+
 static lsv_status build_tries(lsv_slices *slices, const lsv_pieces *pieces,
                               const lsv_allocator *allocator) {
     lsv_token *members = lsv_allocate(allocator, (size_t)pieces->n, sizeof *members);
@@ -152,6 +164,8 @@ static lsv_status build_tries(lsv_slices *slices, const lsv_pieces *pieces,
             if (lsv_mask_has(slice->mask, pieces->sorted[i]))
                 members[n++] = pieces->sorted[i];
         status = build_trie(slice, pieces, members, n, slices->no_token, allocator);
+        if (shape != LSV_SHAPE_NONE)
+            join_slice(&slices->shaped, slice, slices->n_words);
     }
     lsv_release(allocator, members);
     return status;

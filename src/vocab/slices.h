@@ -33,6 +33,7 @@ typedef struct lsv_slice {
 
 typedef struct lsv_slices {
     lsv_slice by_shape[LSV_N_SLICES];
+    lsv_slice shaped; /* all but the left over, with no trie: each has LSV_SHAPE_TEXT too */
     uint32_t *up_to[LSV_LONGEST_SHAPED]; /* the whole tokens of at most so many characters */
     uint32_t *whole;                     /* the tokens that are one or more whole characters */
     size_t n_words;

@@ -132,6 +132,8 @@ static lsv_status build_form(lsv_builder *builder, uint32_t index) {
 
 lsv_status lsv_build_forms(lsv_builder *builder) {
     const lsv_program *program = builder->program;
+    if (program->n_terminals + program->n_lists == 0)
+        return LSV_OK;
     for (uint32_t i = 0, n_ops = program->n_ops; i < n_ops; i++) {
         if (program->ops[i].kind != LSV_OP_CALL)
             continue;

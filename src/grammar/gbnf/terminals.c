@@ -194,7 +194,7 @@ static lsv_status read_token_ids(lsv_builder *builder) {
     lsv_source *source = &builder->source;
     do {
         const uint32_t at = source->at;
-        uint32_t low;
+        uint32_t low = 0;
         LSV_TRY(read_token_id(builder, &low));
         uint32_t high = low;
         if (lsv_source_take(source, "-"))

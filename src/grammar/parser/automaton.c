@@ -36,6 +36,23 @@ static uint32_t one_fewer(uint32_t count) {
     return count == 0 || count == LSV_UNBOUNDED ? count : count - 1;
 }
 
+static void add_terminal_bytes(const lsv_automaton *automaton, lsv_parse_item item,
+                               uint32_t *bytes) {
+    const lsv_terminal *terminal = lsv_item_terminal(automaton->program, item);
+    const uint32_t hash = (item.op * 61 + item.min) * UINT32_C(0x9e3779b9) >> 16;
+    lsv_known_bytes unkept = {0};
+    lsv_known_bytes *known =
+        automaton->known ? &automaton->known[(hash + item.max) % LSV_N_KNOWN_BYTES] : &unkept;
+    item.frame = LSV_NO_REF;
+    if (memcmp(&known->item, &item, sizeof item) != 0) {
+        *known = (lsv_known_bytes){.item = item};
+        lsv_language_next_bytes(terminal->language, terminal->encoding, lsv_item_cursor(item),
+                                known->bytes);
+    }
+    for (int i = 0; i < LSV_BYTE_SET_WORDS; i++)
+        bytes[i] |= known->bytes[i];
+}
+
 void lsv_automaton_next_bytes(const lsv_automaton *automaton, lsv_ref ref, uint32_t *bytes) {
     const lsv_program *program = automaton->program;
     const lsv_record *state = lsv_record_at(&automaton->store, ref);
@@ -43,9 +60,7 @@ void lsv_automaton_next_bytes(const lsv_automaton *automaton, lsv_ref ref, uint3
     const lsv_parse_item *items = lsv_record_items(state);
     for (uint32_t i = 0; i < state->n_items; i++) {
         if (lsv_item_is_in_terminal(items[i])) {
-            const lsv_terminal *terminal = lsv_item_terminal(program, items[i]);
-            lsv_language_next_bytes(terminal->language, terminal->encoding,
-                                    lsv_item_cursor(items[i]), bytes);
+            add_terminal_bytes(automaton, items[i], bytes);
             continue;
         }
         const lsv_op *op = &program->ops[items[i].op];
@@ -315,6 +330,30 @@ lsv_status lsv_automaton_read_byte(lsv_automaton *automaton, lsv_ref from, uint8
     if (last)
         *last = end_of_run(automaton, from, byte, last_by_edges);
     return finish(automaton, out);
+}
+
+/* Only a quote can follow a string's terminal, so until one comes the state need not be made. */
+static bool is_in_string(const lsv_automaton *automaton) {
+    const lsv_worklist *list = automaton->list;
+    return list->n_met == 1 && lsv_item_is_in_terminal(list->met[0]) &&
+           lsv_item_terminal(automaton->program, list->met[0])->encoding == LSV_ENCODING_JSON;
+}
+
+lsv_status lsv_automaton_read_text(lsv_automaton *automaton, lsv_ref from, const char *text,
+                                   size_t length, lsv_ref *out) {
+    lsv_worklist *list = automaton->list;
+    *out = from;
+    for (size_t i = 0; i < length && *out != LSV_DEAD;) {
+        lsv_worklist_begin(list);
+        read_input(automaton, *out, LSV_OP_BYTE, (uint8_t)text[i++]);
+        while (i < length && text[i] != '"' && is_in_string(automaton)) {
+            const lsv_parse_item item = list->met[0];
+            lsv_worklist_begin(list);
+            read_in_terminal(automaton, item, (uint8_t)text[i++]);
+        }
+        LSV_TRY(finish(automaton, out));
+    }
+    return LSV_OK;
 }
 
 lsv_status lsv_automaton_read_token(lsv_automaton *automaton, lsv_ref from, lsv_token token,

@@ -7,11 +7,22 @@
 #include "grammar/parser/worklist.h"
 #include "vocab/byte_set.h"
 
+/* The bytes that can follow a cursor, which are dear to find. It is empty if `item.op` is 0. */
+typedef struct lsv_known_bytes {
+    lsv_parse_item item; /* with no frame */
+    uint32_t bytes[LSV_BYTE_SET_WORDS];
+} lsv_known_bytes;
+
+enum {
+    LSV_N_KNOWN_BYTES = 128
+};
+
 typedef struct lsv_automaton {
     const lsv_program *program;
     lsv_worklist *list;
     lsv_store store;
-    uint32_t horizon; /* a count above this is treated as endless */
+    uint32_t horizon;       /* a count above this is treated as endless */
+    lsv_known_bytes *known; /* a hash table that keeps the latest; may be null */
 } lsv_automaton;
 
 /* These give a state or LSV_DEAD. They fail, with no message, with LSV_ERROR_MEMORY,
@@ -20,6 +31,9 @@ lsv_status lsv_automaton_start(lsv_automaton *automaton, lsv_ref *out);
 /* If `last` is not null, it gets the end of a run of bytes from this one that all do the same. */
 lsv_status lsv_automaton_read_byte(lsv_automaton *automaton, lsv_ref from, uint8_t byte,
                                    lsv_ref *out, uint8_t *last);
+/* The same for some bytes, which need not leave a state behind for each. */
+lsv_status lsv_automaton_read_text(lsv_automaton *automaton, lsv_ref from, const char *text,
+                                   size_t length, lsv_ref *out);
 /* Steps the token terminals of `from`, and joins the parses of `also`, which may be dead. */
 lsv_status lsv_automaton_read_token(lsv_automaton *automaton, lsv_ref from, lsv_token token,
                                     lsv_ref also, lsv_ref *out);

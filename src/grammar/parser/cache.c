@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <string.h>
+
 enum {
     FIRST_BYTES = 384 << 10,
     MOST_BYTES = 1 << 30,
@@ -24,12 +26,16 @@ lsv_status lsv_cache_init(lsv_cache *cache, lsv_automaton *sequence, size_t budg
         .budget = budget,
         .epoch = 1,
     };
-    cache->mask = lsv_allocate(
-        allocator, slices->n_words + 1 + LSV_MOST_LISTED + slices->longest + 1, sizeof(uint32_t));
+    const size_t n_words = slices->n_words + 1 + LSV_MOST_LISTED + slices->longest + 1;
+    const size_t known_bytes =
+        program->n_terminals > 0 ? LSV_N_KNOWN_BYTES * sizeof(lsv_known_bytes) : 0;
+    cache->mask = lsv_allocate(allocator, n_words * sizeof(uint32_t) + known_bytes, 1);
     if (!cache->mask)
         return LSV_ERROR_MEMORY;
     cache->found = (lsv_token *)(cache->mask + slices->n_words + 1);
     cache->path = cache->mask + slices->n_words + 1 + LSV_MOST_LISTED;
+    if (known_bytes > 0)
+        cache->automaton.known = memset(cache->mask + n_words, 0, known_bytes);
     return LSV_OK;
 }
 
@@ -66,23 +72,32 @@ lsv_status lsv_cache_reserve(lsv_cache *cache, size_t height, size_t wanted) {
     return bytes > store->bytes ? lsv_store_resize(store, bytes) : LSV_OK;
 }
 
+/* When masks are shared, little is lost by emptying the cache now and then. That holds the more for
+ * a grammar with terminals, whose masks need few states of their own. */
+static bool is_too_small(const lsv_cache *cache) {
+    const lsv_store *store = &cache->automaton.store;
+    if (store->used <= store->bytes / 2 && !cache->overflowed)
+        return false;
+    return !cache->is_sharing || cache->n_new_masks < MASKS_TO_FILL ||
+           (!cache->automaton.program->has_forms && store->bytes <= FIRST_BYTES);
+}
+
 lsv_status lsv_cache_keep_up(lsv_cache *cache, size_t height) {
     const lsv_store *store = &cache->automaton.store;
-    const bool filling = store->used > store->bytes / 2 || cache->overflowed;
-    /* When masks are shared, little is lost by emptying the cache now and then. */
-    const bool wanted = filling && (!cache->is_sharing || cache->n_new_masks < MASKS_TO_FILL);
-    if (wanted || cache->overflowed)
+    const bool grows = is_too_small(cache);
+    if (grows || cache->overflowed)
         cache->n_new_masks = 0;
     cache->overflowed = false;
-    if (wanted)
+    if (grows)
         return lsv_cache_reserve(
-            cache, height, (cache->is_sharing ? 3 : 8) * smaller(store->bytes, MOST_BYTES / 8));
+            cache, height, (cache->is_sharing ? 4 : 8) * smaller(store->bytes, MOST_BYTES / 8));
     /* A state tends to lead to others of its size: one, and its kernel, for each byte of a token.
      */
     const size_t path = 2 * smaller(cache->slices->longest, DEEPEST_PATH) *
                         smaller(height, MOST_BYTES / DEEPEST_PATH);
-    const bool is_short = path > store->bytes && path > FIRST_BYTES;
-    return lsv_cache_reserve(cache, height, is_short ? path + path / 2 : FIRST_BYTES);
+    const size_t first = cache->automaton.program->has_forms ? FIRST_BYTES / 2 : FIRST_BYTES;
+    const bool is_short = path > store->bytes && path > first;
+    return lsv_cache_reserve(cache, height, is_short ? path + path / 2 : first);
 }
 
 lsv_status lsv_cache_set_budget(lsv_cache *cache, size_t height, size_t budget) {

@@ -73,9 +73,9 @@ static lsv_status can_cover(lsv_automaton *sequence, lsv_ref state, const uint32
         if (!text[length] || !lsv_byte_set_has(next_bytes, (uint8_t)text[length]) ||
             lsv_program_bars(program, token) || lsv_vocab_is_eog(program->vocab, token))
             continue;
-        lsv_ref at = state;
-        for (text += length; *text && at != LSV_DEAD; text++)
-            LSV_TRY(lsv_automaton_read_byte(sequence, at, (uint8_t)*text, &at, NULL));
+        lsv_ref at;
+        LSV_TRY(
+            lsv_automaton_read_text(sequence, state, text + length, strlen(text + length), &at));
         *out = at != LSV_DEAD;
     }
     return LSV_OK;

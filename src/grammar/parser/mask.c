@@ -104,6 +104,17 @@ static lsv_status find_text(lsv_cache *cache, lsv_root root) {
     return status;
 }
 
+/* A shared mask is worth a copy only if its state comes back, which in a schema most never do. */
+static bool is_worth_keeping(lsv_cache *cache) {
+    lsv_record *state = lsv_record_at(&cache->automaton.store, cache->path[0]);
+    const bool has_forms = cache->automaton.program->has_forms;
+    const bool may_come_back = state->cached.was_masked || !has_forms;
+    state->cached.was_masked = true;
+    return !cache->is_sharing ||
+           (may_come_back && (cache->n_found < LSV_MOST_LISTED ||
+                              cache->n_bit_sets < (has_forms ? MOST_BIT_SETS / 8 : MOST_BIT_SETS)));
+}
+
 static lsv_status compute(lsv_cache *cache, lsv_root root) {
     const lsv_record *record = lsv_record_at(cache->sequence, root.state);
     cache->n_new_masks++;
@@ -112,15 +123,8 @@ static lsv_status compute(lsv_cache *cache, lsv_root root) {
     LSV_TRY(add_token_terminals(cache, record));
     settle_eog(cache, record);
 
-    /* A shared mask is worth a copy only if its state comes back, and most never do. */
     LSV_TRY(lsv_cache_start(cache, root));
-    lsv_record *imported = lsv_record_at(&cache->automaton.store, cache->path[0]);
-    const bool has_come_back = imported->cached.was_masked;
-    imported->cached.was_masked = true;
-    if (!cache->is_sharing ||
-        (has_come_back && (cache->n_found < LSV_MOST_LISTED || cache->n_bit_sets < MOST_BIT_SETS)))
-        return remember(cache, root);
-    return LSV_OK;
+    return is_worth_keeping(cache) ? remember(cache, root) : LSV_OK;
 }
 
 static void recall(lsv_cache *cache, const lsv_record *state, const lsv_record *kept) {

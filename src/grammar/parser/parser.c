@@ -143,8 +143,8 @@ static lsv_status read_token(lsv_parser *parser, lsv_token token, size_t trim, l
     if (is_eog || length == 0)
         return LSV_OK;
 
-    for (size_t i = trim; i < length && *out != LSV_DEAD; i++)
-        LSV_TRY(lsv_automaton_read_byte(sequence, *out, (uint8_t)text[i], out, NULL));
+    if (trim < length)
+        LSV_TRY(lsv_automaton_read_text(sequence, *out, text + trim, length - trim, out));
     if (!lsv_mask_has(parser->cache.slices->whole, token))
         return LSV_OK;
     return lsv_automaton_read_token(sequence, current(parser), token, *out, out);

@@ -121,26 +121,25 @@ static void add_common(uint32_t *restrict mask, const uint32_t *a, const uint32_
         mask[i] |= a[i] & b[i];
 }
 
-static lsv_status add_slice(const walker *w, lsv_shape shape, const uint32_t *first_bytes) {
+/* Adds a slice's tokens if a proof can tell which they are. */
+static bool add_by_proof(const walker *w, const lsv_slice *slice, lsv_shape shape,
+                         const uint32_t *first_bytes) {
     lsv_cache *cache = w->cache;
     const lsv_slices *slices = cache->slices;
-    const lsv_slice *slice = &slices->by_shape[shape];
-    if (!lsv_byte_sets_meet(slice->first_bytes, first_bytes))
-        return LSV_OK;
     if (shape == LSV_SHAPE_NONE || !lsv_byte_set_is_within(slice->first_bytes, first_bytes))
-        return walk_slice(w, shape, first_bytes);
+        return false;
     const int n_characters = lsv_cache_prove(cache, shape, slice->longest);
     const bool is_partial = n_characters < (int)slice->longest;
     /* A token that the terminal cannot hold may still be one that leaves it. */
     if (n_characters == LSV_UNPROVEN ||
         (is_partial && w->exits && lsv_byte_sets_meet(slice->later_bytes, w->exits->following)))
-        return walk_slice(w, shape, first_bytes);
+        return false;
     if (n_characters > 0) {
         add_common(cache->mask, slice->mask, is_partial ? slices->up_to[n_characters] : slice->mask,
                    slices->n_words);
         cache->n_found += LSV_MOST_LISTED;
     }
-    return LSV_OK;
+    return true;
 }
 
 lsv_status lsv_walk_tokens(lsv_cache *cache, lsv_root root, lsv_exits *exits) {
@@ -150,8 +149,13 @@ lsv_status lsv_walk_tokens(lsv_cache *cache, lsv_root root, lsv_exits *exits) {
         return LSV_OK;
     uint32_t first_bytes[LSV_BYTE_SET_WORDS];
     memcpy(first_bytes, lsv_cache_next_bytes(cache, cache->path[0]), sizeof first_bytes);
-    for (int shape = 0; shape < LSV_N_SLICES; shape++)
-        LSV_TRY(add_slice(&w, (lsv_shape)shape, first_bytes));
+    const bool is_any_text = add_by_proof(&w, &cache->slices->shaped, LSV_SHAPE_TEXT, first_bytes);
+    for (int shape = 0; shape < (is_any_text ? LSV_SHAPE_NONE + 1 : LSV_N_SLICES); shape++) {
+        const lsv_slice *slice = &cache->slices->by_shape[shape];
+        if (lsv_byte_sets_meet(slice->first_bytes, first_bytes) &&
+            (shape == LSV_SHAPE_TEXT || !add_by_proof(&w, slice, (lsv_shape)shape, first_bytes)))
+            LSV_TRY(walk_slice(&w, (lsv_shape)shape, first_bytes));
+    }
     return LSV_OK;
 }
 
