@@ -38,18 +38,20 @@ void lsv_dfa_negate(lsv_dfa *draft) {
 lsv_status lsv_dfa_reverse(lsv_arena *arena, const lsv_dfa *dfa, lsv_dfa_sources *sources) {
     *sources = (lsv_dfa_sources){.n_states = dfa->n_states};
     LSV_TRY(lsv_arena_spend(arena, dfa->n_edges));
-    LSV_TRY(LSV_ROOM(arena, sources->starts, dfa->n_states + 1));
-    LSV_TRY(LSV_ROOM(arena, sources->states, dfa->n_edges));
-    LSV_TRY(LSV_ROOM(arena, sources->queue, dfa->n_states));
-    uint32_t *starts = sources->starts;
-    for (uint32_t i = 0; i < dfa->n_edges; i++)
-        starts[dfa->edges[i].to]++;
-    for (uint32_t i = 0; i < dfa->n_states; i++)
-        starts[i + 1] += starts[i];
-    for (uint32_t state = 0; state < dfa->n_states; state++) {
+    LSV_TRY(LSV_ROOM(arena, sources->heads, 2 * dfa->n_states));
+    LSV_TRY(LSV_ROOM(arena, sources->links, 4 * dfa->n_states));
+    sources->queue = sources->heads + dfa->n_states;
+    uint32_t *heads = sources->heads;
+    for (uint32_t state = 0, n = 1; state < dfa->n_states; state++) {
+        const uint32_t own = n;
         const lsv_dfa_edge *end = lsv_dfa_edges(dfa, state + 1);
-        for (const lsv_dfa_edge *edge = lsv_dfa_edges(dfa, state); edge < end; edge++)
-            sources->states[--starts[edge->to]] = state;
+        LSV_TRY(LSV_ROOM(arena, sources->links, n + n_edges_of(dfa, state)));
+        for (const lsv_dfa_edge *edge = lsv_dfa_edges(dfa, state); edge < end; edge++) {
+            if (heads[edge->to] < own) {
+                sources->links[n] = (lsv_dfa_source){state, heads[edge->to]};
+                heads[edge->to] = n++;
+            }
+        }
     }
     return LSV_OK;
 }
@@ -62,10 +64,11 @@ uint32_t lsv_dfa_measure(const lsv_dfa_sources *sources, uint32_t *distances) {
             queue[n++] = state;
     for (uint32_t next = 0; next < n && n < sources->n_states; next++) {
         const uint32_t state = queue[next];
-        for (uint32_t i = sources->starts[state]; i < sources->starts[state + 1]; i++) {
-            if (distances[sources->states[i]] == LSV_NEVER) {
-                distances[sources->states[i]] = distances[state] + 1;
-                queue[n++] = sources->states[i];
+        for (uint32_t i = sources->heads[state]; i; i = sources->links[i].next) {
+            const uint32_t source = sources->links[i].state;
+            if (distances[source] == LSV_NEVER) {
+                distances[source] = distances[state] + 1;
+                queue[n++] = source;
             }
         }
     }
@@ -154,6 +157,8 @@ typedef struct product {
     lsv_dfa *draft;
     uint32_t bands[2][LSV_MAX_CUTS + 1]; /* the product's bands within each of a side's */
     lsv_interner pairs;
+    uint32_t *latest; /* by the larger side's state, the last pair that had it */
+    int larger;
 } product;
 
 static lsv_status merge_cuts(product *p) {
@@ -190,7 +195,12 @@ static lsv_status pair_of(product *p, uint32_t a, uint32_t b, uint32_t *state) {
     *state = 0;
     if (p->either ? a == LSV_DFA_DEAD && b == LSV_DFA_DEAD : a == LSV_DFA_DEAD || b == LSV_DFA_DEAD)
         return LSV_OK;
-    return lsv_intern(p->arena, &p->pairs, pair, 2, state);
+    uint32_t *latest = &p->latest[pair[p->larger]];
+    const uint32_t *known = lsv_interned(&p->pairs, *latest);
+    if (known[0] != a || known[1] != b)
+        LSV_TRY(lsv_intern(p->arena, &p->pairs, pair, 2, latest));
+    *state = *latest;
+    return LSV_OK;
 }
 
 static lsv_status add_pair(product *p, uint32_t left, uint32_t right) {
@@ -218,6 +228,8 @@ lsv_status lsv_dfa_combine(lsv_arena *arena, const lsv_dfa *a, const lsv_dfa *b,
                            lsv_dfa *draft) {
     static const uint32_t dead[2] = {LSV_DFA_DEAD, LSV_DFA_DEAD};
     product p = {.arena = arena, .sides = {a, b}, .either = either, .draft = draft};
+    p.larger = b->n_states > a->n_states;
+    LSV_TRY(LSV_ROOM(arena, p.latest, p.sides[p.larger]->n_states));
     LSV_TRY(merge_cuts(&p));
     LSV_TRY(lsv_intern(arena, &p.pairs, dead, 2, &draft->start));
     LSV_TRY(pair_of(&p, a->start, b->start, &draft->start));

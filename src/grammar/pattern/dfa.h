@@ -90,10 +90,16 @@ lsv_status lsv_dfa_finish(lsv_arena *scratch, const lsv_dfa *draft, lsv_arena *k
 
 /* ---- Going backwards ---- */
 
+typedef struct lsv_dfa_source {
+    uint32_t state;
+    uint32_t next; /* or 0 */
+} lsv_dfa_source;
+
+/* For each state, a list of those that have an edge to it. */
 typedef struct lsv_dfa_sources {
     uint32_t n_states;
-    uint32_t *starts; /* for each state, and one more */
-    uint32_t *states; /* that have an edge to it */
+    uint32_t *heads;
+    lsv_dfa_source *links;
     uint32_t *queue;
 } lsv_dfa_sources;
 

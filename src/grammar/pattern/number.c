@@ -149,7 +149,9 @@ static void divide_digit(const tester *t, number_state *s, int digit) {
     const int32_t n_zeros = t->shift > 0 ? t->shift : 0;
     s->negative = false;
     s->scientific = s->scientific && (s->part == INTEGER || digit == 0);
-    s->order = (int16_t)(!s->scientific ? 0 : s->part == INTEGER ? digit : s->order);
+    /* If the divisor is 1, the first digit matters only for the greatest exponent. */
+    const int first = t->divisor == 1 && digit > 2 ? 2 : digit;
+    s->order = (int16_t)(!s->scientific ? 0 : s->part == INTEGER ? first : s->order);
     if (s->part == ZERO) {
         s->position = (int16_t)n_zeros;
     } else if (s->part == FRACTION && s->position >= -t->shift) {

@@ -36,13 +36,13 @@ static bool at_end_of_alternative(const parser *p) {
 
 static const struct anchor {
     char text[3];
-    lsv_tree_kind kind;
     bool borrowed; /* from Python and others, who agree on it. Triggers do not have these. */
+    lsv_tree_kind kind;
 } anchors[] = {
-    {"^", LSV_TREE_AT_START, false},   {"$", LSV_TREE_AT_END, false},
-    {"\\b", LSV_TREE_BOUNDARY, false}, {"\\B", LSV_TREE_NO_BOUNDARY, false},
-    {"\\A", LSV_TREE_AT_START, true},  {"\\Z", LSV_TREE_AT_END, true},
-    {"\\z", LSV_TREE_AT_END, true},
+    {"^", false, LSV_TREE_AT_START},   {"$", false, LSV_TREE_AT_END},
+    {"\\b", false, LSV_TREE_BOUNDARY}, {"\\B", false, LSV_TREE_NO_BOUNDARY},
+    {"\\A", true, LSV_TREE_AT_START},  {"\\Z", true, LSV_TREE_AT_END},
+    {"\\z", true, LSV_TREE_AT_END},
 };
 
 static const struct anchor *anchor_here(const parser *p) {
