@@ -7,7 +7,7 @@
 /* For all the languages of one grammar. A step takes a few nanoseconds. */
 enum {
     LSV_MAX_LANGUAGE_BYTES = 48 << 20,
-    LSV_MAX_LANGUAGE_WORK = 1 << 24
+    LSV_MAX_LANGUAGE_WORK = 12000000
 };
 
 /* What some arenas have taken between them. */
