@@ -154,6 +154,9 @@ static lsv_status parse_term(parser *p) {
         return lsv_pattern_unsupported(text, "a quantifier, group or anchor in a lookahead");
     if (anchor)
         return parse_anchor(p, anchor);
+    /* Flags that stand alone hold for the rest of their group. */
+    if (!is_trigger(p) && takes_flags(text, ")"))
+        return LSV_OK;
     if (lsv_pattern_sees_quantifier(text))
         return lsv_pattern_malformed(text, "this quantifier has nothing to repeat");
 
@@ -193,9 +196,6 @@ lsv_status lsv_tree_parse(lsv_arena *arena, const char *pattern, size_t length, 
     parser p = {.text = {pattern, length, 0, arena, reading, false, false}, .tree = tree};
     *tree = (lsv_tree){0};
     LSV_TRY(lsv_arena_spend(arena, 8 * (uint64_t)length));
-    /* Flags for the whole pattern stand at its start. */
-    if (reading != LSV_READ_BYTES)
-        takes_flags(&p.text, ")");
     LSV_TRY(parse_parent(&p, LSV_TREE_GROUP));
     if (lsv_pattern_peek(&p.text, 0) >= 0)
         return lsv_pattern_malformed(&p.text, "this ) closes nothing");

@@ -20,6 +20,9 @@ BINARY = {
     ],
 }
 
+# These are some general categories, and what PropList.txt adds to them.
+DERIVED = {"Alphabetic Alpha": "L Nl", "Lowercase Lower": "Ll", "Uppercase Upper": "Lu"}
+
 HEADER = """\
 /* Written by unicode_table.py from the Unicode Character Database {version}.
  * The data is copyright Unicode, Inc., and used under https://www.unicode.org/license.txt. */
@@ -100,6 +103,8 @@ def table_of(database: Path) -> str:
     for file, wanted in BINARY.items():
         values = bounds_of(database / file)
         listed |= {name: values[name.split()[0]] for name in wanted}
+    others = bounds_of(database / "PropList.txt")
+    listed |= {name: others["Other_" + name.split()[0]] for name in DERIVED}
 
     properties = [
         f'    {{"{" ".join(names)}", {members_of(names[0], categories):#x}, 0, 0}},'
@@ -108,7 +113,8 @@ def table_of(database: Path) -> str:
     ]
     bounds: list[int] = []
     for name, own in listed.items():
-        properties.append(f'    {{"{name}", 0, {len(bounds)}, {len(own)}}},')
+        members = sum(members_of(group, categories) for group in DERIVED.get(name, "").split())
+        properties.append(f'    {{"{name}", {members:#x}, {len(bounds)}, {len(own)}}},')
         bounds += own
     return HEADER.format(
         version=re.findall(r"\d+\.\d+", (database / "Scripts.txt").read_text(encoding="utf-8"))[0],

@@ -34,6 +34,7 @@ static void reads_ecmascript(void **state) {
         {"\\bcat\\B", "cats|a cats|", "cat|scats|cat!|"},
         {"^\\p{Lu}\\p{Letter}*\\P{L}\\pN$", "École 1|Ж-٣|", "école 1|AB1|"},
         {"^[\\p{sc=Han}\\p{Script=Hiragana}\\p{digit}]+$", "漢の৪|", "カ|a|"},
+        {"^\\p{Alphabetic}+\\p{Upper}$", "aⅣकिⒶ|", "1A|aa|"},
         {"^[^\\p{ASCII}]$", "é|", "a|"},
     };
     assert_searches(examples, COUNT(examples));
@@ -53,6 +54,7 @@ static void reads_the_loose_forms_of_real_schemas(void **state) {
         {"^[[:a]$", ":|[|", "b|"},
         {"\\Aa\\Z", "a|", "a\n|Aa|"},
         {"(?i)^[a-c]x[^Y]$", "AXz|cxZ|", "dxz|axy|"},
+        {"^((?i)a)a(?i)a$", "AaA|", "aAa|"},
         {"^(?i:a)a(?su:.)$", "Aa\n|", "AAb|"},
     };
     assert_searches(examples, COUNT(examples));
