@@ -14,7 +14,7 @@ LAYERS = {
     "src/stages": ["stages.h"],
     "src/grammar": ["matcher.h"],
     "src/sieve": ["step.h"],
-    "src/constraints": ["reasoning.h"],
+    "src/constraints": ["constraints.h"],
     "src/chain": ["chain.h", "grammar.h", "text.h"],
     "src/options": ["options.h", "logitsieve.h", "logitsieve.hpp", "llama_adapter.h"],
     "src/json": ["json.h", "schema.h"],

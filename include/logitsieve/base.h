@@ -37,6 +37,8 @@ typedef int32_t lsv_token;
 #define LSV_MAX_HISTORY (1 << 24) /* tokens in a history, and in any list of tokens */
 #define LSV_MAX_STAGES 256        /* stages in a chain */
 
+#define LSV_NOTE_SIZE 256 /* bytes that hold any note, with its NUL */
+
 /* A token mask has one bit per token: bit t % 32 of word t / 32, where 1 means allowed. */
 #define LSV_MASK_WORDS(n_vocab) (((size_t)(n_vocab) + 31) / 32)
 

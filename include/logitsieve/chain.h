@@ -2,8 +2,8 @@
  *
  * Its result is that of the functions in stages.h, applied in order to the whole row and followed
  * by lsv_draw. It never writes to your row, reads no further than n_vocab, and needs no alignment.
- * Sampling moves no state: all state moves in lsv_chain_accept. Nor does it allocate, but for the
- * parse states of a very ambiguous grammar. */
+ * Sampling moves no state: all state moves in lsv_chain_accept. Nor does it allocate, but for a
+ * grammar's parse states. */
 #ifndef LOGITSIEVE_CHAIN_H
 #define LOGITSIEVE_CHAIN_H
 
@@ -27,6 +27,10 @@ LSV_API void lsv_chain_free(lsv_chain *chain);
 
 /* The last failure in words, or "" if there was none. */
 LSV_API const char *lsv_chain_error(const lsv_chain *chain);
+
+/* Writes one of the notes that arose while the present stages were configured: what was accepted,
+ * but does not act as it was written. False past the last. Like the error, they are not copied. */
+LSV_API bool lsv_chain_note(const lsv_chain *chain, size_t index, char text[LSV_NOTE_SIZE]);
 
 LSV_API int32_t lsv_chain_n_vocab(const lsv_chain *chain);
 
@@ -134,6 +138,11 @@ LSV_API uint64_t lsv_chain_position(const lsv_chain *chain);
  * output. */
 LSV_API lsv_status lsv_chain_prompt(lsv_chain *chain, const lsv_token *tokens, size_t n);
 
+/* For a prompt that arrives in pieces. It is lsv_chain_prompt with the history and then these
+ * tokens, but the position moves on by n, and it costs only the new tokens. Any output becomes
+ * prompt. */
+LSV_API lsv_status lsv_chain_append_prompt(lsv_chain *chain, const lsv_token *tokens, size_t n);
+
 /* An empty prompt. */
 LSV_API lsv_status lsv_chain_reset(lsv_chain *chain);
 
@@ -167,14 +176,19 @@ LSV_API lsv_status lsv_chain_sample(lsv_chain *chain, const float *logits, lsv_t
 LSV_API lsv_status lsv_chain_probs(lsv_chain *chain, const float *logits, float *probs);
 
 /* Checks a draft against n_draft + 1 rows, `stride` floats apart. It calls next on each row until
- * the token differs from the draft or ends generation, so `out` gets 1 to n_draft + 1 tokens, all
- * accepted, and they are the tokens of a run without speculation. `out` may be `draft`. */
+ * the token differs from the draft, ends the output or completes a banned phrase. So `out` gets 1
+ * to n_draft + 1 tokens, all accepted, and they are the tokens of a run without speculation. `out`
+ * may be `draft`. */
 LSV_API lsv_status lsv_chain_verify(lsv_chain *chain, const float *rows, size_t stride,
                                     const lsv_token *draft, size_t n_draft, lsv_token *out,
                                     size_t *n_out);
 
+/* Writes the tokens that the constraints and the allow-lists leave at this step. `n_words` is at
+ * least LSV_MASK_WORDS(n_vocab), and bits past the vocabulary become 0. */
+LSV_API lsv_status lsv_chain_mask(lsv_chain *chain, uint32_t *mask, size_t n_words);
+
 #define LSV_NOT_REMOVED (-1)      /* the token reaches the draw */
-#define LSV_REMOVED_AT_INPUT (-2) /* it is -INFINITY in the row, or the grammar masks it */
+#define LSV_REMOVED_AT_INPUT (-2) /* it is -INFINITY in the row, or a constraint masks it */
 
 /* An account of this step, for people: it takes no shortcut, so it is slow. left[i] is how many
  * tokens stage i left, and *removed_by is the index of the stage that removed `token`, or one of

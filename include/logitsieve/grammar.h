@@ -4,8 +4,8 @@
 #define LOGITSIEVE_GRAMMAR_H
 
 #include <logitsieve/chain.h>
+#include <logitsieve/constraints.h>
 #include <logitsieve/matcher.h>
-#include <logitsieve/reasoning.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -19,9 +19,10 @@ extern "C" {
  * with LSV_ERROR_FORBIDDEN. */
 LSV_API lsv_status lsv_chain_add_grammar(lsv_chain *chain, const lsv_grammar *grammar);
 
-/* Forces the closing sequence once a block holds `budget` tokens, whatever the grammar and the
- * stages say. With a vocabulary, it first lets a split character finish. A block that the last
- * tokens of the prompt open counts. A lazy grammar is suspended inside a block. */
+/* Follows reasoning blocks, and forces the closing once one holds `budget` tokens, whatever the row
+ * and the stages say. It waits for a split character to finish, and for the other constraints to
+ * allow the closing. A block that the prompt leaves open counts. A lazy grammar is suspended inside
+ * a block, and an eager one applies to the answer: see lsv_grammar_scope. */
 LSV_API lsv_status lsv_chain_add_reasoning_budget(lsv_chain *chain,
                                                   const lsv_reasoning_params *params);
 

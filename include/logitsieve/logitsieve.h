@@ -9,6 +9,7 @@
 #include <logitsieve/options.h>
 #include <logitsieve/stages.h>
 #include <logitsieve/step.h>
+#include <logitsieve/text.h>
 #include <logitsieve/vocab.h>
 
 #endif

@@ -28,6 +28,11 @@ void lsv_write_words(lsv_writer *writer, const void *words, size_t n) {
     }
 }
 
+void lsv_write_text(lsv_writer *writer, lsv_text text) {
+    lsv_write_u32(writer, (uint32_t)text.length);
+    lsv_write_bytes(writer, text.bytes, text.length);
+}
+
 const void *lsv_read_bytes(lsv_reader *reader, size_t n) {
     if (n > reader->left) {
         reader->overrun = true;
@@ -65,6 +70,11 @@ size_t lsv_read_count(lsv_reader *reader, size_t item_size) {
         return count;
     reader->overrun = true;
     return 0;
+}
+
+lsv_text lsv_read_text(lsv_reader *reader) {
+    const size_t length = lsv_read_count(reader, 1);
+    return (lsv_text){lsv_read_bytes(reader, length), length};
 }
 
 uint64_t lsv_hash_bytes(uint64_t hash, const void *bytes, size_t n) {

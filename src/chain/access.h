@@ -4,12 +4,26 @@
 
 #include "base/error.h"
 
-#include <logitsieve/chain.h>
+#include <logitsieve/grammar.h>
 
 lsv_error *lsv_chain_error_slot(lsv_chain *chain);
 const lsv_allocator *lsv_chain_allocator(const lsv_chain *chain);
 
 /* Runs `add`, which only adds to the chain, and takes back what it added if it fails. */
 lsv_status lsv_chain_add_as_one(lsv_chain *chain, lsv_status (*add)(void *user), void *user);
+
+/* Leaves a note for lsv_chain_note. Notes are replaced along with the stages. */
+lsv_status lsv_chain_add_note(lsv_chain *chain, const char *format, ...) LSV_PRINTF(2);
+
+/* Whether the stages that are being added to have a grammar. */
+bool lsv_chain_has_grammar(lsv_chain *chain);
+
+/* Adds a grammar that any other beats, whether that came before or comes afterwards, with a note
+ * that names `key`. That is static text. */
+lsv_status lsv_chain_add_fallback_grammar(lsv_chain *chain, const lsv_grammar *grammar,
+                                          const char *key);
+
+/* The same for a reasoning budget, with no note. */
+lsv_status lsv_chain_add_fallback_reasoning(lsv_chain *chain, const lsv_reasoning_params *params);
 
 #endif

@@ -1,6 +1,7 @@
 /* Adding stages to a chain. */
 #include "base/sequences.h"
 #include "chain/chain.h"
+#include "constraints/turn.h"
 #include "vocab/vocab.h"
 
 static lsv_status add(lsv_chain *chain, lsv_stage stage) {
@@ -121,24 +122,34 @@ lsv_status lsv_chain_add_dry_with_strings(lsv_chain *chain, const lsv_dry_params
     return add_built(chain, stage, &all, status);
 }
 
+static lsv_status append_end_tokens(lsv_sequences *to, lsv_chain *chain, bool with_added) {
+    lsv_list known = {0};
+    if (chain->vocab)
+        known.tokens = lsv_vocab_eog(chain->vocab, &known.count);
+    LSV_TRY(append_list(to, known));
+    const lsv_context context = lsv_context_for_adding(chain);
+    const lsv_turn *turn = lsv_turn_of(&context);
+    for (size_t i = 0; with_added && i < turn->n_tokens; i++)
+        if (turn->tokens[i].roles & LSV_ROLE_ENDS)
+            LSV_TRY(append_sequence(to, &turn->tokens[i].token, 1));
+    return LSV_OK;
+}
+
 static lsv_status add_hold(lsv_chain *chain, lsv_stage stage) {
     if (!chain)
         return LSV_ERROR_NULL;
     lsv_error *error = &chain->work.error;
-    lsv_list known = {0};
-    if (chain->vocab)
-        known.tokens = lsv_vocab_eog(chain->vocab, &known.count);
-    if (known.count == 0 && stage.list.count == 0)
-        return LSV_FAIL(error, LSV_ERROR_VOCAB,
-                        "%s needs end-of-generation tokens: list them, or set a vocabulary that "
-                        "has some",
-                        stage.kind->name);
     if (stage.list.count > 0)
         LSV_TRY(lsv_stage_check(&stage, chain->work.n_vocab, error));
     lsv_sequences all = new_list(chain);
-    lsv_status status = append_list(&all, known);
+    lsv_status status = append_end_tokens(&all, chain, stage.kind != &lsv_ignore_eos_kind);
     if (status == LSV_OK)
         status = append_list(&all, stage.list);
+    if (status == LSV_OK && all.n == 0)
+        status = LSV_FAIL(error, LSV_ERROR_VOCAB,
+                          "%s needs end-of-generation tokens: list them, or set a vocabulary that "
+                          "has some",
+                          stage.kind->name);
     return add_built(chain, stage, &all, status);
 }
 

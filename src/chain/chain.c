@@ -29,6 +29,7 @@ void lsv_chain_free(lsv_chain *chain) {
         return;
     lsv_chain_cancel_stages(chain);
     lsv_sequence_free(&chain->sequence, &chain->work.allocator);
+    lsv_release(&chain->work.allocator, chain->notes.texts);
     lsv_workspace_free(&chain->work);
 }
 
@@ -58,10 +59,10 @@ lsv_status lsv_chain_set_vocab(lsv_chain *chain, const lsv_vocab *vocab) {
         return LSV_FAIL(error, LSV_ERROR_VOCAB,
                         "the vocabulary has %d tokens, but the chain was made for %d",
                         lsv_vocab_size(vocab), chain->work.n_vocab);
-    if (vocab != chain->vocab &&
-        chain->sequence.constraints.count + chain->replacement.constraints.count > 0)
+    if (vocab != chain->vocab && (lsv_constraints_bind_vocab(&chain->sequence.constraints) ||
+                                  lsv_constraints_bind_vocab(&chain->replacement.constraints)))
         return LSV_FAIL(error, LSV_ERROR_ORDER,
-                        "the vocabulary cannot change under a grammar or a reasoning budget");
+                        "the vocabulary cannot change under a grammar, a budget or banned phrases");
     chain->vocab = vocab;
     return LSV_OK;
 }

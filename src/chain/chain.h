@@ -3,6 +3,7 @@
 #define LSV_CHAIN_CHAIN_H
 
 #include "chain/access.h"
+#include "chain/output.h"
 #include "constraints/constraints.h"
 #include "stages/stage_list.h"
 
@@ -39,6 +40,7 @@ typedef struct lsv_sequence {
     lsv_stage_list stages;
     lsv_constraints constraints;
     lsv_history history;
+    lsv_output output;
     lsv_selector_log selector_log;
     lsv_pending_sample pending;
     lsv_seeding seeding;
@@ -51,7 +53,14 @@ typedef struct lsv_replacement {
     lsv_constraints constraints;
     bool has_seed;
     uint64_t seed;
+    size_t n_old_notes;
 } lsv_replacement;
+
+typedef struct lsv_notes {
+    char (*texts)[LSV_NOTE_SIZE];
+    size_t count;
+    size_t capacity;
+} lsv_notes;
 
 struct lsv_chain {
     lsv_workspace work; /* first, as lsv_workspace_create requires */
@@ -59,6 +68,9 @@ struct lsv_chain {
     size_t reserved; /* the most that lsv_chain_reserve was given */
     lsv_sequence sequence;
     lsv_replacement replacement;
+    const lsv_constraints *before_transaction; /* null outside lsv_chain_add_as_one */
+    lsv_notes notes;
+    const char *fallback_key; /* the option that a fallback grammar came from */
 };
 
 /* Refuses a null chain, and one whose stages are being replaced. */
@@ -75,9 +87,11 @@ static inline lsv_status lsv_chain_check_ready(lsv_chain *chain) {
 static inline lsv_context lsv_context_of(lsv_chain *chain, lsv_sequence *sequence) {
     return (lsv_context){.constraints = &sequence->constraints,
                          .history = &sequence->history,
+                         .ending = &sequence->output.ending,
                          .vocab = chain->vocab,
                          .n_vocab = chain->work.n_vocab,
                          .reserved = chain->reserved,
+                         .spare_mask = chain->work.mask,
                          .allocator = &chain->work.allocator,
                          .error = &chain->work.error};
 }
@@ -89,9 +103,6 @@ static inline lsv_context lsv_context_for_adding(lsv_chain *chain) {
         context.constraints = &chain->replacement.constraints;
     return context;
 }
-
-/* As lsv_constraints_add. */
-lsv_status lsv_chain_add_constraint(lsv_chain *chain, lsv_constraint *made, lsv_status status);
 
 /* For every change that could change what this step samples. */
 static inline void lsv_chain_clear_pending(lsv_chain *chain) {
@@ -105,8 +116,7 @@ lsv_status lsv_sequence_fit(lsv_sequence *sequence, lsv_stage_list *stages, size
 
 /* The history as the stages see it, for lsv_stage_list_follow and lsv_stage_list_rebuild. */
 static inline lsv_past lsv_past_of(const lsv_history *history) {
-    const uint64_t n_prompt =
-        history->prompt_end > history->dropped ? history->prompt_end - history->dropped : 0;
+    const uint64_t n_prompt = lsv_output_start(history) - history->dropped;
     return (lsv_past){history->tokens, history->length, (size_t)n_prompt};
 }
 

@@ -16,8 +16,7 @@ static lsv_status prepare(lsv_chain *to, const lsv_chain *from, lsv_stage_list *
     LSV_TRY(lsv_sequence_fit(target, &target->stages, source->history.length, &to->work));
     if (new_stages)
         LSV_TRY(lsv_sequence_fit(target, new_stages, 0, &to->work));
-    lsv_context context = lsv_context_of(to, target);
-    context.vocab = from->vocab;
+    const lsv_context context = lsv_context_of(to, target);
     const lsv_context source_context = lsv_context_of((lsv_chain *)from, (lsv_sequence *)source);
     return lsv_constraints_copy(&context, &source_context);
 }
@@ -33,8 +32,10 @@ static void finish(lsv_chain *to, const lsv_chain *from) {
     copy_array(target->selector_log.items, source->selector_log.items,
                source->selector_log.count * sizeof *source->selector_log.items);
     target->selector_log.count = source->selector_log.count;
+    target->output = source->output;
     target->pending = source->pending;
     target->seeding = source->seeding;
+    to->notes.count = 0;
     to->vocab = from->vocab;
     to->work.kernels = from->work.kernels;
 }

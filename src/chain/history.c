@@ -43,6 +43,15 @@ lsv_status lsv_chain_reserve(lsv_chain *chain, size_t n_tokens) {
     return LSV_OK;
 }
 
+/* Makes the whole history the prompt. */
+static void begin_output(lsv_chain *chain) {
+    lsv_sequence *sequence = &chain->sequence;
+    sequence->history.prompt_end = lsv_history_end(&sequence->history);
+    sequence->output = (lsv_output){.taken = {sequence->history.prompt_end, 0}};
+    sequence->selector_log.count = 0;
+    lsv_chain_clear_pending(chain);
+}
+
 lsv_status lsv_chain_prompt(lsv_chain *chain, const lsv_token *tokens, size_t n) {
     LSV_TRY(lsv_chain_check_ready(chain));
     LSV_TRY(lsv_check_tokens(tokens, n, chain->work.n_vocab, "the prompt", &chain->work.error));
@@ -54,13 +63,35 @@ lsv_status lsv_chain_prompt(lsv_chain *chain, const lsv_token *tokens, size_t n)
         memmove(history->tokens, tokens, n * sizeof *tokens);
     history->length = n;
     history->dropped = 0;
-    history->prompt_end = n;
-    sequence->selector_log.count = 0;
     sequence->seeding.position_offset = 0;
+    begin_output(chain);
     lsv_chain_rebuild_stages(chain);
-    lsv_chain_clear_pending(chain);
     const lsv_context context = lsv_context_of(chain, sequence);
     lsv_constraints_restart(&context);
+    return LSV_OK;
+}
+
+lsv_status lsv_chain_append_prompt(lsv_chain *chain, const lsv_token *tokens, size_t n) {
+    LSV_TRY(lsv_chain_check_ready(chain));
+    LSV_TRY(lsv_check_tokens(tokens, n, chain->work.n_vocab, "the prompt", &chain->work.error));
+    lsv_sequence *sequence = &chain->sequence;
+    lsv_history *history = &sequence->history;
+    const size_t index = lsv_index_in_history(history, tokens);
+    LSV_TRY(make_room(chain, history->length + n));
+
+    const uint64_t old_end = lsv_history_end(history);
+    const bool had_output = history->prompt_end < old_end;
+    if (n > 0)
+        memmove(history->tokens + history->length,
+                index < history->length ? history->tokens + index : tokens, n * sizeof *tokens);
+    history->length += n;
+    begin_output(chain);
+    lsv_stage_list_follow(&sequence->stages, lsv_past_of(history));
+    const lsv_context context = lsv_context_of(chain, sequence);
+    if (had_output)
+        lsv_constraints_restart(&context);
+    else
+        lsv_constraints_extend_prompt(&context, old_end);
     return LSV_OK;
 }
 
@@ -72,14 +103,15 @@ lsv_status lsv_chain_advance(lsv_chain *chain, lsv_token token, const lsv_pendin
     lsv_sequence *sequence = &chain->sequence;
     lsv_history *history = &sequence->history;
     LSV_TRY(make_room(chain, history->length + 1));
-    if (sequence->constraints.count > 0) {
-        const lsv_context context = lsv_context_of(chain, sequence);
+    const lsv_context context = lsv_context_of(chain, sequence);
+    if (sequence->constraints.count > 0)
         LSV_TRY(lsv_constraints_accept(&context, token));
-    }
     if (pending->is_set && pending->token == token)
         sequence->selector_log.items[sequence->selector_log.count++] =
             (lsv_selector_entry){lsv_history_end(history), pending->state};
     history->tokens[history->length++] = token;
+    if (chain->vocab || sequence->constraints.count > 0)
+        lsv_output_accept(&sequence->output, &context, token);
     lsv_stage_list_follow(&sequence->stages, lsv_past_of(history));
     lsv_chain_clear_pending(chain);
     return LSV_OK;
@@ -116,6 +148,7 @@ lsv_status lsv_chain_rewind(lsv_chain *chain, size_t n_tokens) {
         log->count--;
     lsv_chain_clear_pending(chain);
     const lsv_context context = lsv_context_of(chain, sequence);
+    lsv_output_fit_history(&sequence->output, &context);
     lsv_constraints_rewind(&context);
     return LSV_OK;
 }
@@ -139,6 +172,8 @@ lsv_status lsv_chain_drop_oldest(lsv_chain *chain, size_t n_tokens) {
     history->dropped += n_tokens;
     memmove(history->tokens, history->tokens + n_tokens, history->length * sizeof(lsv_token));
     drop_settled_entries(&chain->sequence.selector_log, history->dropped);
+    const lsv_context context = lsv_context_of(chain, &chain->sequence);
+    lsv_output_fit_history(&chain->sequence.output, &context);
     lsv_chain_rebuild_stages(chain);
     lsv_chain_clear_pending(chain);
     return LSV_OK;

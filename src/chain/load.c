@@ -8,6 +8,7 @@
 typedef struct loader {
     lsv_chain *chain;
     lsv_sequence sequence;
+    uint32_t version;
     lsv_reader body; /* of the record being read */
 } loader;
 
@@ -175,7 +176,14 @@ static lsv_status read_selector(loader *in) {
 
 static lsv_status read_constraints(loader *in) {
     const lsv_context context = lsv_context_of(in->chain, &in->sequence);
-    return lsv_constraints_load(&context, &in->body);
+    return lsv_constraints_load(&context, &in->body, in->version);
+}
+
+static lsv_status read_output(loader *in) {
+    const lsv_context context = lsv_context_of(in->chain, &in->sequence);
+    return lsv_output_load(&in->sequence.output, &context, &in->body)
+               ? LSV_OK
+               : fail_corrupt(in->chain, "the output does not fit the history");
 }
 
 static bool may_follow(uint32_t tag, uint32_t previous) {
@@ -189,6 +197,7 @@ static lsv_status read_records(loader *in, lsv_reader records) {
         [LSV_RECORD_VOCAB] = read_vocab,       [LSV_RECORD_SEEDING] = read_seeding,
         [LSV_RECORD_HISTORY] = read_history,   [LSV_RECORD_STAGE] = read_stage,
         [LSV_RECORD_SELECTOR] = read_selector, [LSV_RECORD_CONSTRAINTS] = read_constraints,
+        [LSV_RECORD_OUTPUT] = read_output,
     };
     uint32_t previous = 0;
     while (records.left > 0 || previous < LSV_RECORD_HISTORY) {
@@ -208,19 +217,23 @@ static lsv_status read_records(loader *in, lsv_reader records) {
             return fail_corrupt(in->chain, "a record has the wrong length");
         previous = tag;
     }
+    if (previous != LSV_RECORD_OUTPUT) {
+        const lsv_context context = lsv_context_of(in->chain, &in->sequence);
+        in->sequence.output = lsv_output_untouched(&context);
+    }
     return LSV_OK;
 }
 
 /* Checks the header and the checksum, and yields what lies between them. */
-static lsv_status open_envelope(lsv_chain *chain, const void *data, size_t size,
-                                lsv_reader *records) {
+static lsv_status open_envelope(loader *in, const void *data, size_t size, lsv_reader *records) {
+    lsv_chain *chain = in->chain;
     lsv_error *error = &chain->work.error;
     if (memcmp(data, LSV_FORMAT_MAGIC,
                size < LSV_FORMAT_MAGIC_SIZE ? size : LSV_FORMAT_MAGIC_SIZE) != 0)
         return fail_corrupt(chain, "it does not start as saved state does");
     *records = (lsv_reader){data, size, false};
     lsv_read_bytes(records, LSV_FORMAT_MAGIC_SIZE);
-    const uint32_t version = lsv_read_u32(records);
+    const uint32_t version = in->version = lsv_read_u32(records);
     if (!records->overrun && version > LSV_FORMAT_VERSION)
         return LSV_FAIL(error, LSV_ERROR_UNSUPPORTED,
                         "the state was saved in format version %u, which is newer than %d", version,
@@ -245,13 +258,14 @@ lsv_status lsv_chain_load(lsv_chain *chain, const void *data, size_t size) {
     if (!data)
         return LSV_FAIL_NULL(&chain->work.error, "data");
     lsv_reader records;
-    LSV_TRY(open_envelope(chain, data, size, &records));
     loader in = {.chain = chain};
+    LSV_TRY(open_envelope(&in, data, size, &records));
     const lsv_status status = read_records(&in, records);
     if (status == LSV_OK) {
         const lsv_sequence old = chain->sequence;
         chain->sequence = in.sequence;
         in.sequence = old;
+        chain->notes.count = 0;
         lsv_chain_rebuild_stages(chain);
     }
     lsv_sequence_free(&in.sequence, &chain->work.allocator);

@@ -1,5 +1,6 @@
 lsv_sources += files(
   'add.c',
+  'allowed.c',
   'chain.c',
   'constrain.c',
   'copy.c',
@@ -7,10 +8,13 @@ lsv_sources += files(
   'explain.c',
   'history.c',
   'load.c',
+  'notes.c',
+  'output.c',
   'replace.c',
   'sample.c',
   'save.c',
   'seed.c',
+  'stream.c',
   'transaction.c',
   'verify.c',
 )

@@ -4,12 +4,15 @@
 lsv_status lsv_chain_begin_stages(lsv_chain *chain) {
     LSV_TRY(lsv_chain_check_ready(chain));
     chain->replacement.is_open = true;
+    chain->replacement.n_old_notes = chain->notes.count;
     return LSV_OK;
 }
 
 void lsv_chain_cancel_stages(lsv_chain *chain) {
     if (!chain)
         return;
+    if (chain->replacement.is_open)
+        chain->notes.count = chain->replacement.n_old_notes;
     lsv_stage_list_free(&chain->replacement.stages, &chain->work.allocator);
     lsv_constraints_free(&chain->replacement.constraints, &chain->work.allocator);
     chain->replacement = (lsv_replacement){0};
@@ -19,6 +22,12 @@ static bool selector_stays(const lsv_stage_list *before, const lsv_stage_list *a
     const lsv_stage *old = lsv_stage_list_stateful(before);
     const lsv_stage *fresh = lsv_stage_list_stateful(after);
     return old && fresh && lsv_stage_equal(old, fresh);
+}
+
+static void drop_first_notes(lsv_notes *notes, size_t n) {
+    notes->count -= n;
+    if (n > 0)
+        memmove(notes->texts, notes->texts + n, notes->count * sizeof *notes->texts);
 }
 
 lsv_status lsv_chain_commit_stages(lsv_chain *chain) {
@@ -34,7 +43,12 @@ lsv_status lsv_chain_commit_stages(lsv_chain *chain) {
     if (!selector_stays(&sequence->stages, &fresh->stages))
         sequence->selector_log.count = 0;
     const lsv_context context = lsv_context_for_adding(chain);
+    const void *old_strings = LSV_CONSTRAINT(&sequence->constraints, stop);
     lsv_constraints_inherit(&context, &sequence->constraints);
+    if (LSV_CONSTRAINT(&fresh->constraints, stop) != old_strings &&
+        sequence->output.ending.reason == LSV_FINISH_STOP_STRING)
+        sequence->output.ending.string = UINT32_MAX; /* it is an index into those */
+    drop_first_notes(&chain->notes, fresh->n_old_notes);
     if (fresh->has_seed)
         sequence->seeding.seed = fresh->seed;
     lsv_chain_clear_pending(chain);

@@ -50,8 +50,7 @@ static void write_history(lsv_writer *writer, const lsv_history *history) {
 static void write_stage(lsv_writer *writer, const lsv_stage *stage) {
     const size_t body = begin_record(writer, LSV_RECORD_STAGE);
     const lsv_stage_kind *kind = stage->kind;
-    lsv_write_u32(writer, (uint32_t)strlen(kind->name));
-    lsv_write_bytes(writer, kind->name, strlen(kind->name));
+    lsv_write_text(writer, (lsv_text){kind->name, strlen(kind->name)});
     for (int i = 0; i < LSV_STAGE_PARAMS && kind->reals[i].name; i++)
         lsv_write_words(writer, &stage->reals[i], 1);
     for (int i = 0; i < LSV_STAGE_PARAMS && kind->ints[i].name; i++)
@@ -91,8 +90,11 @@ static void write_selector(lsv_writer *writer, const lsv_sequence *sequence) {
 /* All but the checksum. */
 static void write_chain(lsv_writer *writer, lsv_chain *chain) {
     const lsv_sequence *sequence = &chain->sequence;
+    const lsv_context context = lsv_context_of(chain, &chain->sequence);
+    const bool has_output = lsv_output_needs_saving(&sequence->output, &context);
     lsv_write_bytes(writer, LSV_FORMAT_MAGIC, LSV_FORMAT_MAGIC_SIZE);
-    lsv_write_u32(writer, LSV_FORMAT_VERSION);
+    /* The other records are as in version 1, which older releases can then still load. */
+    lsv_write_u32(writer, has_output || sequence->constraints.count > 0 ? LSV_FORMAT_VERSION : 1);
     const size_t total_at = writer->size;
     lsv_write_u64(writer, 0);
 
@@ -104,9 +106,13 @@ static void write_chain(lsv_writer *writer, lsv_chain *chain) {
     if (lsv_stage_list_stateful(&sequence->stages))
         write_selector(writer, sequence);
     if (sequence->constraints.count > 0) {
-        const lsv_context context = lsv_context_of(chain, &chain->sequence);
         const size_t body = begin_record(writer, LSV_RECORD_CONSTRAINTS);
         lsv_constraints_save(&context, writer);
+        end_record(writer, body);
+    }
+    if (has_output) {
+        const size_t body = begin_record(writer, LSV_RECORD_OUTPUT);
+        lsv_output_save(&sequence->output, writer);
         end_record(writer, body);
     }
     fill_in(*writer, total_at, writer->size + LSV_FORMAT_CHECKSUM_SIZE);

@@ -2,6 +2,8 @@
  * going on while the draft agrees, gives exactly the tokens of a run without speculation. */
 #include "base/structs.h"
 #include "chain/sample.h"
+#include "constraints/banned.h"
+#include "constraints/turn.h"
 
 /* The rows of one call: plain floats a stride apart or, if `inputs` is set, one input each. */
 typedef struct verified_rows {
@@ -19,6 +21,14 @@ static lsv_status next_from(lsv_chain *chain, const verified_rows *rows, size_t 
                              lsv_struct_at(rows->raw, i), lsv_struct_at(rows->final, i));
 }
 
+/* Whether the engine must act on the token that was just accepted before another follows it. */
+static bool needs_engine(lsv_chain *chain, lsv_token token) {
+    const lsv_context context = lsv_context_of(chain, &chain->sequence);
+    return lsv_token_finishes(&context, token) ||
+           context.ending->place == lsv_history_end(context.history) ||
+           lsv_banned_found(&context).end > 0;
+}
+
 static lsv_status verify(lsv_chain *chain, const verified_rows *rows, const lsv_token *draft,
                          size_t n_draft, lsv_token *out, size_t *n_out) {
     lsv_error *error = &chain->work.error;
@@ -28,7 +38,7 @@ static lsv_status verify(lsv_chain *chain, const verified_rows *rows, const lsv_
 
     /* A draft that was looked up in the history moves with it when accepting makes it grow. */
     const lsv_history *history = &chain->sequence.history;
-    const size_t offset = ((uintptr_t)draft - (uintptr_t)history->tokens) / sizeof *draft;
+    const size_t offset = lsv_index_in_history(history, draft);
     const bool is_in_history = offset < history->length;
 
     const lsv_pending_sample pending = chain->sequence.pending;
@@ -42,8 +52,7 @@ static lsv_status verify(lsv_chain *chain, const verified_rows *rows, const lsv_
         }
         if (is_in_history)
             draft = history->tokens + offset;
-        const bool goes_on = i < n_draft && token == draft[i] &&
-                             !(chain->vocab && lsv_vocab_is_eog(chain->vocab, token));
+        const bool goes_on = i < n_draft && token == draft[i] && !needs_engine(chain, token);
         out[i] = token; /* only now, since `out` may be the draft */
         if (!goes_on) {
             *n_out = i + 1;

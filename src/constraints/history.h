@@ -18,4 +18,24 @@ static inline uint64_t lsv_history_end(const lsv_history *history) {
     return history->dropped + history->length;
 }
 
+static inline lsv_token lsv_token_at_place(const lsv_history *history, uint64_t place) {
+    return history->tokens[place - history->dropped];
+}
+
+/* Where a caller's pointer is in the history, which moves as it grows, or at least the length. */
+static inline size_t lsv_index_in_history(const lsv_history *history, const lsv_token *tokens) {
+    return ((uintptr_t)tokens - (uintptr_t)history->tokens) / sizeof *tokens;
+}
+
+/* The place of the oldest generated token that is still there. */
+static inline uint64_t lsv_output_start(const lsv_history *history) {
+    return history->prompt_end > history->dropped ? history->prompt_end : history->dropped;
+}
+
+/* So many bytes into the text of the token at a place. */
+typedef struct lsv_text_place {
+    uint64_t place;
+    size_t offset;
+} lsv_text_place;
+
 #endif

@@ -1,1 +1,17 @@
-lsv_sources += files('budget.c', 'constraints.c', 'grammar.c', 'reasoning.c')
+lsv_sources += files(
+  'answer.c',
+  'answer_mask.c',
+  'banned.c',
+  'budget.c',
+  'completers.c',
+  'constraints.c',
+  'grammar.c',
+  'grammar_saved.c',
+  'reasoning.c',
+  'state_log.c',
+  'stop.c',
+  'strings.c',
+  'tags.c',
+  'tags_saved.c',
+  'turn.c',
+)

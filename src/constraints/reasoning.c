@@ -1,139 +1,12 @@
 #include "constraints/reasoning.h"
 
-#include "base/memory.h"
-#include "base/structs.h"
+#include "base/utf8.h"
+#include "vocab/vocab.h"
 
-#include <string.h>
-
-static uint32_t closing_of(const lsv_reasoning *rules) {
-    return rules->n_ends + 1;
-}
-
-static size_t count_tokens(const lsv_reasoning *rules) {
-    return rules->bounds[closing_of(rules) + 1];
-}
-
-/* ---- The rules ---- */
-
-static lsv_status check_count(size_t n, const char *name, lsv_error *error) {
-    if (n == 0)
-        return LSV_FAIL(error, LSV_ERROR_ARGUMENT, "%s is empty", name);
-    if (n > LSV_MAX_REASONING_TAG)
-        return LSV_FAIL(error, LSV_ERROR_LIMIT, "%s has %zu items; the limit is %d", name, n,
-                        LSV_MAX_REASONING_TAG);
-    return LSV_OK;
-}
-
-static lsv_status check_params(const lsv_reasoning_params *params, int32_t n_vocab,
-                               lsv_error *error) {
-    LSV_TRY(lsv_check_reserved(params->reserved, "lsv_reasoning_params", error));
-    if (params->budget < -1)
-        return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
-                        "the reasoning budget is %d; it must be -1 (no limit) or more",
-                        params->budget);
-
-    LSV_TRY(check_count(params->n_start, "the reasoning start", error));
-    LSV_TRY(check_count(params->n_ends, "the list of reasoning ends", error));
-    if (!params->end_lengths)
-        return LSV_FAIL_NULL(error, "end_lengths");
-    size_t n_end_tokens = 0;
-    for (size_t i = 0; i < params->n_ends; i++) {
-        LSV_TRY(check_count(params->end_lengths[i], "a reasoning end", error));
-        n_end_tokens += params->end_lengths[i];
-    }
-
-    LSV_TRY(
-        lsv_check_tokens(params->start, params->n_start, n_vocab, "the reasoning start", error));
-    LSV_TRY(lsv_check_tokens(params->ends, n_end_tokens, n_vocab, "a reasoning end", error));
-    return lsv_check_tokens(params->closing, params->n_closing, n_vocab, "the reasoning closing",
-                            error);
-}
-
-static lsv_status allocate_tokens(lsv_reasoning *rules, const lsv_allocator *allocator,
-                                  lsv_error *error) {
-    rules->tokens = lsv_allocate(allocator, count_tokens(rules), sizeof *rules->tokens);
-    return rules->tokens ? LSV_OK : LSV_FAIL_MEMORY(error);
-}
-
-lsv_status lsv_reasoning_init(lsv_reasoning *rules, const lsv_reasoning_params *given,
-                              int32_t n_vocab, const lsv_allocator *allocator, lsv_error *error) {
-    lsv_reasoning_params own;
-    const lsv_reasoning_params *params = &own;
-    LSV_TRY(LSV_READ_STRUCT(lsv_reasoning_params, budget, &own, given, error));
-    LSV_TRY(check_params(params, n_vocab, error));
-    const lsv_token *closing = params->n_closing > 0 ? params->closing : params->ends;
-    const size_t n_closing = params->n_closing > 0 ? params->n_closing : params->end_lengths[0];
-
-    *rules = (lsv_reasoning){.n_ends = (uint32_t)params->n_ends, .budget = params->budget};
-    uint32_t *bounds = rules->bounds;
-    const uint32_t last = closing_of(rules);
-    bounds[1] = (uint32_t)params->n_start;
-    for (uint32_t i = 1; i < last; i++)
-        bounds[i + 1] = bounds[i] + (uint32_t)params->end_lengths[i - 1];
-    bounds[last + 1] = bounds[last] + (uint32_t)n_closing;
-
-    LSV_TRY(allocate_tokens(rules, allocator, error));
-    memcpy(rules->tokens, params->start, params->n_start * sizeof(lsv_token));
-    memcpy(rules->tokens + bounds[1], params->ends, (bounds[last] - bounds[1]) * sizeof(lsv_token));
-    memcpy(rules->tokens + bounds[last], closing, n_closing * sizeof(lsv_token));
-    return LSV_OK;
-}
-
-lsv_status lsv_reasoning_clone(lsv_reasoning *rules, const lsv_reasoning *from,
-                               const lsv_allocator *allocator, lsv_error *error) {
-    *rules = *from;
-    LSV_TRY(allocate_tokens(rules, allocator, error));
-    memcpy(rules->tokens, from->tokens, count_tokens(from) * sizeof(lsv_token));
-    return LSV_OK;
-}
-
-bool lsv_reasoning_equal(const lsv_reasoning *a, const lsv_reasoning *b) {
-    return a->budget == b->budget && a->uses_vocab == b->uses_vocab && a->n_ends == b->n_ends &&
-           memcmp(a->bounds, b->bounds, sizeof a->bounds) == 0 &&
-           memcmp(a->tokens, b->tokens, count_tokens(a) * sizeof(lsv_token)) == 0;
-}
-
-/* ---- The machine ---- */
-
-lsv_token lsv_reasoning_forced(const lsv_reasoning *rules, const lsv_reasoning_state *state) {
-    const bool spent = state->inside && state->left == 0 && state->owed == 0;
-    if (!spent && state->n_forced == 0)
-        return -1;
-    return rules->tokens[rules->bounds[closing_of(rules)] + state->n_forced];
-}
-
-/* Follows the sequences from `first` to `last`, and returns the length of the longest that `token`
- * completes, or 0. The state's partial match stands for the latest tokens, so this needs no
- * history, which a context shift may have dropped. */
-static size_t follow_tags(const lsv_reasoning *rules, uint32_t first, uint32_t last,
-                          lsv_reasoning_state *state, lsv_token token) {
-    const uint32_t n_latest = state->n_matched;
-    const lsv_token *latest_end = rules->tokens + rules->bounds[state->tag] + n_latest;
-    state->tag = state->n_matched = 0;
-    for (uint32_t n = n_latest + 1; n > 0; n--) {
-        for (uint32_t tag = first; tag <= last; tag++) {
-            const lsv_token *tokens = rules->tokens + rules->bounds[tag];
-            const uint32_t length = lsv_reasoning_length(rules, tag);
-            if (length < n || tokens[n - 1] != token ||
-                memcmp(tokens, latest_end - (n - 1), (n - 1) * sizeof *tokens) != 0)
-                continue;
-            if (length == n)
-                return length;
-            if (state->n_matched == 0) {
-                state->tag = (uint8_t)tag;
-                state->n_matched = (uint8_t)n;
-            }
-        }
-    }
-    return 0;
-}
-
-static uint8_t bytes_owed_after(uint8_t owed, const lsv_vocab *vocab, lsv_token token) {
-    size_t length = 0;
-    const char *piece = lsv_vocab_piece(vocab, token, &length);
-    for (size_t i = 0; i < length; i++) {
-        const unsigned char byte = (unsigned char)piece[i];
-        if (byte >= 0x80 && byte < 0xc0)
+static uint8_t bytes_owed_after(uint8_t owed, lsv_text text) {
+    for (size_t i = 0; i < text.length; i++) {
+        const unsigned char byte = (unsigned char)text.bytes[i];
+        if (lsv_utf8_continues(byte))
             owed = owed > 0 ? owed - 1 : 0;
         else
             owed = byte < 0xc2 || byte > 0xf4 ? 0 : 1 + (byte >= 0xe0) + (byte >= 0xf0);
@@ -141,103 +14,149 @@ static uint8_t bytes_owed_after(uint8_t owed, const lsv_vocab *vocab, lsv_token 
     return owed;
 }
 
-size_t lsv_reasoning_step(const lsv_reasoning *rules, const lsv_vocab *vocab,
-                          lsv_reasoning_state *state, lsv_token token) {
-    /* Any token but the forced one sends the closing back to its beginning. */
-    const bool forced = token == lsv_reasoning_forced(rules, state);
-    state->n_forced = forced ? state->n_forced + 1 : 0;
-    state->demanded = false;
+/* Reads up to the end of a start tag that opens a block, or else all of *text. */
+static void look_for_start(const lsv_tags *tags, lsv_reasoning_state *state, lsv_text *text,
+                           bool may_reopen) {
+    const lsv_phrases *start = tags->start;
+    while (text->length > 0 && state->phase != LSV_PHASE_THINKING) {
+        const size_t depth = lsv_phrases_depth(start, state->match);
+        state->match = lsv_phrases_next(start, state->match, text->bytes[0]);
+        *text = lsv_text_after(*text, 1);
+        if (state->phase == LSV_PHASE_FIRST_WORDS &&
+            lsv_phrases_depth(start, state->match) <= depth)
+            state->phase = LSV_PHASE_ANSWER;
+        if (start->states[state->match].match != LSV_NO_PHRASE &&
+            (may_reopen || state->phase == LSV_PHASE_FIRST_WORDS))
+            *state = (lsv_reasoning_state){.phase = LSV_PHASE_THINKING, .left = tags->budget};
+    }
+}
 
-    size_t n_end = 0;
-    if (state->inside) {
+/* A closing that is ids may go on after its end, and opens no block while it does. */
+static lsv_block_end follow_tags(const lsv_tags *tags, lsv_reasoning_state *state, lsv_text text,
+                                 bool may_reopen) {
+    const size_t length = text.length;
+    lsv_block_end end = {0};
+    while (text.length > 0 && (state->phase == LSV_PHASE_THINKING || state->n_forced == 0)) {
+        if (state->phase != LSV_PHASE_THINKING) {
+            look_for_start(tags, state, &text, may_reopen);
+            continue;
+        }
+        const uint32_t tag = lsv_phrases_find(tags->ends, &state->match, &text);
+        if (tag == LSV_NO_PHRASE)
+            break;
+        const size_t size = lsv_phrase_at(tags->ends, tag).length;
+        const size_t tail = length - text.length;
+        end = (lsv_block_end){true, tag, size > tail ? size - tail : 0, tail};
+        *state = (lsv_reasoning_state){.phase = LSV_PHASE_AFTER_END,
+                                       .n_forced = tags->are_ids ? state->n_forced : 0};
+    }
+    return end;
+}
+
+static void count_spaces(lsv_reasoning_state *state, lsv_text text) {
+    if (lsv_count_leading_spaces(text) == text.length &&
+        state->n_spaces + text.length <= LSV_MAX_SPACE_AFTER_END) {
+        state->n_spaces = (uint8_t)(state->n_spaces + text.length);
+    } else {
+        state->phase = LSV_PHASE_ANSWER;
+        state->n_spaces = 0;
+    }
+}
+
+lsv_block_end lsv_reasoning_step(const lsv_tags *tags, const lsv_context *context,
+                                 lsv_reasoning_state *state, lsv_token token, size_t trim,
+                                 bool may_reopen) {
+    const lsv_text piece = tags->uses_vocab ? lsv_piece_of(context, token) : (lsv_text){"", 0};
+    /* Any token but the forced one sends the closing back to its beginning. */
+    const bool is_forced =
+        lsv_reasoning_is_due(state) && token == tags->closing.tokens[state->n_forced];
+    state->n_forced = is_forced ? state->n_forced + 1 : 0;
+    state->is_demanded = false;
+    if (state->phase == LSV_PHASE_THINKING) {
         state->left -= state->left > 0;
-        if (rules->uses_vocab)
-            state->owed = bytes_owed_after(state->owed, vocab, token);
-        n_end = follow_tags(rules, 1, rules->n_ends, state, token);
-        if (n_end > 0)
-            *state = (lsv_reasoning_state){.n_forced = state->n_forced};
-    } else if (!forced && follow_tags(rules, 0, 0, state, token) > 0) {
-        *state = (lsv_reasoning_state){.inside = true, .left = rules->budget};
+        state->owed = bytes_owed_after(state->owed, piece);
     }
 
-    if (state->n_forced == lsv_reasoning_length(rules, closing_of(rules)))
-        *state = (lsv_reasoning_state){0};
-    return n_end;
+    char id[LSV_ID_BYTES];
+    lsv_block_end end = follow_tags(
+        tags, state, tags->are_ids ? lsv_spell_id(token, id) : lsv_text_after(piece, trim),
+        may_reopen);
+    end.tail = tags->are_ids ? piece.length : end.tail + trim;
+    if (state->n_forced == tags->closing.count) {
+        if (state->phase == LSV_PHASE_THINKING) {
+            end = (lsv_block_end){true, LSV_NO_PHRASE, 0, piece.length};
+            *state = (lsv_reasoning_state){.phase = LSV_PHASE_AFTER_END};
+        }
+        state->n_forced = 0;
+    }
+    if (state->phase == LSV_PHASE_AFTER_END)
+        count_spaces(state, lsv_text_after(piece, end.has_closed ? end.tail : 0));
+    return end;
+}
+
+/* How many bytes of the first end the text ends with. */
+static size_t count_written(const lsv_phrases *ends, uint32_t match) {
+    const lsv_text first = lsv_phrase_at(ends, 0);
+    for (; match != 0; match = ends->states[match].shorter) {
+        const size_t depth = lsv_phrases_depth(ends, match);
+        const lsv_text begun = lsv_phrase_at(ends, ends->sorted[ends->states[match].low]);
+        if (depth < first.length && memcmp(begun.bytes, first.bytes, depth) == 0)
+            return depth;
+    }
+    return 0;
+}
+
+/* Returns how many tokens it wrote, which is 0 if they cannot spell it. */
+static size_t spell(const lsv_tags *tags, const lsv_context *context, lsv_text text,
+                    lsv_token tokens[LSV_MAX_REASONING_TAG]) {
+    size_t n = 0;
+    if (tags->are_ids) {
+        for (; n < text.length / LSV_ID_BYTES; n++)
+            tokens[n] = lsv_read_id(text.bytes + n * LSV_ID_BYTES);
+        return n;
+    }
+    const lsv_status status =
+        lsv_vocab_split(context->vocab, text, tokens, LSV_MAX_REASONING_TAG, &n, NULL);
+    return status == LSV_OK && n <= LSV_MAX_REASONING_TAG ? n : 0;
+}
+
+void lsv_reasoning_closings(const lsv_tags *tags, const lsv_context *context,
+                            const lsv_reasoning_state *state, lsv_closings *closings) {
+    lsv_token_list rest = {closings->rest_of_end, 0};
+    bool is_begun = false;
+    if (state->phase == LSV_PHASE_THINKING) {
+        const lsv_text first = lsv_phrase_at(tags->ends, 0);
+        const size_t n_written = count_written(tags->ends, state->match);
+        rest.count = spell(tags, context, lsv_text_after(first, n_written), rest.tokens);
+        /* A line break or a lone < may be no tag at all, and is no reason to leave out a message.
+         */
+        const size_t n_by_chance = tags->has_message ? lsv_count_leading_spaces(first) + 1 : 0;
+        is_begun = !tags->are_ids && state->n_forced == 0 && n_written > n_by_chance;
+    }
+    closings->choices[!is_begun] = rest;
+    closings->choices[is_begun] = (lsv_token_list){tags->closing.tokens + state->n_forced,
+                                                   tags->closing.count - state->n_forced};
 }
 
 bool lsv_reasoning_demand_end(lsv_reasoning_state *state) {
-    if (!state->inside || state->left == 0)
+    if (state->phase != LSV_PHASE_THINKING || state->left == 0)
         return false;
     state->left = 0;
-    state->demanded = true;
+    state->is_demanded = true;
     return true;
 }
 
-/* ---- Saving ---- */
-
-void lsv_reasoning_save(const lsv_reasoning *rules, lsv_writer *writer) {
-    lsv_write_u32(writer, (uint32_t)rules->budget);
-    lsv_write_u32(writer, rules->uses_vocab);
-    lsv_write_u32(writer, rules->n_ends);
-    for (uint32_t i = 0; i <= closing_of(rules); i++)
-        lsv_write_u32(writer, lsv_reasoning_length(rules, i));
-    lsv_write_words(writer, rules->tokens, count_tokens(rules));
-}
-
-lsv_status lsv_reasoning_load(lsv_reasoning *rules, lsv_reader *reader, int32_t n_vocab,
-                              const lsv_allocator *allocator, lsv_error *error) {
-    *rules = (lsv_reasoning){0};
-    lsv_read_words(reader, &rules->budget, 1);
-    const uint32_t uses_vocab = lsv_read_u32(reader);
-    rules->uses_vocab = uses_vocab;
-    rules->n_ends = lsv_read_u32(reader);
-    bool valid =
-        rules->budget >= -1 && uses_vocab <= 1 && check_count(rules->n_ends, "", NULL) == LSV_OK;
-    for (uint32_t i = 0; valid && i <= closing_of(rules); i++) {
-        const size_t length = lsv_read_count(reader, sizeof(lsv_token));
-        const size_t limit = i == closing_of(rules) ? LSV_MAX_HISTORY : LSV_MAX_REASONING_TAG;
-        valid = length > 0 && length <= limit;
-        rules->bounds[i + 1] = rules->bounds[i] + (uint32_t)length;
-    }
-    if (valid) {
-        LSV_TRY(allocate_tokens(rules, allocator, error));
-        lsv_read_words(reader, rules->tokens, count_tokens(rules));
-    }
-    for (size_t i = 0; valid && i < count_tokens(rules); i++)
-        valid = rules->tokens[i] >= 0 && rules->tokens[i] < n_vocab;
-    if (!valid || reader->overrun)
-        return LSV_FAIL(error, LSV_ERROR_CORRUPT, "the saved reasoning budget has invalid rules");
-    return LSV_OK;
-}
-
-void lsv_reasoning_save_state(const lsv_reasoning_state *state, lsv_writer *writer) {
-    const unsigned char small[] = {state->inside, state->owed, state->tag, state->n_matched};
-    lsv_write_u32(writer, (uint32_t)state->left);
-    lsv_write_u32(writer, state->n_forced);
-    lsv_write_bytes(writer, small, sizeof small);
-}
-
-bool lsv_reasoning_load_state(const lsv_reasoning *rules, lsv_reader *reader,
-                              lsv_reasoning_state *state) {
-    *state = (lsv_reasoning_state){0};
-    lsv_read_words(reader, &state->left, 1);
-    state->n_forced = lsv_read_u32(reader);
-    const unsigned char *small = lsv_read_bytes(reader, 4);
-    if (!small || small[0] > 1)
+bool lsv_reasoning_is_possible(const lsv_tags *tags, const lsv_reasoning_state *state) {
+    const bool is_thinking = state->phase == LSV_PHASE_THINKING;
+    const size_t depth = lsv_phrases_depth(is_thinking ? tags->ends : tags->start, state->match);
+    if (state->phase > LSV_PHASE_ANSWER || state->n_forced >= tags->closing.count ||
+        state->n_spaces > LSV_MAX_SPACE_AFTER_END || (tags->are_ids && depth % LSV_ID_BYTES != 0))
         return false;
-    state->inside = small[0];
-    state->owed = small[1];
-    state->tag = small[2];
-    state->n_matched = small[3];
-
-    if (state->tag > rules->n_ends || state->n_matched >= lsv_reasoning_length(rules, state->tag) ||
-        state->n_forced >= lsv_reasoning_length(rules, closing_of(rules)))
-        return false;
-    if (!state->inside)
-        return state->left == 0 && state->owed == 0 && state->tag == 0;
+    if (!is_thinking)
+        return state->left == 0 && state->owed == 0 &&
+               (state->phase != LSV_PHASE_FIRST_WORDS || depth < tags->start->longest);
     const bool has_budget =
         state->n_forced == 0 &&
-        (state->left == rules->budget || (state->left > 0 && state->left < rules->budget));
-    return (has_budget || state->left == 0) && state->owed <= (rules->uses_vocab ? 3 : 0) &&
-           (state->tag == 0) == (state->n_matched == 0);
+        (state->left == tags->budget || (state->left > 0 && state->left < tags->budget));
+    return (has_budget || state->left == 0) && state->owed <= (tags->uses_vocab ? 3 : 0);
 }

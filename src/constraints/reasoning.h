@@ -1,63 +1,64 @@
-/* The rules of a reasoning budget, as a state machine over tokens. */
+/* Where a reply stands with its reasoning block, as a state machine over tokens. */
 #ifndef LSV_CONSTRAINTS_REASONING_H
 #define LSV_CONSTRAINTS_REASONING_H
 
-#include "base/bytes.h"
-#include "base/error.h"
+#include "constraints/tags.h"
 
-#include <logitsieve/reasoning.h>
-#include <logitsieve/vocab.h>
+#define LSV_MAX_SPACE_AFTER_END 64 /* bytes */
 
-/* Sequence 0 is the start, 1 to n_ends are the ends, and the last is the closing. */
-typedef struct lsv_reasoning {
-    lsv_token *tokens;
-    uint32_t bounds[LSV_MAX_REASONING_TAG + 3]; /* sequence i is from bounds[i] to bounds[i + 1] */
-    uint32_t n_ends;
-    int32_t budget;
-    bool uses_vocab; /* fixed at first, since saved state may load into a chain that has one */
-} lsv_reasoning;
+/* Saved state holds these values. */
+typedef enum lsv_phase {
+    LSV_PHASE_FIRST_WORDS = 0, /* the reply is empty, or all of it begins the start tag */
+    LSV_PHASE_THINKING = 1,
+    LSV_PHASE_AFTER_END = 2, /* only white space has followed the end tag */
+    LSV_PHASE_ANSWER = 3
+} lsv_phase;
 
-/* All zeros is the state outside a block. */
 typedef struct lsv_reasoning_state {
     int32_t left;      /* tokens that the block may still take, or -1 for any number */
     uint32_t n_forced; /* tokens of the closing taken so far */
-    bool inside;
-    bool demanded;     /* the engine ended the block at this very place */
-    uint8_t owed;      /* bytes that the last character lacks */
-    uint8_t tag;       /* the latest n_matched tokens begin this sequence, and no more of them */
-    uint8_t n_matched; /* begin any that is awaited */
+    uint32_t match;    /* a state of the ends while thinking, and otherwise of the start */
+    uint8_t phase;
+    uint8_t owed;     /* bytes that the block's last character lacks */
+    uint8_t n_spaces; /* after the end tag */
+    bool is_demanded; /* the engine ended the block at this very place */
 } lsv_reasoning_state;
 
-/* These three allocate rules->tokens, which the caller releases. */
-lsv_status lsv_reasoning_init(lsv_reasoning *rules, const lsv_reasoning_params *params,
-                              int32_t n_vocab, const lsv_allocator *allocator, lsv_error *error);
-lsv_status lsv_reasoning_clone(lsv_reasoning *rules, const lsv_reasoning *from,
-                               const lsv_allocator *allocator, lsv_error *error);
-lsv_status lsv_reasoning_load(lsv_reasoning *rules, lsv_reader *reader, int32_t n_vocab,
-                              const lsv_allocator *allocator, lsv_error *error);
+/* Where one token closed a block. */
+typedef struct lsv_block_end {
+    bool has_closed;
+    uint32_t tag;    /* which end did it, or LSV_NO_PHRASE for a closing that holds none */
+    size_t n_before; /* bytes of that end in earlier tokens */
+    size_t tail;     /* where the token's text after it starts */
+} lsv_block_end;
 
-void lsv_reasoning_save(const lsv_reasoning *rules, lsv_writer *writer);
-bool lsv_reasoning_equal(const lsv_reasoning *a, const lsv_reasoning *b);
+/* Moves over a token, less the first `trim` bytes of its text. Unless `may_reopen`, only the
+ * reply's first words open a block. */
+lsv_block_end lsv_reasoning_step(const lsv_tags *tags, const lsv_context *context,
+                                 lsv_reasoning_state *state, lsv_token token, size_t trim,
+                                 bool may_reopen);
 
-static inline uint32_t lsv_reasoning_length(const lsv_reasoning *rules, uint32_t sequence) {
-    return rules->bounds[sequence + 1] - rules->bounds[sequence];
+/* Whether it is time to force a closing. */
+static inline bool lsv_reasoning_is_due(const lsv_reasoning_state *state) {
+    return state->n_forced > 0 ||
+           (state->phase == LSV_PHASE_THINKING && state->left == 0 && state->owed == 0);
 }
 
-/* The token that must come next, or -1. */
-lsv_token lsv_reasoning_forced(const lsv_reasoning *rules, const lsv_reasoning_state *state);
+/* What may be forced, in order of preference. Either can be empty. */
+typedef struct lsv_closings {
+    lsv_token_list choices[2];
+    lsv_token rest_of_end[LSV_MAX_REASONING_TAG];
+} lsv_closings;
 
-/* Moves over any token, and returns the length of the end that it completes, or 0.
- * `vocab` may be null if the rules do not use it. */
-size_t lsv_reasoning_step(const lsv_reasoning *rules, const lsv_vocab *vocab,
-                          lsv_reasoning_state *state, lsv_token token);
+/* They are the rest of the closing, and the rest of the first end alone. That comes first when the
+ * text has begun it, and otherwise stands in for a message that a constraint refuses. */
+void lsv_reasoning_closings(const lsv_tags *tags, const lsv_context *context,
+                            const lsv_reasoning_state *state, lsv_closings *closings);
 
 /* Spends the rest of an open block's budget. Returns whether there was any. */
 bool lsv_reasoning_demand_end(lsv_reasoning_state *state);
 
-void lsv_reasoning_save_state(const lsv_reasoning_state *state, lsv_writer *writer);
-
-/* Returns whether the state suits the rules. */
-bool lsv_reasoning_load_state(const lsv_reasoning *rules, lsv_reader *reader,
-                              lsv_reasoning_state *state);
+/* Whether a loaded state suits the tags. */
+bool lsv_reasoning_is_possible(const lsv_tags *tags, const lsv_reasoning_state *state);
 
 #endif

@@ -3,6 +3,14 @@
 #include "base/mask.h"
 #include "base/memory.h"
 
+bool lsv_token_list_clone(lsv_token_list *to, const lsv_token_list *from,
+                          const lsv_allocator *allocator) {
+    *to = (lsv_token_list){lsv_allocate(allocator, from->count, sizeof(lsv_token)), from->count};
+    if (to->tokens && from->count > 0)
+        memcpy(to->tokens, from->tokens, from->count * sizeof(lsv_token));
+    return to->tokens != NULL;
+}
+
 /* Running the automaton over a whole vocabulary would take ten times as long as this filter, which
  * rules out nearly every place where a phrase could start. A place's first two bytes say how many
  * of its bytes to hash, and the hash must be that of a phrase's start. Setting bit 5 of every byte
@@ -68,13 +76,26 @@ static bool starts_with_phrase(const lsv_phrases *phrases, const char *bytes, co
     return false;
 }
 
+/* The first offset from `at` where a phrase may start, or the text's length. Tags often share their
+ * first byte, and memchr finds that sooner still. */
+static uint32_t next_start(const lsv_pieces *pieces, const lsv_phrases *phrases, const filter *f,
+                           uint32_t at) {
+    const uint32_t total = pieces->starts[pieces->n];
+    if (phrases->states[0].n_children == 1 && !phrases->ignores_case) {
+        const char *hit = memchr(pieces->text + at, phrases->last_bytes[1], total - at);
+        return hit ? (uint32_t)(hit - pieces->text) : total;
+    }
+    while (at < total && !lsv_mask_has(f->hashes, hash_of(f, pieces->text + at)))
+        at++;
+    return at;
+}
+
 static bool list_holders(const lsv_pieces *pieces, const lsv_phrases *phrases, const filter *f,
                          const lsv_allocator *allocator, lsv_token_list *list) {
     size_t capacity = 0;
     lsv_token token = 0;
-    for (uint32_t at = 0, total = pieces->starts[pieces->n]; at < total; at++) {
-        if (!lsv_mask_has(f->hashes, hash_of(f, pieces->text + at)))
-            continue;
+    for (uint32_t at = 0; (at = next_start(pieces, phrases, f, at)) < pieces->starts[pieces->n];
+         at++) {
         token = lsv_piece_holding(pieces, token, at);
         const uint32_t end = pieces->starts[token + 1] - 1;
         if (!starts_with_phrase(phrases, pieces->text + at, pieces->text + end))

@@ -11,6 +11,10 @@ typedef struct lsv_token_list {
     size_t count;
 } lsv_token_list;
 
+/* False if out of memory. */
+bool lsv_token_list_clone(lsv_token_list *to, const lsv_token_list *from,
+                          const lsv_allocator *allocator);
+
 /* Lists the tokens that hold a whole phrase, by ascending id, in one pass over the vocabulary's
  * text. The caller releases list->tokens, unless memory ran out, which returns false. */
 bool lsv_tokens_holding_phrases(const lsv_pieces *pieces, const lsv_phrases *phrases,

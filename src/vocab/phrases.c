@@ -161,11 +161,8 @@ uint32_t lsv_phrases_find(const lsv_phrases *phrases, uint32_t *state, lsv_text 
 
 void lsv_phrases_save(const lsv_phrases *phrases, lsv_writer *writer) {
     lsv_write_u32(writer, phrases->count);
-    for (uint32_t i = 0; i < phrases->count; i++) {
-        const lsv_text text = lsv_phrase_at(phrases, i);
-        lsv_write_u32(writer, (uint32_t)text.length);
-        lsv_write_bytes(writer, text.bytes, text.length);
-    }
+    for (uint32_t i = 0; i < phrases->count; i++)
+        lsv_write_text(writer, lsv_phrase_at(phrases, i));
 }
 
 void lsv_phrases_save_state(const lsv_phrases *phrases, uint32_t state, lsv_writer *writer) {

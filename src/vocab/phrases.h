@@ -70,6 +70,14 @@ static inline uint32_t lsv_phrases_next(const lsv_phrases *phrases, uint32_t sta
     return child;
 }
 
+/* The state after a text, whatever phrases it holds. */
+static inline uint32_t lsv_phrases_after(const lsv_phrases *phrases, uint32_t state,
+                                         lsv_text text) {
+    for (size_t i = 0; i < text.length; i++)
+        state = lsv_phrases_next(phrases, state, text.bytes[i]);
+    return state;
+}
+
 /* Moves *state over the text until a phrase ends, and returns that phrase or LSV_NO_PHRASE.
  * *text becomes what is still unread. */
 uint32_t lsv_phrases_find(const lsv_phrases *phrases, uint32_t *state, lsv_text *text);

@@ -2,7 +2,7 @@
 #ifndef LSV_VOCAB_VOCAB_H
 #define LSV_VOCAB_VOCAB_H
 
-#include "base/error.h"
+#include "vocab/tokenize.h"
 
 #include <logitsieve/vocab.h>
 
@@ -17,12 +17,6 @@ uint64_t lsv_vocab_fingerprint(const lsv_vocab *vocab);
 
 /* Null if there is none. */
 lsv_tokenizer lsv_vocab_tokenizer(const lsv_vocab *vocab, void **user);
-
-/* Runs the tokenizer and checks what it wrote. *n is the text's count, even above `capacity`,
- * but then `tokens` holds nothing. Without a tokenizer it splits by longest piece, and gives
- * LSV_ERROR_VOCAB for text that it cannot spell. */
-lsv_status lsv_vocab_tokenize(const lsv_vocab *vocab, const char *text, size_t length, bool special,
-                              lsv_token *tokens, size_t capacity, size_t *n, lsv_error *error);
 
 /* lsv_vocab_breakers, with a message on failure. */
 lsv_status lsv_vocab_visit_breakers(const lsv_vocab *vocab, const char *text, size_t length,

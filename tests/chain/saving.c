@@ -208,10 +208,10 @@ static void mend_checksum(snapshot saved) {
 static void a_newer_version_is_refused(void **state) {
     const snapshot saved = saved_fixture(*state);
     lsv_chain *chain = blank_chain(*state);
-    assert_int_equal(saved.bytes[VERSION_OFFSET]++, 1);
+    assert_int_equal(saved.bytes[VERSION_OFFSET]++, 2);
     mend_checksum(saved);
     assert_chain_fails(chain, try_to_load(chain, saved.bytes, saved.size), LSV_ERROR_UNSUPPORTED,
-                       "version 2");
+                       "version 3");
     lsv_chain_free(chain);
     free(saved.bytes);
 }

@@ -156,12 +156,18 @@ static void a_start_that_the_prompt_only_mentions_does_not_count(void **state) {
     assert_false(lsv_chain_is_reasoning(chain));
     assert_ok(lsv_chain_prompt(chain, TOKENS_N(THINK, '?', EOS, 'A')));
     assert_false(lsv_chain_is_reasoning(chain));
+    lsv_chain_free(chain);
+}
 
-    const lsv_token prompt[18] = {THINK};
-    assert_ok(lsv_chain_prompt(chain, prompt, 17));
-    assert_true(lsv_chain_is_reasoning(chain));
-    assert_ok(lsv_chain_prompt(chain, prompt, 18));
-    assert_false(lsv_chain_is_reasoning(chain));
+static void reasoning_that_the_prompt_continues_has_used_its_budget(void **state) {
+    (void)state;
+    lsv_chain *chain = new_chain();
+    add_budget(chain, 100);
+    const lsv_token prompt[101] = {THINK};
+    assert_ok(lsv_chain_prompt(chain, prompt, 100));
+    assert_allows(chain, "any");
+    assert_ok(lsv_chain_prompt(chain, prompt, 101));
+    assert_allows(chain, "</think>");
     lsv_chain_free(chain);
 }
 
@@ -197,11 +203,11 @@ static void ending_on_demand_is_recorded_at_its_place(void **state) {
     lsv_chain_free(chain);
 }
 
-static void the_forced_token_overrides_the_grammar_the_stages_and_the_row(void **state) {
+static void the_forced_token_overrides_the_stages_and_the_row(void **state) {
     (void)state;
     lsv_chain *chain = new_chain();
     add_budget(chain, 1);
-    add_grammar(chain, "root ::= <think> \"ab\"", EAGER);
+    add_grammar(chain, "root ::= <think> \"a\" </think> \"b\"", EAGER);
     assert_ok(lsv_chain_add_ban(chain, TOKENS_N(END_THINK)));
     assert_ok(lsv_chain_accept(chain, THINK));
     assert_allows(chain, "a");
@@ -316,9 +322,10 @@ int main(void) {
         cmocka_unit_test(a_budget_needs_no_vocabulary),
         cmocka_unit_test(a_block_opened_by_the_last_tokens_of_the_prompt_counts),
         cmocka_unit_test(a_start_that_the_prompt_only_mentions_does_not_count),
+        cmocka_unit_test(reasoning_that_the_prompt_continues_has_used_its_budget),
         cmocka_unit_test(a_new_budget_counts_the_block_that_is_open),
         cmocka_unit_test(ending_on_demand_is_recorded_at_its_place),
-        cmocka_unit_test(the_forced_token_overrides_the_grammar_the_stages_and_the_row),
+        cmocka_unit_test(the_forced_token_overrides_the_stages_and_the_row),
         cmocka_unit_test(a_grammar_that_allows_the_forced_token_takes_it),
         cmocka_unit_test(a_lazy_grammar_is_suspended_inside_a_block),
         cmocka_unit_test(the_end_of_a_block_can_fire_a_trigger),

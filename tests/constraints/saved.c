@@ -10,25 +10,51 @@ static const char source[] = "root ::= \"ab\"+";
 #define U32(x) (x) & 0xff, (x) >> 8 & 0xff, (x) >> 16 & 0xff, (x) >> 24 & 0xff
 #define U64(x) U32(x), U32(0)
 
-/* docs/triggers.md, field by field. Later releases must go on reading this. */
+#define SOURCE U32(14), 'r', 'o', 'o', 't', ' ', ':', ':', '=', ' ', '"', 'a', 'b', '"', '+'
+#define ID(token) 0x80, 0, (token) >> 7, (token)&0x7f
+
+/* docs/saved-state.md, field by field. Later releases must go on reading both of these. */
 /* clang-format off */
-static const unsigned char record[] = {
+static const unsigned char version_1[] = {
     U32(3),                                             /* a budget and a grammar */
     U32(5), U32(1),                                     /* the budget, which has a vocabulary */
     U32(1), U32(1), U32(1), U32(1),                     /* one end, and three lengths */
     U32(THINK), U32(END_THINK), U32(END_THINK),
     U64(3), U32(5), U32(0), 1, 0, 0, 0,                 /* just inside a block at place 3 */
     U32(1), U64(4),                                     /* ended on demand at place 4 */
-    U32(14), 'r', 'o', 'o', 't', ' ', ':', ':', '=', ' ', '"', 'a', 'b', '"', '+',
+    SOURCE,
     U32(2), U32(0), U32(TOOL), U32(1), U32(2), 'a', 'b', /* a token and a word */
     0, 0, 0, 1, 0, 0, 0, 0,                             /* a cache of 16 MiB */
     U64(1), U32('x'), U32(THINK),                       /* its start, and two dropped tokens */
     U32(2), U32(1), U32(1), U32(0), U32(4), U32(1),     /* shown, kept back, shown */
 };
+
+#define REASONING(left, phase, is_demanded) U32(left), U32(0), phase, 0, 0, is_demanded, U32(0), U32(0)
+
+static const unsigned char record[] = {
+    U32(3), U32(0),                                     /* a budget and a grammar; no fallback */
+    U32(5), U32(2), U32(3),                             /* throughout; ids, with a vocabulary */
+    U32(1), U32(4), ID(THINK), U32(1), U32(4), ID(END_THINK), U32(1), U32(END_THINK),
+    U64(3), REASONING(5, 1, 0), REASONING(0, 1, 1),     /* from place 3; ended on demand at 4 */
+    REASONING(0, 2, 0), REASONING(0, 3, 0), REASONING(0, 3, 0), REASONING(0, 3, 0),
+    SOURCE,
+    U32(2), U32(0), U32(TOOL), U32(1), U32(2), 'a', 'b',
+    0, 0, 0, 1, 0, 0, 0, 0,
+    U32(4), 'r', 'o', 'o', 't', U32(0),                 /* the start rule; no barred token */
+    U32(0), U64(1), U32(0), U32('x'), U32(THINK),       /* not for the answer; no generation prompt */
+    U32(2), U32(1), U32(0), U32(1), U32(0), U32(0), U32(4), U32(1), U32(0),
+};
 /* clang-format on */
 
+static const struct {
+    const unsigned char *bytes;
+    size_t size;
+} versions[] = {{version_1, sizeof version_1}, {record, sizeof record}};
+
 static void add_parts(lsv_chain *chain) {
-    add_budget(chain, 5);
+    lsv_reasoning_params params = think_params(5);
+    params.grammar_scope = LSV_SCOPE_THROUGHOUT;
+    assert_ok(lsv_chain_add_reasoning_budget(chain, &params));
     add_grammar(chain, source, TRIGGERS(on_token(TOOL), on_word("ab")));
 }
 
@@ -59,13 +85,14 @@ static void assert_saves_the_record(lsv_chain *chain) {
 }
 
 /* Gives the chain the constraints in `bytes`, from an exactly sized copy of them. */
-static lsv_status load_record(lsv_chain *chain, const unsigned char *bytes, size_t size) {
+static lsv_status load_record(lsv_chain *chain, uint32_t version, const unsigned char *bytes,
+                              size_t size) {
     lsv_constraints loaded = {0};
     lsv_context context = lsv_context_of(chain, &chain->sequence);
     context.constraints = &loaded;
     unsigned char *copy = memcpy(NEW_ARRAY(unsigned char, size), bytes, size);
     lsv_reader reader = {copy, size, false};
-    const lsv_status status = lsv_constraints_load(&context, &reader);
+    const lsv_status status = lsv_constraints_load(&context, &reader, version);
     free(copy);
     lsv_constraints_free(status == LSV_OK ? &chain->sequence.constraints : &loaded,
                          context.allocator);
@@ -74,47 +101,57 @@ static lsv_status load_record(lsv_chain *chain, const unsigned char *bytes, size
     return status;
 }
 
-static void the_record_has_the_documented_layout(void **state) {
+static void both_versions_have_the_documented_layout(void **state) {
     (void)state;
-    lsv_chain *chain = busy_chain(NULL);
-    assert_saves_the_record(chain);
-    assert_ok(load_record(chain, record, sizeof record));
-    assert_saves_the_record(chain);
-    assert_allows(chain, "b");
-    assert_ok(lsv_chain_rewind(chain, 4));
-    assert_allows(chain, "</think>");
-    lsv_chain_free(chain);
+    for (uint32_t v = 0; v < COUNT(versions); v++) {
+        lsv_chain *chain = busy_chain(NULL);
+        assert_saves_the_record(chain);
+        assert_ok(load_record(chain, v + 1, versions[v].bytes, versions[v].size));
+        assert_saves_the_record(chain);
+        assert_allows(chain, "b");
+        assert_ok(lsv_chain_rewind(chain, 4));
+        assert_allows(chain, "</think>");
+        lsv_chain_free(chain);
+    }
 }
 
 static void a_record_cut_short_is_refused(void **state) {
     (void)state;
     lsv_chain *chain = busy_chain(NULL);
-    for (size_t size = 0; size < sizeof record; size++)
-        assert_chain_fails(chain, load_record(chain, record, size), LSV_ERROR_CORRUPT, "saved");
+    for (uint32_t v = 0; v < COUNT(versions); v++)
+        for (size_t size = 0; size < versions[v].size; size++)
+            assert_chain_fails(chain, load_record(chain, v + 1, versions[v].bytes, size),
+                               LSV_ERROR_CORRUPT, "saved");
     lsv_chain_free(chain);
 }
 
 /* Some changes give another valid record. The chain must then be sound all the way back. */
+static bool refuses_changed(uint32_t v, size_t at, unsigned char flip) {
+    unsigned char changed[sizeof record];
+    memcpy(changed, versions[v].bytes, versions[v].size);
+    changed[at] ^= flip;
+    lsv_chain *chain = busy_chain(NULL);
+    const lsv_status status = load_record(chain, v + 1, changed, versions[v].size);
+    const bool may_name_a_new_kind = at < 4;
+    assert_true(status == LSV_OK || status == LSV_ERROR_CORRUPT ||
+                (status == LSV_ERROR_UNSUPPORTED && may_name_a_new_kind));
+    for (int length = 5; status == LSV_OK && length > 0; length--) {
+        assert_true(strlen(allowed_by(chain)) > 0 || !lsv_chain_is_reasoning(chain));
+        assert_ok(lsv_chain_rewind(chain, 1));
+    }
+    lsv_chain_free(chain);
+    return status != LSV_OK;
+}
+
 static void a_changed_record_is_refused_or_works(void **state) {
     (void)state;
     static const unsigned char flips[] = {0x01, 0x02, 0x04, 0x40, 0xff};
-    size_t n_refused = 0;
-    for (size_t i = 0; i < sizeof record * COUNT(flips); i++) {
-        unsigned char changed[sizeof record];
-        memcpy(changed, record, sizeof record);
-        changed[i / COUNT(flips)] ^= flips[i % COUNT(flips)];
-        lsv_chain *chain = busy_chain(NULL);
-        const lsv_status status = load_record(chain, changed, sizeof changed);
-        assert_true(status == LSV_OK || status == LSV_ERROR_CORRUPT ||
-                    (status == LSV_ERROR_UNSUPPORTED && i / COUNT(flips) < 4));
-        n_refused += status != LSV_OK;
-        for (int length = 5; status == LSV_OK && length > 0; length--) {
-            assert_true(strlen(allowed_by(chain)) > 0 || !lsv_chain_is_reasoning(chain));
-            assert_ok(lsv_chain_rewind(chain, 1));
-        }
-        lsv_chain_free(chain);
+    for (uint32_t v = 0; v < COUNT(versions); v++) {
+        size_t n_refused = 0;
+        for (size_t i = 0; i < versions[v].size * COUNT(flips); i++)
+            n_refused += refuses_changed(v, i / COUNT(flips), flips[i % COUNT(flips)]);
+        assert_true(n_refused > versions[v].size * COUNT(flips) / 2);
     }
-    assert_true(n_refused > sizeof record * COUNT(flips) / 2);
 }
 
 static void a_budget_saved_without_a_vocabulary_goes_on_without_one(void **state) {
@@ -218,7 +255,7 @@ static void a_copy_keeps_nothing_in_the_memory_of_its_source(void **state) {
     test_allocator_init(&allocator);
     lsv_chain *from = busy_chain(&allocator.base);
     lsv_chain *to = new_chain();
-    assert_ok(load_record(from, record, sizeof record));
+    assert_ok(load_record(from, 2, record, sizeof record));
     assert_ok(lsv_chain_copy(to, from));
     lsv_chain_free(from);
     assert_int_equal(allocator.live_blocks, 0);
@@ -229,7 +266,7 @@ static void a_copy_keeps_nothing_in_the_memory_of_its_source(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_record_has_the_documented_layout),
+        cmocka_unit_test(both_versions_have_the_documented_layout),
         cmocka_unit_test(a_record_cut_short_is_refused),
         cmocka_unit_test(a_changed_record_is_refused_or_works),
         cmocka_unit_test(a_budget_saved_without_a_vocabulary_goes_on_without_one),

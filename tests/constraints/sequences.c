@@ -32,8 +32,8 @@ static int set_up(void **state) {
     static const lsv_token closing[] = {'a', ']', ']', 'a'};
     budgets[1] = think_params(3);
     budgets[2] = think_params(-1);
-    budgets[3] =
-        (lsv_reasoning_params){sizeof *budgets, start, 2, ends, end_lengths, 2, closing, 4, 5, 0};
+    budgets[3] = (lsv_reasoning_params){sizeof *budgets, start, 2,          ends, end_lengths, 2,
+                                        closing,         4,     .budget = 5};
     return 0;
 }
 
@@ -67,7 +67,7 @@ typedef struct script {
     int stages;
 } script;
 
-static void note(script *s, event_kind kind, int value) {
+static void record(script *s, event_kind kind, int value) {
     assert_true(s->n < MAX_EVENTS);
     s->end += kind == PROMPT_TOKEN || kind == TOKEN;
     s->events[s->n++] = (event){kind, value, s->end};
@@ -75,7 +75,7 @@ static void note(script *s, event_kind kind, int value) {
 
 /* Tokens and demands after the new end vanish. Drops stay, and so do replacements, now at the end.
  */
-static void note_rewind(script *s, int n_tokens) {
+static void record_rewind(script *s, int n_tokens) {
     const script old = *s;
     s->end -= n_tokens;
     while (s->n > 0 && s->events[s->n - 1].place > s->end)
@@ -84,7 +84,7 @@ static void note_rewind(script *s, int n_tokens) {
     for (event_kind kind = DROP; kind <= REPLACE; kind++)
         for (int i = first_later; i < old.n; i++)
             if (old.events[i].kind == kind)
-                note(s, kind, old.events[i].value);
+                record(s, kind, old.events[i].value);
 }
 
 static void replace_stages(lsv_chain *chain, int stages) {
@@ -133,10 +133,9 @@ static void call_accept(run *t) {
     assert_true(status == LSV_OK || status == LSV_ERROR_FORBIDDEN);
     assert_status(lsv_chain_accept(t->chain, token), status);
     if (status == LSV_OK)
-        note(&t->script, TOKEN, token);
+        record(&t->script, TOKEN, token);
 }
 
-/* A lazy grammar may refuse the replay that a sampled token starts, which fails the call. */
 static void call_next(run *t) {
     lsv_token expected = -1;
     lsv_token got = -1;
@@ -145,7 +144,7 @@ static void call_next(run *t) {
     if (status != LSV_OK)
         return;
     assert_int_equal(got, expected);
-    note(&t->script, TOKEN, got);
+    record(&t->script, TOKEN, got);
 }
 
 static void call_verify(run *t) {
@@ -167,7 +166,7 @@ static void call_verify(run *t) {
     assert_int_equal(n_got, n);
     assert_memory_equal(got, expected, n * sizeof *got);
     for (size_t i = 0; i < n; i++)
-        note(&t->script, TOKEN, got[i]);
+        record(&t->script, TOKEN, got[i]);
 }
 
 static int some_of_the_history(run *t) {
@@ -178,14 +177,14 @@ static int some_of_the_history(run *t) {
 static void call_rewind(run *t) {
     const int n = some_of_the_history(t);
     assert_ok(lsv_chain_rewind(t->chain, (size_t)n));
-    note_rewind(&t->script, n);
+    record_rewind(&t->script, n);
 }
 
 static void call_drop_oldest(run *t) {
     const int n = some_of_the_history(t);
     assert_ok(lsv_chain_drop_oldest(t->chain, (size_t)n));
     t->script.dropped += n;
-    note(&t->script, DROP, n);
+    record(&t->script, DROP, n);
 }
 
 static void call_replace(run *t) {
@@ -196,14 +195,14 @@ static void call_replace(run *t) {
         rng_chance(&t->r, 0.5) ? s->stages / N_GRAMMARS : rng_below(&t->r, N_BUDGETS);
     s->stages = budget * N_GRAMMARS + grammar;
     replace_stages(t->chain, s->stages);
-    note(s, REPLACE, s->stages);
+    record(s, REPLACE, s->stages);
 }
 
 static void call_end_reasoning(run *t) {
     const bool has_budget = t->script.stages / N_GRAMMARS > 0;
     assert_status(lsv_chain_end_reasoning(t->chain), has_budget ? LSV_OK : LSV_ERROR_ORDER);
     if (has_budget)
-        note(&t->script, DEMAND, 0);
+        record(&t->script, DEMAND, 0);
 }
 
 static void call_prompt(run *t) {
@@ -212,10 +211,10 @@ static void call_prompt(run *t) {
     t->script.n = t->script.end = t->script.dropped = 0;
     for (int i = 0; i < n; i++) {
         prompt[i] = RNG_PICK(&t->r, alphabet);
-        note(&t->script, PROMPT_TOKEN, prompt[i]);
+        record(&t->script, PROMPT_TOKEN, prompt[i]);
     }
     assert_ok(lsv_chain_prompt(t->chain, prompt, (size_t)n));
-    note(&t->script, REPLACE, t->script.stages);
+    record(&t->script, REPLACE, t->script.stages);
 }
 
 static void go_on_with_the_spare(run *t) {

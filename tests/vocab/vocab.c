@@ -245,7 +245,8 @@ static int32_t tokenize_too_many(void *user, const char *text, size_t length, bo
                                  lsv_token *tokens, int32_t capacity) {
     (void)user, (void)text, (void)length, (void)special;
     tokens[0] = -1; /* what it writes when short of room means nothing */
-    return capacity + 1;
+    assert_true(capacity < 5000);
+    return 5000;
 }
 
 static void tails_come_from_the_tokenizer(void **state) {
@@ -267,7 +268,7 @@ static void tails_come_from_the_tokenizer(void **state) {
                  LSV_ERROR_CALLBACK, error.text, "DRY breaker \"aa\": the tokenizer failed");
     assert_ok(lsv_vocab_set_tokenizer(vocab, tokenize_too_many, NULL));
     assert_fails(lsv_vocab_visit_breakers(vocab, "aa", 2, list_sequence, &(listing){""}, &error),
-                 LSV_ERROR_CALLBACK, error.text, "the tokenizer makes 161 tokens");
+                 LSV_ERROR_CALLBACK, error.text, "the tokenizer makes 5000 tokens");
     lsv_vocab_free(vocab);
     free(run);
 }
@@ -275,7 +276,8 @@ static void tails_come_from_the_tokenizer(void **state) {
 static int32_t never_has_room(void *user, const char *text, size_t length, bool special,
                               lsv_token *tokens, int32_t capacity) {
     (void)user, (void)text, (void)length, (void)special, (void)tokens;
-    return capacity + 1;
+    assert_true(capacity < 5000);
+    return 5000;
 }
 
 static void a_tokenizer_short_of_room_need_write_nothing(void **state) {
@@ -284,7 +286,7 @@ static void a_tokenizer_short_of_room_need_write_nothing(void **state) {
     assert_ok(lsv_vocab_set_tokenizer(vocab, never_has_room, NULL));
     size_t n;
     assert_ok(lsv_vocab_tokenize(vocab, "aaa", 3, false, TOKENS_N(-7, -7), &n, NULL));
-    assert_int_equal(n, 3);
+    assert_int_equal(n, 5000);
     assert_status(lsv_vocab_breakers(vocab, "aa", 2, list_sequence, &(listing){""}),
                   LSV_ERROR_CALLBACK);
     lsv_vocab_free(vocab);
