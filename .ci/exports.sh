@@ -19,6 +19,9 @@ only() {
 }
 
 for library in "$core" "$json"; do
-    nm --dynamic --defined-only --format=just-symbols "$library" | only '^lsv_' "$library exports"
+    # GNU ld also lists the hidden marks at a section's ends, which nothing can link to.
+    readelf --wide --dyn-syms "$library" |
+        awk '$1 ~ /^[0-9]+:$/ && $5 != "LOCAL" && $6 != "HIDDEN" && $7 != "UND" { print $8 }' |
+        only '^lsv_' "$library exports"
 done
 objdump -p "$core" | awk '$1 == "NEEDED" { print $2 }' | only '^lib[cm]\.so' "$core links"

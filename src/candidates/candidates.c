@@ -4,7 +4,7 @@ static lsv_pairs pairs_of(const lsv_candidates *candidates) {
     return (lsv_pairs){candidates->z, candidates->ids};
 }
 
-static double sigma_of(const lsv_candidates *candidates) {
+LSV_APART static double sigma_of(const lsv_candidates *candidates) {
     const float max = candidates->summary.max;
     lsv_lanes lanes = {{0}, {0}};
     if (candidates->n == candidates->n_vocab) {
@@ -27,7 +27,7 @@ static lsv_weight_sums weigh(lsv_candidates *candidates, bool want_moment) {
                                 work->weights);
 }
 
-const lsv_summary *lsv_summarise(lsv_candidates *candidates, unsigned needs) {
+LSV_HOT const lsv_summary *lsv_summarise(lsv_candidates *candidates, unsigned needs) {
     lsv_summary *summary = &candidates->summary;
     const unsigned missing = (needs | LSV_KNOW_MAX) & ~summary->known;
     if (missing & LSV_KNOW_MAX)
@@ -40,7 +40,7 @@ const lsv_summary *lsv_summarise(lsv_candidates *candidates, unsigned needs) {
     return summary;
 }
 
-float *lsv_weights(lsv_candidates *candidates) {
+LSV_HOT float *lsv_weights(lsv_candidates *candidates) {
     lsv_summarise(candidates, LSV_KNOW_MASS);
     if (!candidates->weighed)
         weigh(candidates, false);
@@ -80,12 +80,12 @@ int32_t lsv_index_of(const lsv_candidates *candidates, lsv_token token) {
     return low < candidates->n && candidates->ids[low] == token ? low : -1;
 }
 
-void lsv_candidates_changed(lsv_candidates *candidates) {
+LSV_HOT void lsv_candidates_changed(lsv_candidates *candidates) {
     candidates->summary.known = 0;
     candidates->weighed = false;
 }
 
-static void keep_at_least(lsv_candidates *candidates, float floor) {
+LSV_HOT static void keep_at_least(lsv_candidates *candidates, float floor) {
     const lsv_kernels *kernels = candidates->work->kernels;
     if (candidates->ids)
         candidates->n = kernels->keep(candidates->z, candidates->ids, 0, candidates->n, floor,
@@ -95,11 +95,11 @@ static void keep_at_least(lsv_candidates *candidates, float floor) {
     lsv_candidates_changed(candidates);
 }
 
-void lsv_candidates_thinned(lsv_candidates *candidates) {
+LSV_HOT void lsv_candidates_thinned(lsv_candidates *candidates) {
     keep_at_least(candidates, LSV_LOWEST);
 }
 
-lsv_edge lsv_top_edge(const lsv_candidates *candidates, int32_t k) {
+LSV_HOT lsv_edge lsv_top_edge(const lsv_candidates *candidates, int32_t k) {
     enum {
         SPARSE = 32 /* from this many candidates for each one kept, a first cut pays */
     };
@@ -115,8 +115,8 @@ lsv_edge lsv_top_edge(const lsv_candidates *candidates, int32_t k) {
 }
 
 /* Keeps the keys that pass `key` before the index `end`, and those that exceed it from there. */
-static void keep_with_ties_before(lsv_candidates *candidates, const float *keys, float key,
-                                  int32_t end) {
+LSV_HOT static void keep_with_ties_before(lsv_candidates *candidates, const float *keys, float key,
+                                          int32_t end) {
     const lsv_kernels *kernels = candidates->work->kernels;
     if (keys == candidates->z && end == candidates->n) {
         keep_at_least(candidates, key);
@@ -127,15 +127,15 @@ static void keep_with_ties_before(lsv_candidates *candidates, const float *keys,
     lsv_candidates_thinned(candidates);
 }
 
-void lsv_keep_prefix(lsv_candidates *candidates, const float *keys, const float *weights,
-                     lsv_edge edge, bool with_ties) {
+LSV_HOT void lsv_keep_prefix(lsv_candidates *candidates, const float *keys, const float *weights,
+                             lsv_edge edge, bool with_ties) {
     int32_t end = candidates->n;
     if (!with_ties && edge.n_ties > 1)
         end = lsv_select_end_of_ties(candidates->work->kernels, keys, weights, end, edge);
     keep_with_ties_before(candidates, keys, edge.key, end);
 }
 
-static void keep_greatest(lsv_candidates *candidates, int32_t count, bool with_ties) {
+LSV_HOT static void keep_greatest(lsv_candidates *candidates, int32_t count, bool with_ties) {
     if (count >= candidates->n) {
         lsv_candidates_changed(candidates); /* all stay, but a summary of the row no longer holds */
     } else if (count == 1) {
@@ -149,7 +149,7 @@ static void keep_greatest(lsv_candidates *candidates, int32_t count, bool with_t
     }
 }
 
-void lsv_keep_reach(lsv_candidates *candidates, lsv_reach reach) {
+LSV_HOT void lsv_keep_reach(lsv_candidates *candidates, lsv_reach reach) {
     if (reach.floor > lsv_summarise(candidates, LSV_KNOW_MAX)->max) {
         keep_greatest(candidates, reach.count, reach.with_ties);
         return;

@@ -29,7 +29,7 @@ static int32_t take_page(lsv_counts *counts) {
     return number;
 }
 
-static void add_token(lsv_counts *counts, uint32_t token) {
+LSV_HOT static void add_token(lsv_counts *counts, uint32_t token) {
     int32_t *number = &counts->page_of_block[token / LSV_BLOCK];
     if (*number == 0)
         *number = take_page(counts);
@@ -50,7 +50,8 @@ static void remove_token(lsv_counts *counts, uint32_t token) {
 }
 
 /* Tokens leave before others enter, so the pages never outnumber the stretch's tokens. */
-void lsv_counts_move(lsv_counts *counts, const lsv_token *history, int32_t first, int32_t end) {
+LSV_HOT void lsv_counts_move(lsv_counts *counts, const lsv_token *history, int32_t first,
+                             int32_t end) {
     int32_t from = counts->first;
     int32_t to = counts->end;
     while (from < to && from < first)

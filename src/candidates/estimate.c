@@ -116,7 +116,7 @@ bool lsv_estimate_tighten(lsv_estimate *estimate) {
     return true;
 }
 
-static lsv_interval weigh_band(const lsv_estimate *estimate, lsv_band band) {
+LSV_APART static lsv_interval weigh_band(const lsv_estimate *estimate, lsv_band band) {
     const lsv_row *row = estimate->row;
     const float fine_from = estimate->fine_from;
     lsv_interval mass = {0.0, 0.0};

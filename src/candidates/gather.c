@@ -16,7 +16,8 @@ static double offset_sparing(uint64_t spare, int32_t n_tokens) {
 
 /* A floor that allows for every token being just below it is safe, but far too low for real rows.
  * So it first guesses that few are, and weighs what that gathers to see whether it is enough. */
-static void gather_mass(lsv_candidates *head, const lsv_row *row, float floor, uint64_t mass) {
+LSV_APART static void gather_mass(lsv_candidates *head, const lsv_row *row, float floor,
+                                  uint64_t mass) {
     const lsv_summary *all = &head->summary;
     if (mass > all->sums.mass) {
         gather_from(head, row, LSV_LOWEST, INT32_MAX);

@@ -13,7 +13,8 @@ static void start(lsv_row *row, const lsv_kernels *kernels, const lsv_row_memory
                      .maxima = memory->maxima};
 }
 
-lsv_status lsv_logits_check(const lsv_logits *source, const lsv_token *ids, lsv_error *error) {
+LSV_APART lsv_status lsv_logits_check(const lsv_logits *source, const lsv_token *ids,
+                                      lsv_error *error) {
     for (int32_t i = 0; i < source->n; i++) {
         const float z = lsv_logits_read(source, i);
         if (z <= FLT_MAX)
@@ -32,8 +33,9 @@ lsv_status lsv_scan_check(lsv_scan scan, const lsv_logits *source, lsv_error *er
     return scan.sum < INFINITY ? LSV_OK : lsv_logits_check(source, NULL, error);
 }
 
-lsv_status lsv_row_read(lsv_row *row, const lsv_kernels *kernels, const lsv_row_memory *memory,
-                        lsv_logits source, lsv_scan *scan, lsv_error *error) {
+LSV_HOT lsv_status lsv_row_read(lsv_row *row, const lsv_kernels *kernels,
+                                const lsv_row_memory *memory, lsv_logits source, lsv_scan *scan,
+                                lsv_error *error) {
     start(row, kernels, memory, source);
     const lsv_scan found = kernels->scan(&source, scan != NULL, memory->maxima);
     row->max = found.max;
@@ -62,7 +64,7 @@ void lsv_row_fill(lsv_row *row, const lsv_kernels *kernels, const lsv_row_memory
 }
 
 /* Rounded division never swaps two values, so a block's maximum stays its maximum. */
-void lsv_row_divide(lsv_row *row, float divisor) {
+LSV_HOT void lsv_row_divide(lsv_row *row, float divisor) {
     row->kernels->divide(row->maxima, row->n_blocks, 0.0f, divisor, row->memory->divided_maxima);
     float *maxima = row->memory->divided_maxima;
     /* Only a bound that is above the true maximum can overflow. */

@@ -6,7 +6,8 @@
 /* ---- Opening ---- */
 
 /* Blocks as they are before any edit, lowering or division. */
-static void load_source(const lsv_row *row, int32_t first_block, int32_t n_blocks, float *out) {
+LSV_APART static void load_source(const lsv_row *row, int32_t first_block, int32_t n_blocks,
+                                  float *out) {
     if (row->source.logits) {
         row->kernels->load(&row->source, first_block, n_blocks, out);
         return;
@@ -46,7 +47,8 @@ static inline float lowered(const lsv_row *row, const lsv_count_page *page, int3
                : z;
 }
 
-static void lower_block(const lsv_row *row, const lsv_count_page *page, float z[LSV_BLOCK]) {
+LSV_APART static void lower_block(const lsv_row *row, const lsv_count_page *page,
+                                  float z[LSV_BLOCK]) {
     for (uint64_t slots = page ? page->slots : 0; slots; slots &= slots - 1)
         z[lsv_first_slot(slots)] =
             lowered(row, page, lsv_first_slot(slots), z[lsv_first_slot(slots)]);
@@ -59,7 +61,8 @@ static inline const float *divided(const lsv_row *row, const float *z, int32_t n
     return buffer;
 }
 
-static const float *open_undivided(const lsv_row *row, int32_t block, float buffer[LSV_BLOCK]) {
+LSV_HOT static const float *open_undivided(const lsv_row *row, int32_t block,
+                                           float buffer[LSV_BLOCK]) {
     const float *patch = patch_of(row, block);
     const lsv_count_page *page = page_of(row, block);
     if (patch || !page)
@@ -69,7 +72,7 @@ static const float *open_undivided(const lsv_row *row, int32_t block, float buff
     return buffer;
 }
 
-const float *lsv_row_open(const lsv_row *row, int32_t block, float buffer[LSV_BLOCK]) {
+LSV_HOT const float *lsv_row_open(const lsv_row *row, int32_t block, float buffer[LSV_BLOCK]) {
     return divided(row, open_undivided(row, block, buffer), LSV_BLOCK, buffer);
 }
 

@@ -49,7 +49,7 @@ double lsv_sigma_of(const lsv_lanes *lanes, int32_t count) {
     return variance > 0.0 ? sqrt(variance) : 0.0;
 }
 
-float lsv_floor_at(const lsv_summary *summary, double offset) {
+LSV_HOT float lsv_floor_at(const lsv_summary *summary, double offset) {
     /* Tested apart, because a huge maximum would absorb a small offset. */
     return offset > 0.0 ? INFINITY : lsv_round_up(summary->max + offset);
 }

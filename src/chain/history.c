@@ -1,6 +1,7 @@
 /* Everything that moves a chain's history, and the state that moves with it. */
 #include "base/memory.h"
 #include "chain/chain.h"
+#include "kernels/noise.h"
 
 /* Room after a prompt, so that the first steps do not have to move it. */
 enum {
@@ -99,7 +100,8 @@ lsv_status lsv_chain_reset(lsv_chain *chain) {
     return lsv_chain_prompt(chain, NULL, 0);
 }
 
-lsv_status lsv_chain_advance(lsv_chain *chain, lsv_token token, const lsv_pending_sample *pending) {
+LSV_HOT lsv_status lsv_chain_advance(lsv_chain *chain, lsv_token token,
+                                     const lsv_pending_sample *pending) {
     lsv_sequence *sequence = &chain->sequence;
     lsv_history *history = &sequence->history;
     LSV_TRY(make_room(chain, history->length + 1));
@@ -117,7 +119,7 @@ lsv_status lsv_chain_advance(lsv_chain *chain, lsv_token token, const lsv_pendin
     return LSV_OK;
 }
 
-lsv_status lsv_chain_accept(lsv_chain *chain, lsv_token token) {
+LSV_HOT lsv_status lsv_chain_accept(lsv_chain *chain, lsv_token token) {
     LSV_TRY(lsv_chain_check_ready(chain));
     LSV_TRY(lsv_check_token(token, chain->work.n_vocab, &chain->work.error));
     return lsv_chain_advance(chain, token, &chain->sequence.pending);
@@ -188,7 +190,7 @@ const lsv_token *lsv_chain_history(const lsv_chain *chain, size_t *n_tokens, siz
     return history.tokens;
 }
 
-lsv_step lsv_chain_step(lsv_chain *chain) {
+LSV_HOT lsv_step lsv_chain_step(lsv_chain *chain) {
     const lsv_sequence *sequence = &chain->sequence;
     const lsv_history *history = &sequence->history;
     const lsv_seeding *seeding = &sequence->seeding;
@@ -199,7 +201,8 @@ lsv_step lsv_chain_step(lsv_chain *chain) {
         .n_prompt = lsv_past_of(history).n_prompt,
         .n_generated = lsv_history_end(history) - history->prompt_end,
         .n_total = lsv_history_end(history),
-        .noise = lsv_noise(seeding->seed, seeding->stream, lsv_chain_position(chain)),
+        .noise = lsv_noise_at(seeding->seed, seeding->stream,
+                              lsv_history_end(history) + seeding->position_offset),
     };
     const lsv_stage *selector = lsv_stage_list_stateful(&sequence->stages);
     if (sequence->selector_log.count > 0)

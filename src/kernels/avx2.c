@@ -124,7 +124,12 @@ LSV_INLINE vf vf_max_of_each(const vf *v) {
     return vf_max(_mm256_blend_ps(a, b, 0xf0), _mm256_permute2f128_ps(a, b, 0x21));
 }
 
+#define HOT_KERNEL LSV_HOT_IN(lsv_hot_avx2)
 #include "kernels/simd/kernels.h"
+
+HOT_KERNEL static void prefetch(void) {
+    LSV_PREFETCH_CODE(lsv_hot_avx2);
+}
 
 const lsv_kernels lsv_kernels_avx2 = {
     .name = "avx2",

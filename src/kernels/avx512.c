@@ -86,7 +86,12 @@ LSV_INLINE vf vf_max_of_each(const vf *v) {
                            max_of_quarters(max_of_four(v + 8), max_of_four(v + 12)));
 }
 
+#define HOT_KERNEL LSV_HOT_IN(lsv_hot_avx512)
 #include "kernels/simd/kernels.h"
+
+HOT_KERNEL static void prefetch(void) {
+    LSV_PREFETCH_CODE(lsv_hot_avx512);
+}
 
 const lsv_kernels lsv_kernels_avx512 = {
     .name = "avx512",

@@ -1,11 +1,13 @@
 #include "kernels/elementary.h"
 
+#include "kernels/hot.h"
+
 /* ln x = e ln 2 + 2 atanh(s), where x = 2^e m with m within sqrt(2) of 1, and s = (m-1) / (m+1).
  *
  * Why it is monotone: m - 1 is exact and moves faster than m + 1 can round, so s never decreases;
  * the series has only positive terms, and rounding keeps order. e is added in base 2, where it is
  * exact, so that both sides of a step in e meet at the same half. */
-double lsv_log(double x) {
+LSV_HOT double lsv_log(double x) {
     if (x < DBL_MIN)
         return -INFINITY;
     const uint64_t sqrt_half = UINT64_C(0x3fe6a09e667f3bcd);

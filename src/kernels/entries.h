@@ -1,5 +1,6 @@
 /* The body of an lsv_kernels table. Every set gives its functions these names. */
 /* clang-format off */
+.prefetch = prefetch,
 .scan = scan,
 .load = load,
 .max = max_of,
@@ -20,4 +21,4 @@
 .bound_blocks = bound_blocks,
 .bound_tokens = bound_tokens,
 .find_pairs = find_pairs,
-              /* clang-format on */
+                      /* clang-format on */

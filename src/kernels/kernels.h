@@ -91,6 +91,8 @@ typedef struct lsv_pairs {
 typedef struct lsv_kernels {
     const char *name;
 
+    /* Asks for the set's own hot code. */
+    void (*prefetch)(void);
     /* The one pass over the whole row: writes the maximum of each block. */
     lsv_scan (*scan)(const lsv_logits *source, bool want_squares, float *maxima);
     /* Widens and masks whole blocks. Past the row's end it writes -infinity. */

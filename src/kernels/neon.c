@@ -100,7 +100,12 @@ LSV_INLINE vf vf_max_of_each(const vf *v) {
     return vpmaxq_f32(vpmaxq_f32(v[0], v[1]), vpmaxq_f32(v[2], v[3]));
 }
 
+#define HOT_KERNEL LSV_HOT_IN(lsv_hot_neon)
 #include "kernels/simd/kernels.h"
+
+HOT_KERNEL static void prefetch(void) {
+    LSV_PREFETCH_CODE(lsv_hot_neon);
+}
 
 const lsv_kernels lsv_kernels_neon = {
     .name = "neon",

@@ -20,6 +20,19 @@ typedef enum lsv_purpose {
 /* A word's top 6 bits choose the leader. */
 #define LSV_LEADER_SHIFT 26
 
+/* SplitMix64's step: add its increment, then apply its finaliser. */
+static inline uint64_t lsv_scramble(uint64_t x) {
+    x += UINT64_C(0x9e3779b97f4a7c15);
+    x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
+    return x ^ x >> 31;
+}
+
+/* lsv_noise, which a shared library could call only through its table of exports. */
+static inline uint64_t lsv_noise_at(uint64_t seed, uint64_t stream, uint64_t position) {
+    return lsv_scramble(lsv_scramble(lsv_scramble(seed) ^ stream) ^ position);
+}
+
 static inline uint32_t lsv_mix(uint32_t x) {
     x = (x ^ x >> 16) * LSV_MIX_FIRST;
     x = (x ^ x >> 13) * LSV_MIX_SECOND;

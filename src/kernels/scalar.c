@@ -319,6 +319,10 @@ static int32_t find_pairs(const lsv_token *tokens, int32_t n, lsv_token a, lsv_t
     return count;
 }
 
+/* These loops take so long that fetching their code does not matter. */
+static void prefetch(void) {
+}
+
 const lsv_kernels lsv_kernels_scalar = {
     .name = "scalar",
 #include "kernels/entries.h"

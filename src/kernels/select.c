@@ -18,7 +18,7 @@ static float median_sample(const float *keys, int32_t n, uint32_t salt) {
     return median_of_three(samples[0], samples[1], samples[2]);
 }
 
-static float choose_pivot(const float *keys, int32_t n) {
+LSV_HOT static float choose_pivot(const float *keys, int32_t n) {
     float pivot = median_sample(keys, n, 0);
     if (n > 256)
         pivot = median_of_three(pivot, median_sample(keys, n, 1), median_sample(keys, n, 2));
@@ -39,8 +39,8 @@ enum {
 };
 
 /* A few keys are quicker to rank than to narrow down: ranking has no branch to mispredict. */
-static lsv_edge finish_by_rank(const lsv_kernels *kernels, const float *keys, const float *weights,
-                               int32_t n, lsv_edge edge) {
+LSV_HOT static lsv_edge finish_by_rank(const lsv_kernels *kernels, const float *keys,
+                                       const float *weights, int32_t n, lsv_edge edge) {
     int32_t places[FEW_KEYS];
     int32_t order[FEW_KEYS] = {0};
     kernels->rank(keys, n, places);
@@ -65,8 +65,8 @@ static lsv_edge finish_by_rank(const lsv_kernels *kernels, const float *keys, co
 /* Quickselect. Each round drops the pivot, and the side of it that cannot hold the edge. It settles
  * for a pivot that lets in fewer than `slack` keys too many, and then only the edge's key is set.
  */
-static lsv_edge narrow(const lsv_kernels *kernels, const float *keys, const float *weights,
-                       int32_t n, lsv_tally wanted, int32_t slack, lsv_pairs spare) {
+LSV_HOT static lsv_edge narrow(const lsv_kernels *kernels, const float *keys, const float *weights,
+                               int32_t n, lsv_tally wanted, int32_t slack, lsv_pairs spare) {
     lsv_edge edge = {LSV_LOWEST, 0, wanted};
     while (n > FEW_KEYS) {
         const float pivot = choose_pivot(keys, n);
@@ -87,8 +87,9 @@ static lsv_edge narrow(const lsv_kernels *kernels, const float *keys, const floa
     return n > 0 ? finish_by_rank(kernels, keys, weights, n, edge) : edge;
 }
 
-lsv_edge lsv_select_edge(const lsv_kernels *kernels, const float *keys, const float *weights,
-                         int32_t n, lsv_tally wanted, lsv_pairs spare) {
+LSV_HOT lsv_edge lsv_select_edge(const lsv_kernels *kernels, const float *keys,
+                                 const float *weights, int32_t n, lsv_tally wanted,
+                                 lsv_pairs spare) {
     return narrow(kernels, keys, weights, n, wanted, 0, spare);
 }
 
@@ -125,8 +126,8 @@ uint64_t lsv_mass_ahead(const lsv_kernels *kernels, const float *keys, const flo
 
 /* Each column's maximum is a different key, so a floor that k columns pass, k keys pass. Columns
  * take every width-th key, because a model's likeliest tokens tend to be neighbours. */
-float lsv_select_floor(const lsv_kernels *kernels, const float *keys, int32_t n, int32_t k,
-                       lsv_pairs spare) {
+LSV_HOT float lsv_select_floor(const lsv_kernels *kernels, const float *keys, int32_t n, int32_t k,
+                               lsv_pairs spare) {
     if (k > n)
         return LSV_LOWEST;
     const int32_t width = lsv_blocks_in(3 * k) * LSV_BLOCK;

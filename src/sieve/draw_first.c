@@ -151,7 +151,8 @@ static lsv_token winner_across(const lsv_sieve *sieve, lsv_interval temperatures
     return winner >= 0 && also_wins_at(sieve, (float)temperatures.low, &race, winner) ? winner : -1;
 }
 
-static bool draw_before_division(const lsv_sieve *sieve, const lsv_stage *stage, lsv_token *token) {
+LSV_APART static bool draw_before_division(const lsv_sieve *sieve, const lsv_stage *stage,
+                                           lsv_token *token) {
     const double worth_racing = 1.4; /* the ratio of the two ends */
     const int32_t count = lsv_row_count_present(&sieve->row);
     lsv_estimate estimate = lsv_estimate_weights(&sieve->row);

@@ -54,7 +54,7 @@ static bool keeps_most_of_row(const lsv_row *row) {
     return lsv_row_mostly_passes(row, lsv_round_up(row->max + close));
 }
 
-static lsv_reached gather_by_sums(lsv_sieve *sieve, const lsv_stage *stage) {
+LSV_APART static lsv_reached gather_by_sums(lsv_sieve *sieve, const lsv_stage *stage) {
     const lsv_stage_kind *kind = stage->kind;
     const bool reaches_by_mass = kind->judge;
     if (sieve->has_stand_ins || (reaches_by_mass && keeps_most_of_row(&sieve->row)))

@@ -10,7 +10,7 @@
  * an upper bound. If a stage that goes only by order and by the maximum then removes every
  * stand-in, it would remove the true, lower logits too, and keep the same listed tokens. */
 
-static lsv_status fail_inexact(const lsv_sieve *sieve) {
+LSV_APART static lsv_status fail_inexact(const lsv_sieve *sieve) {
     return LSV_FAIL(&sieve->step->work->error, LSV_ERROR_INEXACT,
                     "tokens that the shortlist omits could change the answer: pass a longer one, "
                     "or the whole row");
@@ -24,7 +24,7 @@ static bool max_is_real(const lsv_sieve *sieve) {
     return !sieve->has_stand_ins || is_real(sieve, lsv_row_argmax(&sieve->row));
 }
 
-static lsv_status require_real_candidates(lsv_sieve *sieve) {
+LSV_HOT static lsv_status require_real_candidates(lsv_sieve *sieve) {
     for (int32_t i = 0; sieve->has_stand_ins && i < sieve->candidates.n; i++)
         if (!is_real(sieve, sieve->candidates.ids[i]))
             return fail_inexact(sieve);
@@ -32,7 +32,7 @@ static lsv_status require_real_candidates(lsv_sieve *sieve) {
     return LSV_OK;
 }
 
-static lsv_status require_some_left(const lsv_sieve *sieve, const lsv_stage *after) {
+LSV_HOT static lsv_status require_some_left(const lsv_sieve *sieve, const lsv_stage *after) {
     if (sieve->gathered ? sieve->candidates.n > 0 : sieve->row.max >= LSV_LOWEST)
         return LSV_OK;
     lsv_error *error = &sieve->step->work->error;
@@ -57,7 +57,7 @@ static void edit_row(void *target, lsv_token token, lsv_edit_op op, float value)
     *z = edited;
 }
 
-static bool row_has_unlisted(const lsv_row *row, const uint32_t *listed) {
+LSV_APART static bool row_has_unlisted(const lsv_row *row, const uint32_t *listed) {
     for (int32_t block = 0; block < row->n_blocks; block++) {
         if (row->maxima[block] < LSV_LOWEST)
             continue;
@@ -98,7 +98,8 @@ LSV_HOT static bool apply_to_row(lsv_sieve *sieve, const lsv_stage *stage) {
     if (divisor == 0.0f || !max_is_real(sieve))
         return false;
     lsv_row_divide(row, divisor);
-    lsv_rough_spread_divide(&sieve->spread, divisor);
+    if (sieve->spread.is_known)
+        lsv_rough_spread_divide(&sieve->spread, divisor);
     return true;
 }
 
@@ -107,7 +108,7 @@ enum {
 };
 
 /* For a stage that leaves the rest: what it removes from its reach is banned in the row. */
-static lsv_status ban_removed(lsv_sieve *sieve, const lsv_stage *stage) {
+LSV_APART static lsv_status ban_removed(lsv_sieve *sieve, const lsv_stage *stage) {
     lsv_candidates *head = &sieve->candidates;
     const int32_t n = head->n;
     lsv_token ids[MOST_BANS];
@@ -126,7 +127,7 @@ static lsv_status ban_removed(lsv_sieve *sieve, const lsv_stage *stage) {
 
 /* ---- Running ---- */
 
-lsv_status lsv_sieve_gather_all(lsv_sieve *sieve) {
+LSV_APART lsv_status lsv_sieve_gather_all(lsv_sieve *sieve) {
     if (!sieve->gathered)
         sieve->candidates =
             lsv_gather(sieve->step->work, &sieve->row, lsv_reach_of_floor(LSV_LOWEST),
@@ -156,21 +157,12 @@ LSV_HOT static lsv_status apply(lsv_sieve *sieve, const lsv_stage *stage) {
     return require_real_candidates(sieve);
 }
 
-lsv_status lsv_sieve_apply(lsv_sieve *sieve, const lsv_stage *const *stages, size_t n) {
+LSV_HOT lsv_status lsv_sieve_apply(lsv_sieve *sieve, const lsv_stage *const *stages, size_t n) {
     for (size_t i = 0; i < n; i++) {
         LSV_TRY(apply(sieve, stages[i]));
         LSV_TRY(require_some_left(sieve, stages[i]));
     }
     return LSV_OK;
-}
-
-static const uint32_t *intersect(lsv_workspace *work, const uint32_t *a, const uint32_t *b) {
-    if (!a || !b)
-        return a ? a : b;
-    uint32_t *both = work->mask;
-    for (size_t i = 0, n = LSV_MASK_WORDS(work->n_vocab); i < n; i++)
-        both[i] = a[i] & b[i];
-    return both;
 }
 
 static bool sigma_comes_first(const lsv_stage_run *stages) {
@@ -181,12 +173,13 @@ static bool sigma_comes_first(const lsv_stage_run *stages) {
     return i < stages->count && stages->items[i]->kind->needs == LSV_KNOW_SIGMA;
 }
 
-lsv_status lsv_sieve_start(lsv_sieve *sieve, const lsv_step *step, const lsv_plan *plan,
-                           const lsv_input *input, const uint32_t *allowed, bool token_only) {
+LSV_HOT lsv_status lsv_sieve_start(lsv_sieve *sieve, const lsv_step *step, const lsv_plan *plan,
+                                   const lsv_input *input, const uint32_t *allowed,
+                                   bool token_only) {
     lsv_workspace *work = step->work;
-    const uint32_t *mask = intersect(work, input->mask, allowed);
+    const uint32_t *mask = lsv_mask_intersect(work->mask, input->mask, allowed, work->n_vocab);
     for (size_t i = 0; i < plan->masks.count; i++)
-        mask = intersect(work, mask, plan->masks.items[i]->singles);
+        mask = lsv_mask_intersect(work->mask, mask, plan->masks.items[i]->singles, work->n_vocab);
 
     sieve->step = step;
     sieve->token_only = token_only;

@@ -103,7 +103,7 @@ LSV_HOT int32_t lsv_race_candidates(lsv_candidates *candidates, const lsv_race *
 }
 
 /* Every E in a block is at least its A / 64, so one hash and the block's maximum bound them all. */
-lsv_token lsv_race_row(const lsv_row *row, const lsv_race *rules) {
+LSV_HOT lsv_token lsv_race_row(const lsv_row *row, const lsv_race *rules) {
     standings race = start_race(row->kernels, rules, row->max);
     float *bounds = row->memory->block_values;
     const int32_t n = row->n_blocks;
@@ -121,20 +121,12 @@ LSV_HOT int32_t lsv_draw_candidate(lsv_candidates *candidates, uint64_t noise) {
     return lsv_race_candidates(candidates, &(lsv_race){.noise = noise});
 }
 
-lsv_token lsv_draw_from_row(const lsv_row *row, uint64_t noise) {
+LSV_HOT lsv_token lsv_draw_from_row(const lsv_row *row, uint64_t noise) {
     return lsv_race_row(row, &(lsv_race){.noise = noise});
 }
 
-/* SplitMix64's step: add its increment, then apply its finaliser. */
-static uint64_t scramble(uint64_t x) {
-    x += UINT64_C(0x9e3779b97f4a7c15);
-    x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
-    return x ^ x >> 31;
-}
-
 uint64_t lsv_noise(uint64_t seed, uint64_t stream, uint64_t position) {
-    return scramble(scramble(scramble(seed) ^ stream) ^ position);
+    return lsv_noise_at(seed, stream, position);
 }
 
 double lsv_coin(uint64_t noise, uint32_t nth) {

@@ -1,8 +1,8 @@
 /* Greedy selection: the greatest logit, and of equals the lowest id. */
 #include "stages/plain.h"
 
-static lsv_reach first_greatest(const lsv_stage *stage, const lsv_step *step,
-                                const lsv_summary *summary) {
+LSV_HOT static lsv_reach first_greatest(const lsv_stage *stage, const lsv_step *step,
+                                        const lsv_summary *summary) {
     (void)stage;
     (void)step;
     (void)summary;

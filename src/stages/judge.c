@@ -23,8 +23,9 @@ lsv_reach lsv_reach_across(const lsv_stage *stage, const lsv_step *step,
     return widest;
 }
 
-static lsv_verdict judge_by_floor(const lsv_stage *stage, const lsv_step *step,
-                                  const lsv_estimate *estimate, lsv_contender *contender) {
+LSV_APART static lsv_verdict judge_by_floor(const lsv_stage *stage, const lsv_step *step,
+                                            const lsv_estimate *estimate,
+                                            lsv_contender *contender) {
     float highest_floor;
     const lsv_reach reach = lsv_reach_across(stage, step, estimate, &highest_floor);
     if (contender->z >= highest_floor)
@@ -46,7 +47,7 @@ LSV_HOT lsv_verdict lsv_stage_judge(const lsv_stage *stage, const lsv_step *step
  * own logit, those with later ids never come before it; they cost a pass, and so are counted last.
  */
 LSV_HOT lsv_verdict lsv_judge_prefix(lsv_estimate *estimate, const lsv_contender *contender,
-                                     const lsv_prefix *prefix) {
+                                     const lsv_mass_prefix *prefix) {
     const double with_own = lsv_estimate_band(estimate, prefix->outer).high;
     const double before =
         with_own - (double)lsv_mass_of(lsv_weight(contender->z - estimate->low.max));

@@ -13,15 +13,15 @@ lsv_verdict lsv_stage_judge(const lsv_stage *stage, const lsv_step *step, lsv_es
                             lsv_contender *contender);
 
 /* A stage that takes tokens in some order, until they hold the mass that it wants. */
-typedef struct lsv_prefix {
+typedef struct lsv_mass_prefix {
     lsv_band outer; /* holds the contender, and every token that could come before it */
     lsv_band inner; /* holds only tokens that do come before it, and not on a tie */
     uint64_t least_wanted;
     uint64_t most_wanted;
     int32_t min_keep;
-} lsv_prefix;
+} lsv_mass_prefix;
 
 lsv_verdict lsv_judge_prefix(lsv_estimate *estimate, const lsv_contender *contender,
-                             const lsv_prefix *prefix);
+                             const lsv_mass_prefix *prefix);
 
 #endif

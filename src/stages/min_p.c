@@ -8,8 +8,8 @@ enum {
     MIN_KEEP
 };
 
-static lsv_reach likely_enough(const lsv_stage *stage, const lsv_step *step,
-                               const lsv_summary *summary) {
+LSV_HOT static lsv_reach likely_enough(const lsv_stage *stage, const lsv_step *step,
+                                       const lsv_summary *summary) {
     (void)step;
     /* As a float, ln p equals the gap between two logits that were made from that ratio. */
     const float offset = (float)lsv_log(stage->reals[P]);

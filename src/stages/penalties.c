@@ -47,7 +47,7 @@ static void clear_counts(const lsv_stage *stage, int32_t n_vocab) {
     lsv_counts_clear(stage->derived, n_vocab);
 }
 
-static void move_counts(const lsv_stage *stage, lsv_past past) {
+LSV_HOT static void move_counts(const lsv_stage *stage, lsv_past past) {
     const int32_t end = (int32_t)past.length;
     const int32_t n = lsv_window_length(past, stage->ints[WINDOW], stage->ints[SKIP_PROMPT]);
     lsv_counts_move(stage->derived, past.tokens, end - n, end);

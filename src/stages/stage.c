@@ -114,8 +114,8 @@ size_t lsv_stage_repeat_window(const lsv_stage *stage, size_t n_history) {
     return window >= 0 && (size_t)window < n_history ? (size_t)window : n_history;
 }
 
-lsv_status lsv_stage_apply(const lsv_stage *stage, const lsv_step *step,
-                           lsv_candidates *candidates) {
+LSV_HOT lsv_status lsv_stage_apply(const lsv_stage *stage, const lsv_step *step,
+                                   lsv_candidates *candidates) {
     const lsv_stage_kind *kind = stage->kind;
     if (kind->apply)
         return kind->apply(stage, step, candidates);

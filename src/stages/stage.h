@@ -114,6 +114,13 @@ struct lsv_stage_kind {
     bool needs_tokens;
     bool needs_callback;
 
+    bool may_ban;         /* for an `edit` */
+    bool yields;          /* its `edit` does nothing when only its listed tokens are left */
+    bool leaves_the_rest; /* it only removes tokens, and none beyond its reach */
+    bool may_remove_max;  /* for a `judge` */
+    bool selects;   /* it shapes the candidates like any other, and the draw follows at once */
+    unsigned needs; /* the LSV_KNOW_* values that `reach` reads */
+
     /* Whether it does nothing at all, and whether it does nothing at this step. */
     bool (*is_off)(const lsv_stage *stage);
     bool (*skips_step)(const lsv_stage *stage, const lsv_step *step);
@@ -130,29 +137,22 @@ struct lsv_stage_kind {
 
     /* A stage that changes few tokens has `edit` alone. */
     void (*edit)(const lsv_stage *stage, const lsv_step *step, lsv_editor editor);
-    bool may_ban;
-    bool yields; /* it does nothing when only its listed tokens are left */
     /* Its edits in a form that can wait, or one with null counts. */
     lsv_lowering (*lowering)(const lsv_stage *stage);
 
     /* `reach` lets the sieve gather little. Without `apply`, the stage keeps just its reach. */
-    unsigned needs; /* the LSV_KNOW_* values that `reach` reads */
     lsv_reach (*reach)(const lsv_stage *stage, const lsv_step *step, const lsv_summary *summary);
     lsv_status (*apply)(const lsv_stage *stage, const lsv_step *step, lsv_candidates *candidates);
-
-    bool leaves_the_rest; /* it only removes tokens, and none beyond its reach */
 
     /* The sieve has the sums as intervals first. A floor must be monotone in each sum, and then
      * needs no more. A stage that reaches by mass judges one token, and one that only divides gives
      * an interval that holds its temperature when `count` tokens are present. */
     lsv_verdict (*judge)(const lsv_stage *stage, lsv_estimate *estimate, lsv_contender *contender);
-    bool may_remove_max;
     lsv_interval (*temperatures)(const lsv_stage *stage, const lsv_estimate *estimate,
                                  int32_t count);
 
-    /* A selecting stage shapes the candidates like any other, and the draw follows at once.
-     * `next_state` gives the state that accepting the drawn candidate leads to. */
-    bool selects;
+    /* For a selecting stage: `next_state` gives the state that accepting the drawn candidate leads
+     * to. */
     lsv_stage_state (*first_state)(const lsv_stage *stage);
     lsv_stage_state (*next_state)(const lsv_stage *stage, const lsv_step *step,
                                   lsv_candidates *candidates, int32_t drawn);

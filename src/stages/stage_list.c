@@ -112,7 +112,7 @@ lsv_status lsv_stage_list_fit(lsv_stage_list *list, size_t length, lsv_workspace
     return LSV_OK;
 }
 
-void lsv_stage_list_follow(const lsv_stage_list *list, lsv_past past) {
+LSV_HOT void lsv_stage_list_follow(const lsv_stage_list *list, lsv_past past) {
     for (size_t i = 0; i < list->count; i++)
         if (list->items[i].derived)
             list->items[i].kind->follow(&list->items[i], past);

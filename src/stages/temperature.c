@@ -9,14 +9,14 @@ static bool overflows(float max, float temperature) {
     return fabsf(max / temperature) > FLT_MAX;
 }
 
-float lsv_plain_divisor(const lsv_stage *stage, float max) {
+LSV_HOT float lsv_plain_divisor(const lsv_stage *stage, float max) {
     if (stage->kind != &lsv_temperature_kind)
         return 0.0f;
     const float temperature = stage->reals[TEMPERATURE];
     return temperature == 0.0f || overflows(max, temperature) ? 0.0f : temperature;
 }
 
-void lsv_apply_temperature(lsv_candidates *candidates, float temperature) {
+LSV_HOT void lsv_apply_temperature(lsv_candidates *candidates, float temperature) {
     if (temperature < FLT_MIN) {
         lsv_keep_reach(candidates, lsv_reach_of_count(1));
         return;
@@ -28,16 +28,16 @@ void lsv_apply_temperature(lsv_candidates *candidates, float temperature) {
     lsv_candidates_changed(candidates);
 }
 
-static lsv_reach first_or_all(const lsv_stage *stage, const lsv_step *step,
-                              const lsv_summary *summary) {
+LSV_HOT static lsv_reach first_or_all(const lsv_stage *stage, const lsv_step *step,
+                                      const lsv_summary *summary) {
     (void)step;
     (void)summary;
     return stage->reals[TEMPERATURE] == 0.0f ? lsv_reach_of_count(1)
                                              : lsv_reach_of_floor(LSV_LOWEST);
 }
 
-static lsv_status divide_logits(const lsv_stage *stage, const lsv_step *step,
-                                lsv_candidates *candidates) {
+LSV_HOT static lsv_status divide_logits(const lsv_stage *stage, const lsv_step *step,
+                                        lsv_candidates *candidates) {
     (void)step;
     lsv_apply_temperature(candidates, stage->reals[TEMPERATURE]);
     return LSV_OK;

@@ -22,8 +22,8 @@ static lsv_reach around_nucleus(const lsv_stage *stage, const lsv_step *step,
     return reach;
 }
 
-static lsv_status keep_nucleus(const lsv_stage *stage, const lsv_step *step,
-                               lsv_candidates *candidates) {
+LSV_HOT static lsv_status keep_nucleus(const lsv_stage *stage, const lsv_step *step,
+                                       lsv_candidates *candidates) {
     const lsv_workspace *work = step->work;
     const float *weights = lsv_weights(candidates);
     const lsv_tally wanted = {lsv_at_least_one(stage->ints[MIN_KEEP]),
@@ -38,11 +38,11 @@ LSV_HOT static lsv_verdict is_in_nucleus(const lsv_stage *stage, lsv_estimate *e
                                          lsv_contender *contender) {
     const lsv_band outer = {contender->z, FLT_MAX};
     lsv_estimate_band(estimate, outer); /* first, because it raises the total's lower end */
-    const lsv_prefix prefix = {outer,
-                               {lsv_above(contender->z), FLT_MAX},
-                               wanted_mass(stage, estimate->low.sums.mass),
-                               wanted_mass(stage, estimate->high.sums.mass),
-                               stage->ints[MIN_KEEP]};
+    const lsv_mass_prefix prefix = {outer,
+                                    {lsv_above(contender->z), FLT_MAX},
+                                    wanted_mass(stage, estimate->low.sums.mass),
+                                    wanted_mass(stage, estimate->high.sums.mass),
+                                    stage->ints[MIN_KEEP]};
     const lsv_verdict verdict = lsv_judge_prefix(estimate, contender, &prefix);
     if (verdict == LSV_REMOVED)
         contender->running.low = prefix.inner.low;

@@ -68,7 +68,7 @@ static lsv_verdict is_in_band(const lsv_stage *stage, lsv_estimate *estimate,
     const bool is_below = own < mirror.low;
     const lsv_interval outer = {is_below ? own : mirror.low, own > mirror.high ? own : mirror.high};
     const lsv_interval inner = {is_below ? own : mirror.high, is_below ? mirror.low : own};
-    const lsv_prefix prefix = {
+    const lsv_mass_prefix prefix = {
         {lsv_round_up(max + outer.low - blur), -lsv_round_up(-(max + outer.high + blur))},
         {lsv_round_up(max + inner.low + blur), -lsv_round_up(-(max + inner.high - blur))},
         wanted_mass(stage, &estimate->low),

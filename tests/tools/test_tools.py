@@ -101,7 +101,7 @@ class Benchmark(ToolTest):
     def test_names_the_cause_of_bad_input(self):
         self.assert_refuses("suite named x", "--suite", "x")
         self.assert_refuses("sse9", "--kernels", "sse9")
-        self.assert_refuses("no case", "--suite", "scenarios", "--scenario", "x", self.ROWS)
+        self.assert_refuses("no case", "--suite", "scenarios", "--scenario", "zzz", self.ROWS)
         self.assert_refuses("it is empty", self.file("empty.npy", b""))
 
 

@@ -6,7 +6,7 @@ LSV_INLINE vf saturated(vf z, vf result) {
     return vf_select(vf_is_present(z), vf_max(result, vf_all(LSV_LOWEST)), z);
 }
 
-static void divide(const float *z, int32_t n, float shift, float divisor, float *out) {
+HOT_KERNEL static void divide(const float *z, int32_t n, float shift, float divisor, float *out) {
     for (int32_t i = 0; i < n; i += WIDTH) {
         const vf v = load_up_to(z + i, n - i);
         store_up_to(out + i, n - i,

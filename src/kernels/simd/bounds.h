@@ -38,8 +38,8 @@ LSV_INLINE vf bound_vectors(const float *z, const lsv_token *ids, int32_t first,
     return greatest;
 }
 
-static float bound_blocks(const float *z, const lsv_token *ids, int32_t n, float max,
-                          uint64_t noise, float *bounds) {
+HOT_KERNEL static float bound_blocks(const float *z, const lsv_token *ids, int32_t n, float max,
+                                     uint64_t noise, float *bounds) {
     vf greatest = vf_absent();
     int32_t i = 0;
     for (; !ids && i + 4 * WIDTH <= n; i += 4 * WIDTH)
@@ -49,8 +49,8 @@ static float bound_blocks(const float *z, const lsv_token *ids, int32_t n, float
     return vf_max_lane(greatest);
 }
 
-static float bound_tokens(const float *z, const lsv_token *ids, lsv_token first, int32_t n,
-                          float max, uint64_t noise, float *bounds) {
+HOT_KERNEL static float bound_tokens(const float *z, const lsv_token *ids, lsv_token first,
+                                     int32_t n, float max, uint64_t noise, float *bounds) {
     vi block_word = vi_all(lsv_noise_word(noise, LSV_FOR_BLOCK, (uint32_t)first / LSV_BLOCK));
     vi leader_word = vi_all(lsv_noise_word(noise, LSV_FOR_LEADER, (uint32_t)first / LSV_BLOCK));
     vf greatest = vf_absent();

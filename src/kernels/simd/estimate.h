@@ -64,8 +64,10 @@ LSV_INLINE lsv_rough_sums estimate_as(const float *const *blocks, int32_t n, lsv
         -vf_sum_lanes(vf_add(vf_add(moment[0], moment[1]), vf_add(moment[2], moment[3])))};
 }
 
-LSV_INLINE lsv_rough_sums estimate_crudely(const float *const *blocks, int32_t n,
-                                           const lsv_weighing *job) {
+LSV_APART static lsv_rough_sums estimate_any(const float *const *blocks, int32_t n,
+                                             const lsv_weighing *job) {
+    if (job->is_fine)
+        return estimate_as(blocks, n, *job, (estimate_kind){true, true, true});
     if (job->divisor != 1.0f)
         return estimate_as(blocks, n, *job, (estimate_kind){true, false, true});
     if (job->band.high < job->max || (double)job->max - job->band.low < LSV_ROUGH_DEPTH)
@@ -73,11 +75,11 @@ LSV_INLINE lsv_rough_sums estimate_crudely(const float *const *blocks, int32_t n
     return estimate_as(blocks, n, *job, (estimate_kind){false, false, false});
 }
 
-static lsv_rough_sums estimate(const float *const *blocks, int32_t n, const lsv_weighing *job) {
-    if (!job->is_fine)
-        return estimate_crudely(blocks, n, job);
-    return job->divisor == 1.0f ? estimate_as(blocks, n, *job, (estimate_kind){false, true, true})
-                                : estimate_as(blocks, n, *job, (estimate_kind){true, true, true});
+HOT_KERNEL static lsv_rough_sums estimate(const float *const *blocks, int32_t n,
+                                          const lsv_weighing *job) {
+    if (!job->is_fine || job->divisor != 1.0f)
+        return estimate_any(blocks, n, job);
+    return estimate_as(blocks, n, *job, (estimate_kind){false, true, true});
 }
 
 #endif

@@ -132,14 +132,28 @@ LSV_INLINE lsv_logits source_from(lsv_logits source, int32_t type, int32_t block
                         type};
 }
 
+/* A last block that is not whole. The common kind stays out of the scalar kernels' cold code. */
+LSV_INLINE lsv_scan scan_last(lsv_logits tail, scan_kind kind, float *maximum) {
+    if (kind.type != LSV_F32 || kind.masked || kind.squares)
+        return lsv_kernels_scalar.scan(&tail, kind.squares, maximum);
+    vf max = vf_absent();
+    vf sum = vf_all(0.0f);
+    for (int32_t i = 0; i < tail.n; i += WIDTH) {
+        const int32_t left = lsv_smaller(tail.n - i, WIDTH);
+        const vf z = load_up_to((const char *)tail.logits + 4 * (size_t)i, left);
+        max = vf_max(max, z);
+        sum = vf_add(sum, vf_or_zero(vm_from_bits((UINT32_C(1) << left) - 1), z));
+    }
+    *maximum = vf_max_lane(max);
+    return (lsv_scan){.max = *maximum, .sum = vf_sum_lanes(sum)};
+}
+
 LSV_INLINE lsv_scan scan_as(const lsv_logits *given, scan_kind kind, float *maxima) {
     const lsv_logits source = *given;
     const int32_t n_whole = source.n / LSV_BLOCK;
     lsv_scan result = {.max = -INFINITY};
-    if (source.n % LSV_BLOCK) {
-        const lsv_logits tail = source_from(source, kind.type, n_whole);
-        result = lsv_kernels_scalar.scan(&tail, kind.squares, maxima + n_whole);
-    }
+    if (source.n % LSV_BLOCK)
+        result = scan_last(source_from(source, kind.type, n_whole), kind, maxima + n_whole);
 
     running_sums sums = {vf_all(0.0f), vf_all(0.0f), vf_all(0.0f), vh_zero(), vh_zero()};
     vf max = vf_all(result.max);
@@ -185,12 +199,18 @@ LSV_INLINE lsv_scan scan_type(const lsv_logits *source, int32_t type, bool want_
     return scan_as(source, (scan_kind){type, false, false}, maxima);
 }
 
-static lsv_scan scan(const lsv_logits *source, bool want_squares, float *maxima) {
+LSV_APART static lsv_scan scan_any(const lsv_logits *source, bool want_squares, float *maxima) {
     if (source->type == LSV_F32)
         return scan_type(source, LSV_F32, want_squares, maxima);
     if (source->type == LSV_F16)
         return scan_type(source, LSV_F16, want_squares, maxima);
     return scan_type(source, LSV_BF16, want_squares, maxima);
+}
+
+HOT_KERNEL static lsv_scan scan(const lsv_logits *source, bool want_squares, float *maxima) {
+    if (source->type != LSV_F32 || source->mask || want_squares)
+        return scan_any(source, want_squares, maxima);
+    return scan_as(source, (scan_kind){LSV_F32, false, false}, maxima);
 }
 
 static void load(const lsv_logits *given, int32_t first_block, int32_t n_blocks, float *out) {

@@ -10,7 +10,7 @@ LSV_INLINE vf max_of_block(const float *z) {
     return max;
 }
 
-static float max_of(const float *z, int32_t n) {
+HOT_KERNEL static float max_of(const float *z, int32_t n) {
     vf max = vf_absent();
     int32_t i = 0;
     for (; i + LSV_BLOCK <= n; i += LSV_BLOCK)
@@ -20,7 +20,7 @@ static float max_of(const float *z, int32_t n) {
     return lsv_unsigned_zero(vf_max_lane(max));
 }
 
-static void fold(const float *z, int32_t n, int32_t width, float *out) {
+HOT_KERNEL static void fold(const float *z, int32_t n, int32_t width, float *out) {
     for (int32_t i = 0; i < width; i += WIDTH)
         vf_store(out + i, vf_absent());
     for (int32_t first = 0; first < n; first += width) {
@@ -30,7 +30,7 @@ static void fold(const float *z, int32_t n, int32_t width, float *out) {
     }
 }
 
-static int32_t find(const float *z, int32_t n, float floor) {
+HOT_KERNEL static int32_t find(const float *z, int32_t n, float floor) {
     const vf least = vf_all(floor);
     int32_t i = 0;
     while (i + LSV_BLOCK <= n && !vm_bits(vf_ge(max_of_block(z + i), least)))
@@ -107,8 +107,8 @@ LSV_INLINE int32_t keep_all_of(keeping job, int32_t n) {
     return job.count;
 }
 
-static int32_t keep(const float *keys, const void *payloads, int32_t first, int32_t n, float low,
-                    float high, lsv_pairs out) {
+HOT_KERNEL static int32_t keep(const float *keys, const void *payloads, int32_t first, int32_t n,
+                               float low, float high, lsv_pairs out) {
     if (payloads)
         return keep_all_of((keeping){keys, payloads, 0, low, high, out, 0}, n);
     return keep_all_of((keeping){keys, NULL, first, low, high, out, 0}, n);
@@ -129,7 +129,7 @@ static int32_t partition(lsv_pairs pairs, int32_t n, float floor, lsv_pairs rest
     return count;
 }
 
-static void rank(const float *keys, int32_t n, int32_t *places) {
+HOT_KERNEL static void rank(const float *keys, int32_t n, int32_t *places) {
     for (int32_t first = 0; first < n; first += WIDTH) {
         const vf mine = load_up_to(keys + first, n - first);
         vi ahead = vi_all(0);
@@ -148,7 +148,7 @@ static void rank(const float *keys, int32_t n, int32_t *places) {
     }
 }
 
-static void remove_below(const float *keys, int32_t n, float floor, float *z) {
+HOT_KERNEL static void remove_below(const float *keys, int32_t n, float floor, float *z) {
     for (int32_t i = 0; i < n; i += WIDTH) {
         const vm kept = vf_ge(load_up_to(keys + i, n - i), vf_all(floor));
         store_up_to(z + i, n - i, vf_select(kept, load_up_to(z + i, n - i), vf_absent()));

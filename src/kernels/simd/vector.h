@@ -11,6 +11,7 @@
  *   vf_pack          the chosen lanes moved to the front, in order
  *   vf_max_of_each   lane i is the greatest lane of vector i, for WIDTH vectors
  *   vm_from_bits     lane i is bit i
+ *   HOT_KERNEL       the set's own LSV_HOT
  *
  * This file adds what every set builds from those in the same way. */
 #ifndef LSV_KERNELS_SIMD_VECTOR_H

@@ -102,12 +102,23 @@ LSV_INLINE lsv_weight_sums weigh_as(const float *z, int32_t n, float max, bool w
     return sums;
 }
 
-static lsv_weight_sums weigh(const float *z, int32_t n, float max, bool want_moment,
-                             float *weights) {
+LSV_APART static lsv_weight_sums weigh_many(const float *z, int32_t n, float max, bool want_moment,
+                                            float *weights) {
     return want_moment ? weigh_as(z, n, max, true, weights) : weigh_as(z, n, max, false, weights);
 }
 
-static lsv_tally tally(const float *keys, const float *weights, int32_t n, float floor) {
+/* For a few candidates, short code matters more than a fast loop. */
+HOT_KERNEL static lsv_weight_sums weigh(const float *z, int32_t n, float max, bool want_moment,
+                                        float *weights) {
+    if (want_moment || n > LSV_BLOCK)
+        return weigh_many(z, n, max, want_moment, weights);
+    weighing job = {z, weights, max, {vi_all(0), vi_all(0)}, {vi_all(0), vi_all(0)}};
+    for (int32_t i = 0; i < n; i += WIDTH)
+        weigh_vectors(&job, i, 1, n - i, false);
+    return (lsv_weight_sums){(uint64_t)total_mass(job.mass, n), 0};
+}
+
+HOT_KERNEL static lsv_tally tally(const float *keys, const float *weights, int32_t n, float floor) {
     lsv_tally result = {0, 0};
     if (!weights) {
         for (int32_t i = 0; i < n; i += WIDTH)
