@@ -115,7 +115,7 @@ static lsv_status start_renumbering(lsv_arena *arena, const lsv_dfa *draft, renu
     return LSV_OK;
 }
 
-lsv_status lsv_dfa_finish(lsv_arena *scratch, const lsv_dfa *draft, lsv_arena *kept, lsv_dfa *out) {
+lsv_status lsv_dfa_finish(lsv_arena *scratch, lsv_arena *kept, lsv_dfa *draft) {
     renumbering r = {0};
     lsv_dfa_state *states = NULL;
     lsv_dfa_edge *edges = NULL;
@@ -139,12 +139,11 @@ lsv_status lsv_dfa_finish(lsv_arena *scratch, const lsv_dfa *draft, lsv_arena *k
         }
     }
     states[r.n].first_edge = n_edges;
-    *out = *draft;
-    out->states = states;
-    out->edges = edges;
-    out->n_states = r.n;
-    out->n_edges = n_edges;
-    out->start = start;
+    draft->states = states;
+    draft->edges = edges;
+    draft->n_states = r.n;
+    draft->n_edges = n_edges;
+    draft->start = start;
     return LSV_OK;
 }
 

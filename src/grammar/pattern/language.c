@@ -198,10 +198,8 @@ static lsv_status draft_other_numbers(lsv_arena *arena, const uint32_t *key, lsv
                                &sides[0]));
     LSV_TRY(draft_format(arena, (lsv_span){"number", strlen("number")}, true, &sides[1]));
     lsv_dfa_negate(&sides[1]);
-    for (int i = 0; i < 2; i++) {
-        const lsv_dfa side = sides[i];
-        LSV_TRY(lsv_dfa_finish(arena, &side, arena, &sides[i]));
-    }
+    for (int i = 0; i < 2; i++)
+        LSV_TRY(lsv_dfa_finish(arena, arena, &sides[i]));
     return lsv_dfa_combine(arena, &sides[0], &sides[1], true, draft);
 }
 
@@ -232,7 +230,8 @@ static lsv_status make_from(lsv_languages *all, const uint32_t *key, bool negate
                          : lsv_dfa_combine(&all->scratch, &operands[0]->dfa, &operands[1]->dfa,
                                            (key[0] == OR) != negated, &draft));
     LSV_TRY(LSV_ROOM(&all->kept, language, 1));
-    LSV_TRY(lsv_dfa_finish(&all->scratch, &draft, &all->kept, &language->dfa));
+    LSV_TRY(lsv_dfa_finish(&all->scratch, &all->kept, &draft));
+    language->dfa = draft;
     lsv_arena_clear(&all->scratch);
     *out = language;
     return LSV_OK;

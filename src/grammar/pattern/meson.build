@@ -13,6 +13,7 @@ lsv_sources += files(
   'numeral.c',
   'partial.c',
   'pattern.c',
+  'pattern_dfa.c',
   'pattern_syntax.c',
   'scanner.c',
   'string_set.c',

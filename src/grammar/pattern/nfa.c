@@ -2,12 +2,6 @@
 #include "grammar/pattern/nfa.h"
 
 #include "grammar/pattern/char_set.h"
-#include "grammar/pattern/dfa.h"
-
-/* A repetition that may take more characters than this is counted, where that can be done. */
-enum {
-    MOST_WRITTEN_OUT = 64
-};
 
 /* The first lookahead, if the pattern needs it: Python's $, which is (?=\n?$). */
 enum {
@@ -206,7 +200,7 @@ static void count_instead(lsv_tree_node *nodes, bool whole, lsv_nfa *nfa) {
         const uint64_t width = width_of(nodes, term);
         const bool is_endless = nodes[term].max == LSV_ENDLESS;
         const bool is_long =
-            width * (is_endless ? nodes[term].min : nodes[term].max) > MOST_WRITTEN_OUT;
+            width * (is_endless ? nodes[term].min : nodes[term].max) > LSV_MOST_WRITTEN_OUT;
         if (width == LSV_ENDLESS || ((counted || !is_long) && nodes[term].min != nodes[term].max))
             return;
         counted = !counted && is_long ? &nodes[term] : counted;
@@ -245,7 +239,7 @@ static lsv_status build_lookaheads(builder *b) {
         if (nodes[term].kind == LSV_TREE_AT_END && nodes[term].wide)
             LSV_TRY(build_wide_end(b));
     for (uint32_t term = b->tree->n_nodes; term-- > 0;) {
-        if (lsv_is_lookahead(nodes[term].kind)) {
+        if (lsv_is_lookahead(nodes[term].kind) && nodes[term].max > 0) {
             b->number_of_term[term] = nfa->n_lookaheads;
             LSV_TRY(build_alternatives(b, term, &nfa->lookaheads[nfa->n_lookaheads++]));
         }

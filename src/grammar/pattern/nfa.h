@@ -2,10 +2,16 @@
 #ifndef LSV_GRAMMAR_PATTERN_NFA_H
 #define LSV_GRAMMAR_PATTERN_NFA_H
 
+#include "grammar/pattern/dfa.h"
 #include "grammar/pattern/tree.h"
 
 enum {
     LSV_NFA_MATCHED = 0 /* the node that takes whatever is left */
+};
+
+/* A repetition that may take more characters than this is counted, where that can be done. */
+enum {
+    LSV_MOST_WRITTEN_OUT = 64
 };
 
 /* The first sets. The last two are there only if the pattern has \b or \B. */
@@ -54,5 +60,8 @@ typedef struct lsv_alphabet {
 } lsv_alphabet;
 
 lsv_status lsv_alphabet_build(lsv_arena *arena, const lsv_interner *sets, lsv_alphabet *alphabet);
+
+/* Builds both of those, and from them a draft. */
+lsv_status lsv_dfa_of_tree(lsv_arena *arena, lsv_tree *tree, bool whole, lsv_dfa *draft);
 
 #endif

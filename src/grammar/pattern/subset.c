@@ -3,7 +3,6 @@
  * A thread is a node and a condition: the states of the lookaheads that it has passed and that are
  * not yet decided. A state is what came before, and the threads just after it. Lookaheads get their
  * states first, in the same automaton, so a condition moves on by looking them up. */
-#include "grammar/pattern/dfa.h"
 #include "grammar/pattern/nfa.h"
 
 /* What is on one side of a place in the text. Without \b every character is OTHER. */
@@ -303,13 +302,9 @@ static lsv_status prepare(subsets *s) {
     return LSV_OK;
 }
 
-lsv_status lsv_dfa_of_pattern(lsv_arena *arena, lsv_span pattern, bool whole, bool wide,
-                              lsv_dfa *draft) {
+lsv_status lsv_dfa_of_tree(lsv_arena *arena, lsv_tree *tree, bool whole, lsv_dfa *draft) {
     subsets s = {.arena = arena, .draft = draft};
-    lsv_tree tree;
-    LSV_TRY(lsv_tree_parse(arena, pattern.bytes, pattern.length,
-                           wide ? LSV_READ_WIDE : LSV_READ_NARROW, &tree));
-    LSV_TRY(lsv_nfa_build(arena, &tree, whole, &s.nfa));
+    LSV_TRY(lsv_nfa_build(arena, tree, whole, &s.nfa));
     LSV_TRY(prepare(&s));
     for (uint32_t i = 0; i < s.nfa.n_lookaheads; i++)
         for (int before = EDGE; before <= (s.nfa.has_boundary ? WORD : OTHER); before++)

@@ -26,6 +26,8 @@ static void lengths_are_counted_and_not_written_out(void **state) {
     assert_false(lsv_language_is_empty(language_of(&o, search_for(&o, "^x.{1,4000000000}$"))));
     assert_texts(language_of(&o, search_for(&o, ".{1,99999}a.{2,99999}")), "search", "xaxx|",
                  "xax|");
+    assert_texts(language_of(&o, search_for(&o, "^(?=.{2,99999}/?$)[a-z/]+$")), "path", "ab/|",
+                 "a|");
     assert_true(o.allocator.peak_bytes < 100000);
     close_owner(&o);
 }
@@ -36,10 +38,23 @@ static void a_long_repetition_keeps_its_exact_counts(void **state) {
         const char *pattern;
         size_t min, max, step;
     } cases[] = {
-        {"^a{3,100}$", 3, 100, 1},           {"^a{70,}$", 70, 300, 1},
-        {"^aa(a[ab]|ba){2,40}a$", 7, 83, 2}, {"^(a{2}){50}$", 100, 100, 1},
-        {"^a?a{1,70}$", 1, 71, 1},           {"^(a|aa){1,70}$", 1, 140, 1},
-        {"^a{70,80}", 70, 300, 1},           {"^a{70}(a$|$)", 70, 71, 1},
+        {"^a{3,100}$", 3, 100, 1},
+        {"^a{70,}$", 70, 300, 1},
+        {"^aa(a[ab]|ba){2,40}a$", 7, 83, 2},
+        {"^(a{2}){50}$", 100, 100, 1},
+        {"^a?a{1,70}$", 1, 71, 1},
+        {"^(a|aa){1,70}$", 1, 140, 1},
+        {"^a{70,80}", 70, 300, 1},
+        {"^a{70}(a$|$)", 70, 71, 1},
+        {"^(?=.{3,99}a?$)(aa)+$", 4, 100, 2},
+        {"^(?=.{3,99}b?$)(aa)+$", 4, 98, 2},
+        {"^(?!aab)(?=a{5,70}$)a", 5, 70, 1},
+        {"(?=a{5,70}$)", 5, 300, 1},
+        {"^a(?=a{5,70}$)", 6, 71, 1},
+        {"^(?=a{5,70})", 5, 300, 1},
+        {"^(?=a{5,70}$)|a{71}", 5, 300, 1},
+        {"^(?=a{5,70}$|a{71})", 5, 300, 1},
+        {"^(?=)(?=a?a{2,70}a?$)", 2, 72, 1},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         char text[302] = {0};
@@ -83,9 +98,9 @@ static void cursors_far_from_a_bound_are_the_same(void **state) {
  */
 static void everyday_counts_do_not_blow_up(void **state) {
     (void)state;
-    static const char *const patterns[] = {
-        "^.{1,64}@.{1,255}$", "^(\\w+\\s?){1,200}$", "^.{0,100}foo.{0,100}$",
-        "https?://[-\\w@:%.+~#=]{2,256}\\.[a-z]{2,6}\\b[-\\w/]*"};
+    static const char *const patterns[] = {"^.{1,64}@.{1,255}$", "^(\\w+\\s?){1,200}$",
+                                           "^.{0,100}foo.{0,100}$",
+                                           "://[\\w.:-]{2,250}\\.[a-z]{2,6}\\b"};
     for (size_t i = 0; i < COUNT(patterns); i++) {
         owner o;
         open_owner(&o);

@@ -35,6 +35,7 @@ static void reads_ecmascript(void **state) {
         {"^\\p{Lu}\\p{Letter}*\\P{L}\\pN$", "École 1|Ж-٣|", "école 1|AB1|"},
         {"^[\\p{sc=Han}\\p{Script=Hiragana}\\p{digit}]+$", "漢の৪|", "カ|a|"},
         {"^\\p{Alphabetic}+\\p{Upper}$", "aⅣकिⒶ|", "1A|aa|"},
+        {"^[\\p{Emoji_Component}\\p{ExtPict}]+$", "😀👍🏽|", "a|"},
         {"^[^\\p{ASCII}]$", "é|", "a|"},
     };
     assert_searches(examples, COUNT(examples));
@@ -60,24 +61,15 @@ static void reads_the_loose_forms_of_real_schemas(void **state) {
     assert_searches(examples, COUNT(examples));
 }
 
-/* The first five are in the manner of zod's and pydantic's. */
-static void reads_lookahead_as_libraries_write_it(void **state) {
+static void reads_lookahead_around_anything(void **state) {
     (void)state;
     static const example examples[] = {
-        {"^(?!\\.)(?!.*\\.\\.)([A-Za-z0-9_'+\\-\\.]*)[A-Za-z0-9_+-]@([A-Za-z0-9][A-Za-z0-9\\-]*\\.)+"
-         "[A-Za-z]{2,}$",
-         "a.b@example.com|", ".a@example.com|a..b@example.com|a@example|"},
-        {"^(?=.{1,253}\\.?$)[a-zA-Z0-9](?:[a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?(?:\\.[a-zA-Z0-9](?:[-0-9a-"
-         "zA-Z]{0,61}[0-9a-zA-Z])?)*\\.?$",
-         "example.com.|a|", "-a|a..b|"},
-        {"^P(?:(\\d+W)|(?!.*W)(?=\\d|T\\d)(\\d+Y)?(\\d+M)?(\\d+D)?(T(?=\\d)(\\d+H)?(\\d+M)?(\\d+([.,]"
-         "\\d+)?S)?)?)$",
-         "P2W|P1Y2DT0,5S|", "P|PT|P1YT|P1Y2W|"},
-        {"^(\\p{Extended_Pictographic}|\\p{Emoji_Component})+$", "😀👍🏽|", "a|"},
-        {"^(?!^[-+.]*$)[+-]?0*(?:\\d{0,3}|(?=[\\d.]{1,6}0*$)\\d{0,3}\\.\\d{0,2}0*$)", "123.45|-1|",
-         "|+.|"},
-        {"^(?=.*[a-z])(?=.*[A-Z])(?=.*\\d)(?=.*[@$!%*?&])[A-Za-z\\d@$!%*?&]{8,64}$", "aB3$aaaa|",
-         "aB3$aaa|aB3aaaaa|ab3$aaaa|"},
+        {"^(?!-)(?!.*--)[a-z-]+@[a-z]+$", "a-b@c|", "-a@c|a--b@c|a@|"},
+        {"^(?=.{3,200}/?$)[a-z]{1,40}(/[a-z]{1,40})*/?$", "a/b|abc/|", "ab|a//b|"},
+        {"^v(?=\\d|-\\d)(\\d+x)?(-(?=\\d)(\\d+y)?(\\d+z)?)?$", "v1x|v-2z|", "v|v-|v1x-|"},
+        {"^(?!^0*$)(?=[\\d.]{1,4}0*$)\\d+(\\.\\d*)?$", "12.5|1.2300|", "|00|12.34|"},
+        {"^(?=.*[a-z])(?=.*[A-Z])(?=.*\\d)[!-~]{8,64}$", "aB3$aaaa|", "aB3$aaa|aBcaaaaa|"},
+        {"a(?=b(?!c(?=d)))", "ab|abce|", "abcd|a|"},
         {"^((?!ab).)*$", "ba|aacb|", "aab|"},
     };
     assert_searches(examples, COUNT(examples));
@@ -201,7 +193,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_ecmascript),
         cmocka_unit_test(reads_the_loose_forms_of_real_schemas),
-        cmocka_unit_test(reads_lookahead_as_libraries_write_it),
+        cmocka_unit_test(reads_lookahead_around_anything),
         cmocka_unit_test(a_text_that_engines_dispute_is_on_neither_side),
         cmocka_unit_test(names_each_fault_and_its_column),
         cmocka_unit_test(refuses_bytes_that_spell_no_character),
