@@ -5,7 +5,7 @@
 #include "rules.h"
 
 /* A unit is about ten nanoseconds. All the schemas of a grammar share the limit. */
-#define LSV_MAX_SCHEMA_WORK 6000000
+#define LSV_MAX_SCHEMA_WORK 4000000
 
 /* Text that grows, and always ends in NUL once it has begun. */
 typedef struct lsv_draft {
@@ -56,6 +56,9 @@ void lsv_draft_json_literal(lsv_draft *draft, const char *bytes, size_t length);
 void lsv_draft_common(lsv_draft *draft, lsv_common_rule rule);
 
 lsv_rule_name lsv_rule_numbered(uint32_t number);
+
+/* The core's message less its line and column, which are in a grammar that the user never saw. */
+const char *lsv_without_position(const char *message);
 
 /* ---- Probes: the core answers questions about patterns, so that it alone reads them ---- */
 

@@ -6,7 +6,8 @@
 #include "term.h"
 
 #define LSV_MAX_CASES 1024
-#define LSV_TOO_MANY_CASES "with the keywords around it, it makes more than 1,024 alternatives"
+#define LSV_TOO_MANY_CASES                                                                         \
+    "it makes more than 1,024 alternatives. Tags or closed objects make fewer"
 
 /* A key that the schema names, or else a class of those that it does not, or an item of a set. */
 typedef struct lsv_member {
@@ -136,5 +137,8 @@ void lsv_refuse_empty(lsv_compiler *c, lsv_term *required_type);
 /* settle_arrays.c, settle_objects.c */
 void lsv_array_settle(lsv_compiler *c, lsv_case *in, lsv_pointers *out);
 void lsv_object_settle(lsv_compiler *c, lsv_case *in, lsv_pointers *out);
+
+/* Whether closing the object, as it stands, would leave nothing. */
+bool lsv_object_needs_unlisted_key(lsv_compiler *c, const lsv_case *one);
 
 #endif

@@ -28,6 +28,7 @@ typedef struct lsv_site {
     size_t index;      /* plus one */
     lsv_term *term;    /* what it asserts */
     lsv_term *uri;     /* of a resource, once it is needed */
+    lsv_term *scope;   /* the URIs of the resources on the way here, if any anchor is dynamic */
     int draft;         /* 4, 6, 7, 2019 or 2020; 0 if the document does not say */
     bool is_keyword, is_noted, is_blamed;
 } lsv_site;
@@ -49,7 +50,7 @@ typedef struct lsv_compiler {
     lsv_pointers references; /* terms, whose targets are read in turn */
     lsv_pointers deferred;   /* terms for the unevaluated keywords, which look through references */
     lsv_pointers probes;     /* to free */
-    bool is_indexed, has_draft_4_integer;
+    bool is_indexed, has_dynamic_anchors, has_draft_4_integer;
     size_t n_dropped;
 
     struct lsv_case *blanks; /* for each type, the case of all its values */

@@ -15,6 +15,7 @@ lsv_site *lsv_site_new(lsv_compiler *c, lsv_site *parent, json_object *json, con
                            .token = token,
                            .index = index,
                            .term = c->always,
+                           .scope = parent ? parent->scope : c->always,
                            .draft = parent ? parent->draft : 0};
     return site;
 }
@@ -78,33 +79,38 @@ static lsv_term *uri_of(lsv_compiler *c, lsv_site *resource) {
     return resource->uri;
 }
 
-/* A null `uri` stands for a dynamic anchor, in whichever resource. */
-static lsv_term_form entry_for(const lsv_term *uri, const char *anchor) {
-    return (lsv_term_form){LSV_TERM_URI, .owner = uri, .bytes = anchor, .n = strlen(anchor)};
+static lsv_term_form entry_for(const lsv_term *uri, const char *anchor, bool is_dynamic) {
+    return (lsv_term_form){LSV_TERM_URI, .detail = is_dynamic, .owner = uri, .bytes = anchor,
+                           .n = strlen(anchor)};
 }
 
-static lsv_site *look_up(lsv_compiler *c, const lsv_term *uri, const char *anchor) {
-    const lsv_term *entry = lsv_term_find(c, entry_for(uri, anchor));
+static lsv_site *look_up(lsv_compiler *c, const lsv_term *uri, const char *anchor,
+                         bool is_dynamic) {
+    const lsv_term *entry = lsv_term_find(c, entry_for(uri, anchor, is_dynamic));
     return entry ? entry->site : NULL;
 }
 
-static void index_anchor(lsv_compiler *c, lsv_site *site, const char *anchor) {
+static void index_anchor(lsv_compiler *c, lsv_site *site, const char *anchor, bool is_dynamic) {
     c->site = site;
     if (anchor)
-        lsv_term_of(c, entry_for(uri_of(c, site->resource), anchor));
+        lsv_term_of(c, entry_for(uri_of(c, site->resource), anchor, is_dynamic));
+    c->has_dynamic_anchors |= anchor && is_dynamic;
 }
 
+/* Draft 2019-09's $recursiveAnchor is a dynamic anchor with no name. */
 static void index_names(lsv_compiler *c, lsv_site *site) {
     const char *id = id_of(site);
     const char *fragment = id ? strchr(id, '#') : NULL;
     const char *dynamic = string_under(site->json, "$dynamicAnchor");
-    if (site->resource == site)
-        index_anchor(c, site, "");
-    index_anchor(c, site, fragment && fragment[1] ? fragment + 1 : NULL);
-    index_anchor(c, site, string_under(site->json, "$anchor"));
-    index_anchor(c, site, dynamic);
-    if (dynamic)
-        lsv_term_of(c, entry_for(NULL, dynamic))->link.n_anchors++;
+    const bool is_resource = site->resource == site;
+    index_anchor(c, site, is_resource ? "" : NULL, false);
+    index_anchor(c, site, fragment && fragment[1] ? fragment + 1 : NULL, false);
+    index_anchor(c, site, string_under(site->json, "$anchor"), false);
+    index_anchor(c, site, dynamic, false);
+    index_anchor(c, site, dynamic, true);
+    if (is_resource &&
+        json_object_get_boolean(json_object_object_get(site->json, "$recursiveAnchor")))
+        index_anchor(c, site, "", true);
 }
 
 static bool is_listed(const char *key, const char *list) {
@@ -117,14 +123,13 @@ static bool is_listed(const char *key, const char *list) {
 
 /* `is_schema` is false for an object whose keys are names, not keywords. */
 static void index_site(lsv_compiler *c, lsv_site *site, bool is_schema) {
-    if (!site)
-        return;
-    if (json_object_is_type(site->json, json_type_array))
-        for (size_t i = 0; i < json_object_array_length(site->json); i++)
-            index_site(c,
-                       lsv_site_new(c, site, json_object_array_get_idx(site->json, i), NULL, i + 1),
-                       true);
-    if (!json_object_is_type(site->json, json_type_object))
+    if (site && json_object_is_type(site->json, json_type_array)) {
+        for (size_t i = 0; i < json_object_array_length(site->json); i++) {
+            json_object *item = json_object_array_get_idx(site->json, i);
+            index_site(c, lsv_site_new(c, site, item, NULL, i + 1), true);
+        }
+    }
+    if (!site || !json_object_is_type(site->json, json_type_object))
         return;
     if (is_schema) {
         lsv_site_enter(site);
@@ -132,15 +137,15 @@ static void index_site(lsv_compiler *c, lsv_site *site, bool is_schema) {
     }
     LSV_EACH_MEMBER (at, site->json) {
         const char *key = json_object_iter_peek_name(&at);
-        json_object *value = json_object_iter_peek_value(&at);
-        const bool is_container = json_object_is_type(value, json_type_object) ||
-                                  json_object_is_type(value, json_type_array);
-        if (!is_container || (is_schema && is_listed(key, " const default enum examples ")))
-            continue;
         const bool holds_names =
             is_schema && is_listed(key, " $defs definitions dependencies dependentSchemas "
                                         "patternProperties properties ");
-        index_site(c, lsv_site_new(c, site, value, key, 0), !holds_names);
+        if (!is_schema || holds_names ||
+            is_listed(key, " additionalItems additionalProperties allOf anyOf contains else if "
+                           "items not oneOf prefixItems propertyNames then unevaluatedItems "
+                           "unevaluatedProperties "))
+            index_site(c, lsv_site_new(c, site, json_object_iter_peek_value(&at), key, 0),
+                       !holds_names);
     }
 }
 
@@ -150,6 +155,26 @@ static void build_index(lsv_compiler *c) {
         index_site(c, c->root, true);
     c->is_indexed = true;
     c->site = outer;
+}
+
+/* ---- The dynamic scope: the resources on the way to a subschema, outermost first ---- */
+
+void lsv_site_widen_scope(lsv_compiler *c, lsv_site *site) {
+    if (site->resource->json == c->root->json || lsv_site_predates(site, 2019) ||
+        !string_under(site->resource->json, "$id"))
+        return;
+    build_index(c);
+    if (c->has_dynamic_anchors)
+        site->scope = lsv_term_and(c, site->scope, uri_of(c, site->resource));
+}
+
+static lsv_site *outermost(lsv_compiler *c, const lsv_site *keyword, const char *anchor) {
+    lsv_term *scope = lsv_term_and(c, uri_of(c, c->root), keyword->scope);
+    const bool is_list = scope->is.kind == LSV_TERM_ALL;
+    lsv_site *found = NULL;
+    for (size_t i = 0; !found && i < (is_list ? scope->is.n : 1) && lsv_spend(c, 1); i++)
+        found = look_up(c, is_list ? scope->is.parts[i] : scope, anchor, true);
+    return found;
 }
 
 /* ---- References ---- */
@@ -203,39 +228,25 @@ static lsv_site *find_fragment(lsv_compiler *c, lsv_site *resource, const char *
     if (fragment[0] == '/' || fragment[0] == '\0')
         return follow_pointer(c, resource, fragment);
     build_index(c);
-    return look_up(c, uri_of(c, resource), fragment);
+    return look_up(c, uri_of(c, resource), fragment, false);
 }
 
-static bool has_dynamic_anchor(const lsv_site *site, const char *anchor) {
-    const char *own = site ? string_under(site->json, "$dynamicAnchor") : NULL;
-    return own && strcmp(own, anchor) == 0;
-}
-
-static bool is_recursive_anchor(const lsv_site *site) {
-    return json_object_get_boolean(json_object_object_get(site->json, "$recursiveAnchor"));
-}
-
-/* The outermost resource that has the anchor wins. That is the same on every way to the reference
- * if the root has it, or if only one resource does. */
-static lsv_site *make_dynamic(lsv_compiler *c, lsv_site *keyword, lsv_site *target,
-                              const char *anchor) {
-    if (strcmp(keyword->token, "$recursiveRef") == 0) {
-        if (!is_recursive_anchor(target))
-            return target;
-        if (is_recursive_anchor(c->root))
-            return c->root;
-    } else {
-        if (!has_dynamic_anchor(target, anchor))
-            return target;
-        lsv_site *outermost = look_up(c, uri_of(c, c->root), anchor);
-        if (has_dynamic_anchor(outermost, anchor))
-            return outermost;
-        const lsv_term *entry = lsv_term_find(c, entry_for(NULL, anchor));
-        if (entry && entry->link.n_anchors == 1)
-            return target;
+/* A site of the reference's own, as the same target may be read in several scopes. */
+static lsv_site *arrive(lsv_compiler *c, const lsv_site *keyword, lsv_site *target,
+                        const char *fragment) {
+    if (strcmp(keyword->token, "$ref") != 0) {
+        build_index(c);
+        lsv_site *outer = look_up(c, uri_of(c, target->resource), fragment, true)
+                              ? outermost(c, keyword, fragment)
+                              : NULL;
+        target = outer ? outer : target;
     }
-    lsv_drop(c, keyword, LSV_ERROR_UNSUPPORTED, "its target depends on the way to it");
-    return NULL;
+    lsv_site *site = lsv_site_new(c, target, target->json, NULL, 0);
+    if (site) {
+        site->scope = keyword->scope;
+        lsv_site_widen_scope(c, site);
+    }
+    return site;
 }
 
 lsv_site *lsv_site_resolve(lsv_compiler *c, lsv_site *keyword) {
@@ -244,7 +255,7 @@ lsv_site *lsv_site_resolve(lsv_compiler *c, lsv_site *keyword) {
     lsv_site *resource = keyword->resource;
     if (fragment > reference) {
         build_index(c);
-        resource = look_up(c, lsv_uri_resolve(c, uri_of(c, resource), reference), "");
+        resource = look_up(c, lsv_uri_resolve(c, uri_of(c, resource), reference), "", false);
     }
     if (!resource) {
         lsv_drop(c, keyword, LSV_ERROR_UNSUPPORTED,
@@ -258,7 +269,5 @@ lsv_site *lsv_site_resolve(lsv_compiler *c, lsv_site *keyword) {
         target = find_fragment(c, c->root, fragment);
     if (!target)
         lsv_malformed(c, keyword, "the document has nothing where it points");
-    else if (strcmp(keyword->token, "$ref") != 0)
-        target = make_dynamic(c, keyword, target, fragment);
-    return target;
+    return target ? arrive(c, keyword, target, fragment) : NULL;
 }

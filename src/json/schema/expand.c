@@ -47,7 +47,7 @@ static bool narrow(lsv_compiler *c, lsv_pointers *cases, lsv_pointers *spare, li
             lsv_drop(c, site, LSV_ERROR_LIMIT, LSV_TOO_MANY_CASES);
         return false;
     }
-    if (cases->n > 1 && spare->n > cases->n)
+    if (cases->n > 1 && spare->n > cases->n + cases->n / 8)
         lsv_cases_prune(c, spare, 0);
     const lsv_pointers result = *spare;
     *spare = *cases;
@@ -144,6 +144,16 @@ static void apply_any(lsv_compiler *c, lsv_case *in, literal l, lsv_pointers *ou
     lsv_cases_prune(c, out, first);
 }
 
+/* An open object can fail another branch by any of that branch's keys, so its cases multiply. Those
+ * that closing will remove need not wait for it. */
+static void remove_unclosable(lsv_compiler *c, lsv_pointers *cases) {
+    size_t n = 0;
+    for (size_t i = 0; i < cases->n; i++)
+        if (!lsv_object_needs_unlisted_key(c, cases->at[i]))
+            cases->at[n++] = cases->at[i];
+    cases->n = n;
+}
+
 /* Each branch, less all the others. */
 static void apply_one(lsv_compiler *c, lsv_case *in, literal l, lsv_pointers *out) {
     const size_t first = out->n;
@@ -156,6 +166,8 @@ static void apply_one(lsv_compiler *c, lsv_case *in, literal l, lsv_pointers *ou
         for (size_t j = 0; fits && branch.cases.n > 0 && j < l.term->is.n; j++) {
             const literal other = {l.term->is.parts[j], true, {l.order.first + l.order.span, 0}};
             fits = j == i || narrow(c, &branch.cases, &branch.spare, other, l.term->site);
+            if (c->closed && branch.cases.n > 1)
+                remove_unclosable(c, &branch.cases);
         }
         finish(c, &branch, out);
     }
@@ -237,6 +249,27 @@ lsv_term *lsv_term_resolve(lsv_compiler *c, lsv_term *term) {
     return term;
 }
 
+/* Patterns may exclude each other, as a oneOf's tags can, and only the core knows. They may also
+ * pass its limits together, and here it is still known which keyword to blame. */
+static bool has_rival_tests(const lsv_case *one) {
+    size_t n = 0;
+    for (size_t i = 0; one->type < LSV_JSON_ARRAY && i < one->n_tests; i++) {
+        const lsv_term *test = one->tests[i];
+        test = test->is.kind == LSV_TERM_NOT ? test->is.parts[0] : test;
+        n += !lsv_is_integer_test(test) &&
+             (test->is.kind != LSV_TERM_AMONG || one->type == LSV_JSON_NUMBER);
+    }
+    return n > 1;
+}
+
+static void remove_empty_scalars(lsv_compiler *c, lsv_pointers *cases) {
+    size_t n = 0;
+    for (size_t i = 0; i < cases->n; i++)
+        if (!has_rival_tests(cases->at[i]) || lsv_scalar_exists(c, cases->at[i]))
+            cases->at[n++] = cases->at[i];
+    cases->n = n;
+}
+
 static void expand(lsv_compiler *c, lsv_term *term, bool is_guess) {
     const literal whole = {term, false, {0, 1}};
     lsv_pointers *cases = lsv_arena_new(c, 1, sizeof *cases);
@@ -248,6 +281,8 @@ static void expand(lsv_compiler *c, lsv_term *term, bool is_guess) {
         else
             apply(c, &c->blanks[type], whole, cases);
     }
+    if (is_exact)
+        remove_empty_scalars(c, cases);
     term->cases = is_exact ? cases : NULL;
     term->expansion = is_exact ? EXPANDED : DOUBTFUL;
 }

@@ -8,19 +8,6 @@ enum {
     MOST_DEPTH = 512
 };
 
-/* Tests that are each within the core's limits may pass them together, and only here is it still
- * known which keyword to blame. */
-static bool is_risky(const lsv_case *one) {
-    size_t n = 0;
-    for (size_t i = 0; i < one->n_tests; i++) {
-        const lsv_term *test = one->tests[i];
-        test = test->is.kind == LSV_TERM_NOT ? test->is.parts[0] : test;
-        n += !lsv_is_integer_test(test) &&
-             (test->is.kind != LSV_TERM_AMONG || one->type == LSV_JSON_NUMBER);
-    }
-    return n > 1;
-}
-
 lsv_pointers lsv_settled_cases(lsv_compiler *c, lsv_term *term) {
     term = lsv_term_resolve(c, term);
     if (term->settled)
@@ -33,7 +20,7 @@ lsv_pointers lsv_settled_cases(lsv_compiler *c, lsv_term *term) {
             lsv_object_settle(c, one, settled);
         else if (one->type == LSV_JSON_ARRAY)
             lsv_array_settle(c, one, settled);
-        else if (!is_risky(one) || lsv_scalar_exists(c, one))
+        else
             lsv_push(c, settled, one);
     }
     term->settled = lsv_spend(c, 1) ? settled : NULL;

@@ -6,7 +6,7 @@
 
 enum {
     N_BYTES = 256,
-    BYTES_PER_UNIT = 32,
+    BYTES_PER_UNIT = 12,
     UNITS_PER_PROBE = 200,
     UNITS_PER_STEP = 10
 };
@@ -42,8 +42,7 @@ lsv_draft *lsv_probe_begin(lsv_rules *rules) {
     return &rules->trial;
 }
 
-/* The line and column in a probe's grammar mean nothing to the user. */
-static const char *without_position(const char *message) {
+const char *lsv_without_position(const char *message) {
     const char *colon = strstr(message, ": ");
     return strncmp(message, "line ", 5) == 0 && colon ? colon + 2 : message;
 }
@@ -64,7 +63,7 @@ lsv_status lsv_probe_end(lsv_rules *rules, lsv_probe *probe, char cause[LSV_MESS
         lsv_grammar_free(grammar);
     if (status == LSV_ERROR_MEMORY)
         lsv_rules_fail(rules, status, "out of memory");
-    snprintf(cause, LSV_MESSAGE_SIZE, "%s", without_position(message));
+    snprintf(cause, LSV_MESSAGE_SIZE, "%s", lsv_without_position(message));
     return status;
 }
 

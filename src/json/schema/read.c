@@ -67,12 +67,15 @@ static lsv_term *read_if(lsv_compiler *c, lsv_site *keyword) {
 /* ---- References ---- */
 
 static lsv_term *refer_to(lsv_compiler *c, lsv_site *target) {
-    lsv_term *reference = lsv_term_of(
-        c, (lsv_term_form){LSV_TERM_REFERENCE, .owner = target->json, .parts = &c->always, .n = 1});
+    lsv_term *reference =
+        lsv_term_of(c, (lsv_term_form){LSV_TERM_REFERENCE, .detail = target->scope->id,
+                                       .owner = target->json, .parts = &c->always, .n = 1});
     if (!reference->link.target) {
         reference->link.target = target;
         lsv_push(c, &c->references, reference);
     }
+    if (reference->site == c->root)
+        reference->site = c->site; /* so that a cycle through the root is blamed on a keyword */
     return reference;
 }
 
@@ -117,7 +120,7 @@ static const keyword_info keywords[] = {
     {"additionalItems", lsv_read_additional_items, SCHEMA, 4, false},
     {"additionalProperties", lsv_read_other_properties, SCHEMA, 4, true},
     {"allOf", read_all_of, ARRAY, 4, false},
-    {"anyOf", read_any_of, ARRAY, 4, false},
+    {"anyOf", read_any_of, ARRAY, 4, true},
     {"const", lsv_read_const, ANYTHING, 6, false},
     {"contains", lsv_read_contains, SCHEMA, 6, true},
     {"dependencies", lsv_read_dependencies, OBJECT, 4, true},
@@ -142,7 +145,7 @@ static const keyword_info keywords[] = {
     {"minimum", lsv_read_bound, NUMBER, 4, false},
     {"multipleOf", lsv_read_multiple, NUMBER, 4, false},
     {"not", read_not, SCHEMA, 4, true},
-    {"oneOf", read_one_of, ARRAY, 4, false},
+    {"oneOf", read_one_of, ARRAY, 4, true},
     {"pattern", lsv_read_pattern, STRING, 4, false},
     {"patternProperties", lsv_read_pattern_properties, OBJECT, 4, false},
     {"prefixItems", lsv_read_prefix, ARRAY, 2020, false},
@@ -245,6 +248,8 @@ lsv_term *lsv_read_subschema(lsv_compiler *c, lsv_site *parent, json_object *jso
     if (!schema)
         return c->never;
     lsv_site_enter(schema);
+    if (schema->resource == schema)
+        lsv_site_widen_scope(c, schema);
     schema->term = read_schema(c, schema);
     adopt(parent, schema);
     return schema->term;

@@ -23,6 +23,9 @@ lsv_site *lsv_site_new(lsv_compiler *c, lsv_site *parent, json_object *json, con
 /* Takes the site as a subschema, which may have a URI and a draft of its own. */
 void lsv_site_enter(lsv_site *site);
 
+/* Adds the resource that the site is in to its dynamic scope. */
+void lsv_site_widen_scope(lsv_compiler *c, lsv_site *site);
+
 /* The keyword of a subschema that has been read, or null. */
 lsv_site *lsv_site_keyword(const lsv_site *schema, const char *name);
 

@@ -109,7 +109,10 @@ lsv_status lsv_schema_compile(const lsv_vocab *vocab, const char *text, size_t l
         lsv_grammar_params grammar_params = LSV_GRAMMAR_PARAMS_INIT;
         grammar_params.bar_control_tokens = 1;
         text = lsv_rules_text(rules, &length);
-        status = lsv_grammar_new(vocab, text, length, &grammar_params, out, message, message_size);
+        char cause[LSV_MESSAGE_SIZE];
+        status = lsv_grammar_new(vocab, text, length, &grammar_params, out, cause, sizeof cause);
+        if (status != LSV_OK && message && message_size > 0)
+            snprintf(message, message_size, "the schema at #: %s", lsv_without_position(cause));
     }
     lsv_rules_free(rules);
     return status;

@@ -28,6 +28,16 @@ static lsv_term *patterns_of(lsv_compiler *c, const lsv_case *one) {
     return patterns;
 }
 
+bool lsv_object_needs_unlisted_key(lsv_compiler *c, const lsv_case *one) {
+    for (size_t i = 0; one->lists_keys && !one->is_open && i < one->n_members; i++) {
+        const lsv_member *member = &one->members[i];
+        if (lsv_spend(c, 1) && member->is_required && member->mention == LSV_MENTION_TESTED &&
+            !lsv_passes(c, member->key, patterns_of(c, one), false))
+            return true;
+    }
+    return false;
+}
+
 /* Closing comes last, when every subschema has had its say, and only takes values away. */
 static lsv_case *close_object(lsv_compiler *c, lsv_case *in) {
     lsv_pointers declared = {0};

@@ -22,7 +22,7 @@ typedef enum lsv_json_type {
 
 typedef enum lsv_term_kind {
     LSV_TERM_VALUE,   /* no test, but a part of one: a string or number, in `bytes` */
-    LSV_TERM_URI,     /* nor this: `site` is what it names */
+    LSV_TERM_URI,     /* nor this: `site` is what an anchor names; `detail` if it is dynamic */
     LSV_TERM_MEMBER,  /* nor this: a value and perhaps its key, which have a rule together */
     LSV_TERM_UNKNOWN, /* a test that was dropped: every value passes it, and its negation too */
     LSV_TERM_TYPES,   /* `detail` has a bit for each type that passes */
@@ -93,7 +93,6 @@ struct lsv_term {
     union {
         lsv_probe *probe; /* of a pattern, a format or a multiple */
         lsv_site *target; /* of a reference */
-        size_t n_anchors; /* of a dynamic anchor's name */
     } link;
 };
 
