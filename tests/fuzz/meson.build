@@ -12,7 +12,7 @@ fuzz_targets = {
   'triggers': [],
 }
 if json_c_dep.found()
-  fuzz_targets += {'options': logitsieve_json_internal_dep}
+  fuzz_targets += {'options': logitsieve_json_internal_dep, 'schema': logitsieve_json_internal_dep}
 endif
 fuzz_support = static_library(
   'fuzz-support',

@@ -6,6 +6,8 @@ foreach name : ['reading', 'refusals', 'writing']
   cmocka_tests += {'json-' + name: {'sources': files(name + '.c'), 'dependencies': settings_test_dep}}
 endforeach
 
+subdir('schema')
+
 # Sanitizers and emulators do not keep to a limit on memory.
 is_plain_build = get_option('b_sanitize') == 'none' and not meson.is_cross_build()
 if is_plain_build and host_machine.system() == 'linux'

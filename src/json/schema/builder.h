@@ -40,6 +40,8 @@ struct lsv_rules {
     size_t work;
     lsv_vocab *bytes; /* a token for each byte, made for the first probe */
     lsv_allocator metered;
+    const lsv_grammar *last_probe; /* which its matcher keeps alive */
+    lsv_matcher *matcher;
 };
 
 void lsv_draft_add(lsv_draft *draft, const char *bytes, size_t length);
@@ -65,15 +67,11 @@ const char *lsv_without_position(const char *message);
 /* Begins a grammar of one terminal, and gives the draft to write it to. */
 lsv_draft *lsv_probe_begin(lsv_rules *rules);
 
-typedef struct lsv_probe {
-    lsv_grammar *grammar; /* null if nothing matches */
-    lsv_matcher *matcher; /* made for the first text */
-} lsv_probe;
+/* Compiles it, and gives it to the caller unless `probe` is null. LSV_ERROR_EMPTY means that
+ * nothing matches. A fault is not yet the builder's failure: `cause` gets it. */
+lsv_status lsv_probe_end(lsv_rules *rules, lsv_grammar **probe, char cause[LSV_MESSAGE_SIZE]);
 
-/* Compiles it, and keeps it unless `probe` is null. LSV_ERROR_EMPTY means that nothing matches.
- * A fault is not yet the builder's failure: `cause` gets it. */
-lsv_status lsv_probe_end(lsv_rules *rules, lsv_probe *probe, char cause[LSV_MESSAGE_SIZE]);
-
-bool lsv_probe_matches(lsv_rules *rules, lsv_probe *probe, const char *bytes, size_t length);
+bool lsv_probe_matches(lsv_rules *rules, const lsv_grammar *probe, const char *bytes,
+                       size_t length);
 
 #endif

@@ -24,11 +24,8 @@ struct lsv_arena_block {
 };
 
 void lsv_compiler_free(lsv_compiler *c) {
-    for (size_t i = 0; i < c->probes.n; i++) {
-        const lsv_probe *probe = c->probes.at[i];
-        lsv_matcher_free(probe->matcher);
-        lsv_grammar_free(probe->grammar);
-    }
+    for (size_t i = 0; i < c->probes.n; i++)
+        lsv_grammar_free(c->probes.at[i]);
     while (c->block) {
         struct lsv_arena_block *previous = c->block->previous;
         free(c->block);

@@ -49,7 +49,7 @@ typedef struct lsv_compiler {
     lsv_site *site;          /* where the work is, for messages */
     lsv_pointers references; /* terms, whose targets are read in turn */
     lsv_pointers deferred;   /* terms for the unevaluated keywords, which look through references */
-    lsv_pointers probes;     /* to free */
+    lsv_pointers probes;     /* grammars to free */
     bool is_indexed, has_dynamic_anchors, has_draft_4_integer;
     size_t n_dropped;
 

@@ -126,6 +126,11 @@ static bool guess(lsv_compiler *c, lsv_case *in, literal l, lsv_pointers *out) {
 
 /* A case that cannot pass a list of tests stays whole, instead of splitting by which it fails. */
 static bool cannot_pass(lsv_compiler *c, lsv_case *in, literal l) {
+    const lsv_term_kind kind = l.term->is.kind;
+    if (in->type == LSV_JSON_OBJECT && lsv_object_clashes(c, in, l.term))
+        return true;
+    if (kind != LSV_TERM_ALL && kind != LSV_TERM_PROPERTIES && kind != LSV_TERM_PREFIX)
+        return false;
     void *room[2];
     lsv_pointers passing = {room, 0, 2};
     l.negated = false;
@@ -134,10 +139,6 @@ static bool cannot_pass(lsv_compiler *c, lsv_case *in, literal l) {
 }
 
 static void apply_any(lsv_compiler *c, lsv_case *in, literal l, lsv_pointers *out) {
-    if (l.negated && cannot_pass(c, in, l)) {
-        lsv_push(c, out, in);
-        return;
-    }
     const size_t first = out->n;
     for (size_t i = 0; i < l.term->is.n; i++)
         apply(c, in, part_of(l, i), out);
@@ -204,8 +205,7 @@ static void apply_by_kind(lsv_compiler *c, lsv_case *in, literal l, lsv_pointers
     const lsv_term_kind kind = l.term->is.kind;
     if (in->values)
         lsv_push(c, out, lsv_values_filter(c, in, l.term, l.negated));
-    else if (kind == LSV_TERM_UNKNOWN ||
-             (l.negated && in->type == LSV_JSON_OBJECT && lsv_object_clashes(c, in, l.term)))
+    else if (kind == LSV_TERM_UNKNOWN || (l.negated && cannot_pass(c, in, l)))
         lsv_push(c, out, in);
     else if (is_conjunction(l))
         apply_all(c, in, l, out);

@@ -7,7 +7,9 @@
 enum {
     N_BYTES = 256,
     BYTES_PER_UNIT = 12,
-    UNITS_PER_PROBE = 200,
+    UNITS_PER_PROBE = 1000,
+    UNITS_OF_FIXED_TABLES = 10000,  /* allocated for any grammar, and hardly touched */
+    MOST_UNITS_PER_PROBE = 3000000, /* the core stops it, and a lenient caller goes on */
     UNITS_PER_STEP = 10
 };
 
@@ -47,18 +49,23 @@ const char *lsv_without_position(const char *message) {
     return strncmp(message, "line ", 5) == 0 && colon ? colon + 2 : message;
 }
 
-lsv_status lsv_probe_end(lsv_rules *rules, lsv_probe *probe, char cause[LSV_MESSAGE_SIZE]) {
+lsv_status lsv_probe_end(lsv_rules *rules, lsv_grammar **probe, char cause[LSV_MESSAGE_SIZE]) {
     char message[LSV_MESSAGE_SIZE] = "out of memory";
     lsv_grammar *grammar = NULL;
     lsv_status status = rules->status;
-    rules->work += UNITS_PER_PROBE;
+    const size_t work = rules->work;
     if (status == LSV_OK && !rules->bytes)
         status = make_vocabulary(rules);
     if (status == LSV_OK)
         status = lsv_grammar_new_with(rules->bytes, rules->trial.bytes, rules->trial.length, NULL,
                                       &rules->metered, &grammar, message, sizeof message);
+    const size_t units = rules->work - work;
+    rules->work = work + UNITS_PER_PROBE;
+    if (units > UNITS_OF_FIXED_TABLES)
+        rules->work +=
+            units < MOST_UNITS_PER_PROBE ? units - UNITS_OF_FIXED_TABLES : MOST_UNITS_PER_PROBE;
     if (probe)
-        probe->grammar = grammar;
+        *probe = grammar;
     else
         lsv_grammar_free(grammar);
     if (status == LSV_ERROR_MEMORY)
@@ -67,15 +74,21 @@ lsv_status lsv_probe_end(lsv_rules *rules, lsv_probe *probe, char cause[LSV_MESS
     return status;
 }
 
-bool lsv_probe_matches(lsv_rules *rules, lsv_probe *probe, const char *bytes, size_t length) {
-    if (!probe->grammar)
-        return false;
-    lsv_status status =
-        probe->matcher ? lsv_matcher_reset(probe->matcher)
-                       : lsv_matcher_new_with(probe->grammar, &rules->metered, &probe->matcher);
+static lsv_status start_matcher(lsv_rules *rules, const lsv_grammar *probe) {
+    if (rules->matcher && rules->last_probe == probe)
+        return lsv_matcher_reset(rules->matcher);
+    lsv_matcher_free(rules->matcher);
+    rules->last_probe = probe;
+    rules->work += UNITS_PER_PROBE;
+    return lsv_matcher_new(probe, &rules->matcher);
+}
+
+bool lsv_probe_matches(lsv_rules *rules, const lsv_grammar *probe, const char *bytes,
+                       size_t length) {
+    lsv_status status = start_matcher(rules, probe);
     for (size_t i = 0; status == LSV_OK && i < length; i++, rules->work += UNITS_PER_STEP)
-        status = lsv_matcher_accept(probe->matcher, (unsigned char)bytes[i]);
+        status = lsv_matcher_accept(rules->matcher, (unsigned char)bytes[i]);
     if (status != LSV_OK && status != LSV_ERROR_FORBIDDEN)
         lsv_rules_fail(rules, status, "%s", lsv_status_text(status));
-    return status == LSV_OK && lsv_matcher_is_complete(probe->matcher);
+    return status == LSV_OK && lsv_matcher_is_complete(rules->matcher);
 }

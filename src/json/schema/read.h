@@ -56,7 +56,7 @@ typedef lsv_term *lsv_keyword_reader(lsv_compiler *c, lsv_site *keyword);
 
 /* read_values.c */
 lsv_keyword_reader lsv_read_type, lsv_read_const, lsv_read_enum, lsv_read_bound, lsv_read_multiple,
-    lsv_read_count, lsv_read_pattern, lsv_read_format;
+    lsv_read_size, lsv_read_pattern, lsv_read_format;
 
 /* False if the value is no count. Those past 32 bits become LSV_UNBOUNDED. */
 bool lsv_read_whole(json_object *json, uint32_t *count);

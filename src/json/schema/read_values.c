@@ -207,7 +207,7 @@ bool lsv_read_whole(json_object *json, uint32_t *count) {
     return *count == LSV_UNBOUNDED || (double)*count == value;
 }
 
-lsv_term *lsv_read_count(lsv_compiler *c, lsv_site *keyword) {
+lsv_term *lsv_read_size(lsv_compiler *c, lsv_site *keyword) {
     const char *what = keyword->token + strlen("min");
     const lsv_json_type type = strcmp(what, "Length") == 0  ? LSV_JSON_STRING
                                : strcmp(what, "Items") == 0 ? LSV_JSON_ARRAY

@@ -20,6 +20,7 @@ lsv_rules *lsv_rules_new(const lsv_schema_params *params) {
 void lsv_rules_free(lsv_rules *rules) {
     if (!rules)
         return;
+    lsv_matcher_free(rules->matcher);
     lsv_vocab_free(rules->bytes);
     free(rules->own.bytes);
     free(rules->added.bytes);

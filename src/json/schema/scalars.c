@@ -12,17 +12,20 @@ enum {
 /* ---- Asking the core ---- */
 
 lsv_status lsv_test_check(lsv_compiler *c, lsv_term *test, char cause[LSV_MESSAGE_SIZE]) {
-    lsv_probe *probe = test->link.probe ? NULL : lsv_arena_new(c, 1, sizeof *probe);
-    lsv_push(c, &c->probes, probe);
-    if (!probe || !lsv_spend(c, 1))
+    if (test->is_probed || !lsv_spend(c, 1))
         return LSV_OK;
     const lsv_case alone = {test->is.type, .max = LSV_UNBOUNDED, .tests = &test, .n_tests = 1};
     lsv_write_terminal(lsv_probe_begin(c->rules), &alone);
-    const lsv_status status = lsv_probe_end(c->rules, probe, cause);
-    if (status != LSV_OK && status != LSV_ERROR_EMPTY)
-        return status;
-    test->link.probe = probe;
-    return LSV_OK;
+    lsv_grammar *probe;
+    const lsv_status status = lsv_probe_end(c->rules, &probe, cause);
+    const size_t n_probes = c->probes.n;
+    lsv_push(c, &c->probes, probe);
+    if (c->probes.n > n_probes)
+        test->link.probe = probe;
+    else
+        lsv_grammar_free(probe);
+    test->is_probed = status == LSV_OK || status == LSV_ERROR_EMPTY;
+    return test->is_probed ? LSV_OK : status;
 }
 
 static bool core_matches(lsv_compiler *c, const lsv_term *value, lsv_term *test) {
@@ -55,7 +58,7 @@ static bool plainly_exists(const lsv_case *one) {
         return false;
     if (test->is.kind == LSV_TERM_NOT)
         return test->is.parts[0]->is.kind == LSV_TERM_AMONG;
-    return test->is.kind == LSV_TERM_FORMAT || (test->link.probe && test->link.probe->grammar);
+    return test->is.kind == LSV_TERM_FORMAT || test->link.probe;
 }
 
 bool lsv_scalar_exists(lsv_compiler *c, const lsv_case *one) {

@@ -88,11 +88,11 @@ struct lsv_term {
     uint16_t height;
     uint8_t may_pass, must_pass; /* a bit for each type */
     uint8_t summary, expansion;
-    bool is_inhabited;
+    bool is_inhabited, is_probed;
     lsv_pointers *cases, *settled;
     union {
-        lsv_probe *probe; /* of a pattern, a format or a multiple */
-        lsv_site *target; /* of a reference */
+        lsv_grammar *probe; /* of a pattern, format or multiple; null if nothing matches */
+        lsv_site *target;   /* of a reference */
     } link;
 };
 
