@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void release_block(lsv_arena *arena, lsv_arena_block *block) {
+static void release_block(lsv_arena *arena, lsv_arena_header *block) {
     *block->link = block->next;
     if (block->next)
         block->next->link = block->link;
@@ -14,7 +14,7 @@ static void release_block(lsv_arena *arena, lsv_arena_block *block) {
 }
 
 void lsv_arena_clear(lsv_arena *arena) {
-    for (lsv_arena_block *block = arena->blocks, *next; block; block = next) {
+    for (lsv_arena_header *block = arena->blocks, *next; block; block = next) {
         next = block->next;
         release_block(arena, block);
     }
@@ -22,7 +22,7 @@ void lsv_arena_clear(lsv_arena *arena) {
 
 lsv_status lsv_arena_grow(lsv_arena *arena, void *array, uint64_t bytes) {
     lsv_arena_cost *cost = arena->cost;
-    lsv_arena_block *old;
+    lsv_arena_header *old;
     memcpy((void *)&old, array, sizeof(void *));
     const size_t used = old ? (size_t)old[-1].bytes : 0;
     const size_t least = used > 64 ? 2 * used : 128;
@@ -31,11 +31,11 @@ lsv_status lsv_arena_grow(lsv_arena *arena, void *array, uint64_t bytes) {
     if (bytes + sizeof *old > LSV_MAX_LANGUAGE_BYTES - cost->bytes)
         return LSV_FAIL(cost->error, LSV_ERROR_LIMIT, "the patterns take more than %d MB",
                         LSV_MAX_LANGUAGE_BYTES >> 20);
-    lsv_arena_block *block = lsv_allocate(&cost->allocator, (size_t)bytes + sizeof *block, 1);
+    lsv_arena_header *block = lsv_allocate(&cost->allocator, (size_t)bytes + sizeof *block, 1);
     if (!block)
         return LSV_FAIL_MEMORY(cost->error);
 
-    *block = (lsv_arena_block){arena->blocks, &arena->blocks, bytes};
+    *block = (lsv_arena_header){arena->blocks, &arena->blocks, bytes};
     if (block->next)
         block->next->link = &block->next;
     arena->blocks = block;
@@ -74,7 +74,7 @@ static lsv_status add_slots(lsv_arena *arena, lsv_interner *interner) {
         slots[at] = interner->slots[i];
     }
     if (interner->slots)
-        release_block(arena, (lsv_arena_block *)(void *)interner->slots - 1);
+        release_block(arena, (lsv_arena_header *)(void *)interner->slots - 1);
     interner->slots = slots;
     interner->n_slots = n_slots;
     return LSV_OK;

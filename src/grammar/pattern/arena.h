@@ -18,16 +18,16 @@ typedef struct lsv_arena_cost {
     uint64_t work;
 } lsv_arena_cost;
 
-typedef struct lsv_arena_block {
-    struct lsv_arena_block *next;
-    struct lsv_arena_block **link; /* what points here */
-    uint64_t bytes;                /* that follow */
-} lsv_arena_block;
+typedef struct lsv_arena_header {
+    struct lsv_arena_header *next;
+    struct lsv_arena_header **link; /* what points here */
+    uint64_t bytes;                 /* that follow */
+} lsv_arena_header;
 
 /* It must not move while it holds memory. */
 typedef struct lsv_arena {
     lsv_arena_cost *cost;
-    lsv_arena_block *blocks;
+    lsv_arena_header *blocks;
 } lsv_arena;
 
 void lsv_arena_clear(lsv_arena *arena);
@@ -37,7 +37,7 @@ lsv_status lsv_arena_grow(lsv_arena *arena, void *array, uint64_t bytes);
 
 /* Gives the array `items` room for `n` items in all. */
 #define LSV_ROOM(arena, items, n)                                                                  \
-    ((items) && ((const lsv_arena_block *)(const void *)(items))[-1].bytes >=                      \
+    ((items) && ((const lsv_arena_header *)(const void *)(items))[-1].bytes >=                     \
                     (uint64_t)(n) * sizeof *(items)                                                \
          ? LSV_OK                                                                                  \
          : lsv_arena_grow(arena, &(items), (uint64_t)(n) * sizeof *(items)))

@@ -25,7 +25,7 @@ static bool is_at_edge(lsv_cursor cursor) {
 }
 
 static lsv_partial partial_of(const lsv_dfa *dfa, lsv_cursor cursor) {
-    lsv_partial p = lsv_partial_at((lsv_phase)(cursor.place & PHASE));
+    lsv_partial p = lsv_partial_at((lsv_char_phase)(cursor.place & PHASE));
     if (is_at_edge(cursor)) {
         const uint32_t inside = dfa->edges[index_of(cursor)].first;
         p.first = inside - ((inside - p.first) & ((UINT32_C(1) << lsv_blocks[p.phase].bits) - 1));

@@ -13,13 +13,15 @@ static lsv_partial after_lead(uint8_t byte, lsv_encoding encoding) {
         return lsv_partial_at(byte == 0xE0 ? LSV_LEAD_E0 : LSV_LEAD_ED);
     if (byte == 0xF0 || byte == 0xF4)
         return lsv_partial_at(byte == 0xF0 ? LSV_LEAD_F0 : LSV_LEAD_F4);
-    const lsv_phase next = byte < 0xE0 ? LSV_TAIL_1 : byte < 0xF0 ? LSV_TAIL_2 : LSV_TAIL_3;
+    const lsv_char_phase next = byte < 0xE0 ? LSV_TAIL_1 : byte < 0xF0 ? LSV_TAIL_2 : LSV_TAIL_3;
     return (lsv_partial){next, (byte & (0x3FU >> next)) << lsv_blocks[next].bits};
 }
 
 static lsv_partial after_continuation(lsv_partial p, uint8_t byte) {
     const bool is_lead = p.phase >= LSV_LEAD_E0;
-    const lsv_phase next = !is_lead ? p.phase - 1 : p.phase < LSV_LEAD_F0 ? LSV_TAIL_1 : LSV_TAIL_2;
+    const lsv_char_phase next = !is_lead                ? p.phase - 1
+                                : p.phase < LSV_LEAD_F0 ? LSV_TAIL_1
+                                                        : LSV_TAIL_2;
     const uint32_t bits = lsv_blocks[next].bits;
     const uint32_t first = (p.first >> (bits + 6) << 6 | (byte & 0x3FU)) << bits;
     if (!lsv_utf8_continues(byte) || first < p.first ||
@@ -50,9 +52,9 @@ static lsv_partial after_digit(lsv_partial p, uint32_t digit) {
     case LSV_LOW_C_TO_F:
         return digit >= 0xC ? (lsv_partial){LSV_HEX_2, p.first + ((digit - 0xC) << 8)} : REFUSED;
     default: {
-        const lsv_phase next = p.phase == LSV_HEX_1    ? LSV_BETWEEN
-                               : p.phase == LSV_HIGH_1 ? LSV_LOW_BACKSLASH
-                                                       : p.phase - 1;
+        const lsv_char_phase next = p.phase == LSV_HEX_1    ? LSV_BETWEEN
+                                    : p.phase == LSV_HIGH_1 ? LSV_LOW_BACKSLASH
+                                                            : p.phase - 1;
         return (lsv_partial){next, p.first + (digit << lsv_blocks[next].bits)};
     }
     }

@@ -5,7 +5,7 @@
 #include "base/utf8.h"
 #include "grammar/pattern/dfa.h"
 
-typedef enum lsv_phase {
+typedef enum lsv_char_phase {
     LSV_BETWEEN, /* between characters */
     LSV_TAIL_1,
     LSV_TAIL_2,
@@ -26,7 +26,7 @@ typedef enum lsv_phase {
     LSV_LOW_U,
     LSV_LOW_D,
     LSV_LOW_C_TO_F
-} lsv_phase;
+} lsv_char_phase;
 
 /* A phase's block has so many bits, or else is always the one from `first` to `last`. In the former
  * case `first` is where some such block starts. */
@@ -58,11 +58,11 @@ static const struct lsv_block {
 
 /* The start of a character: its phase, and the first character of its block. */
 typedef struct lsv_partial {
-    lsv_phase phase;
+    lsv_char_phase phase;
     uint32_t first;
 } lsv_partial;
 
-static inline lsv_partial lsv_partial_at(lsv_phase next) {
+static inline lsv_partial lsv_partial_at(lsv_char_phase next) {
     return (lsv_partial){next, lsv_blocks[next].first};
 }
 
