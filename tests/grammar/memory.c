@@ -4,7 +4,7 @@
 static const char source[] =
     "root ::= value\n"
     "value ::= \"[\" (value (\",\" value){0,50})? \"]\" | word | !<think> | set\n"
-    "set ::= \"{\" @list(word: set? & name*) \"}\"\n"
+    "set ::= \"{\" @list(word: set? & distinct name*) \"}\"\n"
     "name ::= @string(!is(\"a\", \"b\") & search(\"c\"))\n"
     "word ::= \"'\" [^'é]{0,300} \"'\"\n";
 

@@ -1,4 +1,5 @@
 cmocka_tests += {
+  'grammar-distinct': {'sources': files('distinct.c', 'fixture.c')},
   'grammar-forced': {'sources': files('fixture.c', 'forced.c')},
   'grammar-forms': {'sources': files('fixture.c', 'forms.c')},
   'grammar-limits': {'sources': files('fixture.c', 'limits.c')},

@@ -57,6 +57,7 @@ static void random_source(rng *r, char *source, size_t size) {
         "\"{\" ws @list(comma: listed? & other*) \"}\"",
         "\"[\" ws (x ws (comma x ws){0,20})? \"]\"",
         "x y z",
+        "\"[\" @list(comma: distinct key* & distinct id*) \"]\" x",
         "(x | y | z) (\"a\" | \"\\\"\" | ws \":\")",
         "(x \"b\" | x \"é\" root | y)",
     };
@@ -66,6 +67,7 @@ static void random_source(rng *r, char *source, size_t size) {
     (void)snprintf(source, size,
                    "root ::= %s\nx ::= %s\ny ::= %s\nz ::= %s\n"
                    "ws ::= @text(match(\"[ \\\\n]*\") & length(0,2))\ncomma ::= \",\" ws\n"
+                   "key ::= @string(length(0,2)) ws\nid ::= @text(match(\"[01ab]+\"))\n"
                    "listed ::= \"\\\"a\\\"\" ws \":\" ws x ws\nother ::= y ws \":\" (z | root) ws",
                    roots[rng_below(r, COUNT(roots))], chosen[0], chosen[1], chosen[2]);
 }

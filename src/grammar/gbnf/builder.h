@@ -4,7 +4,6 @@
 #define LSV_GRAMMAR_GBNF_BUILDER_H
 
 #include "base/memory.h"
-#include "base/utf8.h"
 #include "grammar/gbnf/source.h"
 #include "grammar/parser/program.h"
 
@@ -94,13 +93,6 @@ static inline bool lsv_rule_is_defined(const lsv_rule *rule) {
 
 static inline bool lsv_rule_is_form(const lsv_rule *rule, const lsv_source *source) {
     return rule->name_length > 0 && source->text[rule->name_at] == '@';
-}
-
-/* The byte of a character that has `following` bytes after it. */
-static inline uint32_t lsv_byte_of_character(uint32_t code, size_t following) {
-    static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
-    const uint32_t bits = code >> 6 * following;
-    return following + 1 == lsv_utf8_length(code) ? leads[following] | bits : 0x80 | (bits & 0x3F);
 }
 
 /* For a program whose jumps are bypassed. It makes new ones. False if memory runs out. */

@@ -87,5 +87,6 @@ void lsv_program_free(lsv_program *program) {
     lsv_release(&program->allocator, program->terminals);
     lsv_release(&program->allocator, program->lists);
     lsv_release(&program->allocator, program->members);
+    lsv_release(&program->allocator, program->openers);
     lsv_release(&program->allocator, program);
 }

@@ -15,9 +15,22 @@ static lsv_status read_rule_name(lsv_builder *builder, const char *wanted, uint3
     return builder->status;
 }
 
+/* With no name after it, the word is a name itself. */
+static bool take_distinct(lsv_source *source) {
+    lsv_source ahead = *source;
+    if (!lsv_source_take_next(&ahead, "distinct") || lsv_source_name(&ahead) > 0)
+        return false;
+    const uint32_t end = ahead.at;
+    lsv_source_skip(&ahead, true);
+    if (lsv_source_name(&ahead) > 0)
+        source->at = end;
+    return source->at == end;
+}
+
 static lsv_status read_member(lsv_builder *builder, uint32_t group) {
     lsv_program *program = builder->program;
     lsv_member member = {.group = group, .min = 1, .max = 1};
+    member.is_distinct = take_distinct(&builder->source);
     LSV_TRY(read_rule_name(builder, "the name of a member's rule", &member.rule, &member.named_at));
     if (lsv_is_repetition(lsv_source_peek(&builder->source, 0)))
         LSV_TRY(lsv_source_repetition(&builder->source, true, &member.min, &member.max));
@@ -76,7 +89,7 @@ static lsv_status read_list_item(lsv_builder *builder, uint32_t at, lsv_fragment
 static lsv_status read_terminal_item(lsv_builder *builder, uint32_t at, lsv_encoding encoding,
                                      lsv_fragment *out) {
     lsv_program *program = builder->program;
-    lsv_terminal terminal = {.encoding = encoding};
+    lsv_terminal terminal = {.encoding = encoding, .plain = program->n_terminals};
     LSV_TRY(lsv_read_expression(builder, &terminal.expression));
     bool is_new;
     const uint32_t rule = name_form(builder, at, &is_new);
@@ -111,7 +124,7 @@ static lsv_status build_form(lsv_builder *builder, uint32_t index) {
     lsv_program *program = builder->program;
     const lsv_rule rule = program->rules[index];
     uint32_t start;
-    if (builder->source.text[rule.name_at + 1] == 'l') {
+    if (!lsv_rule_is_terminal(&rule, &builder->source)) {
         start = lsv_build_list(builder, rule.form);
     } else {
         lsv_terminal *terminal = &program->terminals[rule.form];
@@ -121,7 +134,7 @@ static lsv_status build_form(lsv_builder *builder, uint32_t index) {
         const uint32_t tag = LSV_SHARED_TERMINAL;
         terminal->name = lsv_shared_name_of(program->shared, &tag, sizeof tag,
                                             builder->source.text + rule.name_at, rule.name_length);
-        start = lsv_build_op(
+        start = terminal->op = lsv_build_op(
             builder, (lsv_op){.kind = LSV_OP_TERMINAL, .next = LSV_THE_RETURN, .form = rule.form});
     }
     program->rules[index].start = start;
@@ -130,16 +143,22 @@ static lsv_status build_form(lsv_builder *builder, uint32_t index) {
     return builder->status;
 }
 
-lsv_status lsv_build_forms(lsv_builder *builder) {
+static lsv_status build_called(lsv_builder *builder, bool terminals) {
     const lsv_program *program = builder->program;
-    if (program->n_terminals + program->n_lists == 0)
-        return LSV_OK;
     for (uint32_t i = 0, n_ops = program->n_ops; i < n_ops; i++) {
         if (program->ops[i].kind != LSV_OP_CALL)
             continue;
         const lsv_rule *rule = &program->rules[program->ops[i].rule];
-        if (lsv_rule_is_form(rule, &builder->source) && !lsv_rule_is_defined(rule))
+        if (!lsv_rule_is_defined(rule) && lsv_rule_is_form(rule, &builder->source) &&
+            lsv_rule_is_terminal(rule, &builder->source) == terminals)
             LSV_TRY(build_form(builder, program->ops[i].rule));
     }
     return LSV_OK;
+}
+
+/* Terminals come first, since a distinct member needs its own. */
+lsv_status lsv_build_forms(lsv_builder *builder) {
+    if (builder->program->n_terminals > 0)
+        LSV_TRY(build_called(builder, true));
+    return builder->program->n_lists > 0 ? build_called(builder, false) : LSV_OK;
 }

@@ -64,7 +64,7 @@ static void find_byte_classes(lsv_program *program) {
     }
     for (uint32_t i = 0; i < program->n_terminals; i++) {
         const lsv_terminal *terminal = &program->terminals[i];
-        if (terminal->language)
+        if (terminal->language && !terminal->is_distinct)
             lsv_language_mark_classes(terminal->language, terminal->encoding, starts_class);
     }
     for (int byte = 0, first = 0; byte < 256; byte++) {
@@ -280,5 +280,5 @@ lsv_status lsv_link(lsv_builder *builder) {
     LSV_TRY(check_members(program, source));
     bypass_aliases(program);
     program->width = estimate_width(program);
-    return LSV_OK;
+    return program->has_distinct ? lsv_find_openers(program, source->error) : LSV_OK;
 }

@@ -73,30 +73,37 @@ static uint32_t add_either(lister *l, uint32_t option, uint32_t options) {
                         (lsv_op){.kind = LSV_OP_FORK, .next = option, .other = options});
 }
 
-/* The rule for what follows a member's literal. It bears the member's name, for messages. */
-static uint32_t rest_of(lsv_builder *builder, uint32_t rule, uint32_t op) {
+/* The rule for what is left of a member from `op` on. It bears the member's name, for messages. */
+static uint32_t rest_of(lsv_builder *builder, uint32_t rule, uint32_t op, bool after_terminal) {
     lsv_program *program = builder->program;
     if (!lsv_rule_is_defined(&program->rules[rule]) || program->rules[rule].start == op)
         return rule;
-    if (program->rules[rule].rest == 0) {
+    if (program->rules[rule].rests[after_terminal] == 0) {
         lsv_rule rest = program->rules[rule];
         rest.start = op;
         const uint32_t added = lsv_build_add_rule(builder, rest);
-        program->rules[rule].rest = added;
+        program->rules[rule].rests[after_terminal] = added;
     }
-    return program->rules[rule].rest;
+    return program->rules[rule].rests[after_terminal];
 }
 
 /* A member's bit is its place in the trie's order, which makes every branch a range of bits. */
 static uint32_t add_member(lister *l, uint32_t bit) {
+    const lsv_program *program = l->builder->program;
     const leaf ended = l->leaves[bit];
-    lsv_member *member = &l->builder->program->members[ended.member];
-    const uint32_t rest = rest_of(l->builder, member->rule, ended.op);
-    const uint32_t call = add_call(l, rest, member->named_at, l->after);
+    lsv_member *member = &program->members[ended.member];
+    const bool is_distinct =
+        member->is_distinct && lsv_rule_is_defined(&program->rules[member->rule]);
+    const uint32_t rest =
+        rest_of(l->builder, member->rule, is_distinct ? program->ops[ended.op].next : ended.op,
+                is_distinct);
+    uint32_t body = add_call(l, rest, member->named_at, l->after);
+    if (is_distinct)
+        body = lsv_build_distinct(l->builder, member, ended.op, body);
     member->bit = bit;
     member->take = lsv_build_op(
         l->builder,
-        (lsv_op){.kind = LSV_OP_TAKE, .next = call, .form = l->list, .member = ended.member});
+        (lsv_op){.kind = LSV_OP_TAKE, .next = body, .form = l->list, .member = ended.member});
     return add_guard(l, bit, bit + 1, member->take);
 }
 

@@ -1,6 +1,7 @@
 lsv_sources += files(
   'builder.c',
   'compile.c',
+  'distinct_members.c',
   'expressions.c',
   'factor.c',
   'forms.c',

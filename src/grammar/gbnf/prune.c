@@ -85,7 +85,7 @@ static void enrol_op(pruner *p, uint32_t index) {
         break;
     case LSV_OP_TERMINAL:
         if (!lsv_language_is_empty(program->terminals[op->form].language))
-            make_live(p, index);
+            wait_on(p, index, op->next);
         break;
     case LSV_OP_FORK:
         wait_on(p, index, op->next);
@@ -173,7 +173,7 @@ static uint32_t next_cause(const pruner *p, uint32_t index) {
     if (op->kind == LSV_OP_CALL && !is_live(p, gate_of(program, op->rule)))
         return gate_of(program, op->rule);
     if (op->kind != LSV_OP_LIST)
-        return op->kind == LSV_OP_TERMINAL ? 0 : op->next;
+        return is_live(p, op->next) ? 0 : op->next;
     const lsv_list *list = &program->lists[op->form];
     for (uint32_t i = 0; i < list->n_members; i++) {
         const lsv_member *member = &program->members[list->first_member + i];

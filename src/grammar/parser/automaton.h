@@ -34,9 +34,11 @@ lsv_status lsv_automaton_read_byte(lsv_automaton *automaton, lsv_ref from, uint8
 /* The same for some bytes, which need not leave a state behind for each. */
 lsv_status lsv_automaton_read_text(lsv_automaton *automaton, lsv_ref from, const char *text,
                                    size_t length, lsv_ref *out);
-/* Steps the token terminals of `from`, and joins the parses of `also`, which may be dead. */
+/* The same for a token, less the first `trim` bytes of its text. The end leaves a state alone. */
 lsv_status lsv_automaton_read_token(lsv_automaton *automaton, lsv_ref from, lsv_token token,
-                                    lsv_ref also, lsv_ref *out);
+                                    size_t trim, lsv_ref *out);
+
+#define LSV_NO_TEXT SIZE_MAX /* as a trim: only a token terminal may match */
 
 /* Makes a set that holds every byte that a state can read. */
 void lsv_automaton_next_bytes(const lsv_automaton *automaton, lsv_ref ref, uint32_t *bytes);
@@ -49,8 +51,13 @@ lsv_status lsv_automaton_import(lsv_automaton *automaton, const lsv_store *store
 /* The state of an item in a terminal, if that terminal were the whole grammar. */
 lsv_status lsv_automaton_isolate(lsv_automaton *automaton, lsv_parse_item item, lsv_ref *out);
 
-/* The state after a return to the callers in `frame`. */
-lsv_status lsv_automaton_return(lsv_automaton *automaton, lsv_ref frame, lsv_ref *out);
+/* The state that follows an item's terminal. */
+lsv_status lsv_automaton_leave(lsv_automaton *automaton, lsv_parse_item item, lsv_ref *out);
+
+/* A sequence's is. The cache's is right only for one token, and knows no distinct texts. */
+static inline bool lsv_automaton_is_exact(const lsv_automaton *automaton) {
+    return automaton->horizon == LSV_UNBOUNDED;
+}
 
 static inline const lsv_terminal *lsv_item_terminal(const lsv_program *program,
                                                     lsv_parse_item item) {

@@ -172,10 +172,10 @@ static lsv_status import_root(lsv_cache *cache, lsv_root root, lsv_ref *out) {
         return root.which ? lsv_automaton_import(automaton, sequence, root.state, root.which, out)
                           : LSV_OK;
     }
-    const lsv_parse_item item = lsv_cache_item(cache, root.state, root.which);
-    if (root.kind == LSV_ROOT_ALONE)
-        return lsv_automaton_isolate(automaton, item, out);
-    return lsv_automaton_return(automaton, lsv_record_at(sequence, item.frame)->import.ref, out);
+    lsv_parse_item item = lsv_cache_item(cache, root.state, root.which);
+    item.frame = lsv_record_at(sequence, item.frame)->import.ref;
+    return root.kind == LSV_ROOT_ALONE ? lsv_automaton_isolate(automaton, item, out)
+                                       : lsv_automaton_leave(automaton, item, out);
 }
 
 lsv_status lsv_cache_start(lsv_cache *cache, lsv_root root) {

@@ -91,6 +91,14 @@ static inline const uint32_t *lsv_cache_next_bytes(const lsv_cache *cache, lsv_r
            cache->automaton.program->n_classes;
 }
 
+/* Any token below a node spells the way to it. */
+static inline const char *lsv_cache_text_through(const lsv_cache *cache,
+                                                 const lsv_trie_node *node) {
+    while (node->token == cache->slices->no_token)
+        node++;
+    return lsv_vocab_piece(cache->automaton.program->vocab, node->token, NULL);
+}
+
 enum {
     LSV_UNPROVEN = -1
 };
@@ -99,7 +107,11 @@ enum {
  * n characters. Texts over `longest` do not count. Gives LSV_UNPROVEN when in doubt. */
 int lsv_cache_prove(lsv_cache *cache, lsv_shape shape, uint32_t longest);
 
-/* The mask of the sequence's `state`. */
+/* The mask of the sequence's `state`, if no distinct text had been used. */
 lsv_status lsv_cache_mask(lsv_cache *cache, lsv_ref state, const uint32_t **mask);
+
+/* Puts that mask right, straight afterwards, for a program with distinct members. */
+lsv_status lsv_cache_bar_repeats(lsv_cache *cache, lsv_automaton *sequence, lsv_ref state,
+                                 const uint32_t **mask);
 
 #endif

@@ -1,10 +1,13 @@
 lsv_sources += files(
   'automaton.c',
   'cache.c',
+  'closure.c',
+  'distinct.c',
   'forced_text.c',
   'mask.c',
   'parser.c',
   'proof.c',
+  'repeats.c',
   'sharing.c',
   'store.c',
   'tally.c',

@@ -1,6 +1,5 @@
 #include "grammar/parser/parser.h"
 
-#include "base/mask.h"
 #include "base/memory.h"
 #include "grammar/parser/cache.h"
 #include "grammar/parser/forced_text.h"
@@ -9,7 +8,8 @@
 
 enum {
     FIRST_STORE_BYTES = 16 << 10,
-    SPARE_ITEMS = 512
+    SPARE_ITEMS = 512,
+    TRIAL_BYTES = 64 << 10 /* of parse states, for a token that may repeat a distinct text */
 };
 
 typedef struct step {
@@ -68,6 +68,8 @@ static lsv_status reserve_steps(lsv_parser *parser, size_t n_tokens) {
 
 /* Takes now what the mask of `state` will need, so that sampling does not allocate. */
 static lsv_status prepare_for_mask(lsv_parser *parser, lsv_ref state) {
+    if (parser->sequence.program->has_distinct)
+        LSV_TRY(lsv_store_make_room(&parser->sequence.store, TRIAL_BYTES));
     const lsv_record *record = lsv_record_at(&parser->sequence.store, state);
     LSV_TRY(lsv_worklist_reserve(&parser->list, (size_t)8 * record->n_items));
     return lsv_cache_keep_up(&parser->cache, record->height);
@@ -125,29 +127,10 @@ lsv_status lsv_parser_set_cache(lsv_parser *parser, size_t cache_bytes, lsv_erro
 
 lsv_status lsv_parser_mask(lsv_parser *parser, const uint32_t **mask, lsv_error *error) {
     parser->list.work = 0;
-    return explain(parser, lsv_cache_mask(&parser->cache, current(parser), mask), error);
-}
-
-#define NO_TEXT SIZE_MAX /* as a trim: only a token terminal may match */
-
-/* The state after a token, or LSV_DEAD. This never uses the cache. */
-static lsv_status read_token(lsv_parser *parser, lsv_token token, size_t trim, lsv_ref *out) {
-    lsv_automaton *sequence = &parser->sequence;
-    const lsv_vocab *vocab = sequence->program->vocab;
-    const char *text = lsv_vocab_piece(vocab, token, NULL);
-    const size_t length = strlen(text);
-    const bool is_eog = lsv_vocab_is_eog(vocab, token);
-    *out = current(parser);
-    if (is_eog ? !lsv_parser_is_complete(parser) : length == 0 || trim == NO_TEXT)
-        *out = LSV_DEAD;
-    if (is_eog || length == 0)
-        return LSV_OK;
-
-    if (trim < length)
-        LSV_TRY(lsv_automaton_read_text(sequence, *out, text + trim, length - trim, out));
-    if (!lsv_mask_has(parser->cache.slices->whole, token))
-        return LSV_OK;
-    return lsv_automaton_read_token(sequence, current(parser), token, *out, out);
+    lsv_status status = lsv_cache_mask(&parser->cache, current(parser), mask);
+    if (status == LSV_OK && parser->sequence.program->has_distinct)
+        status = lsv_cache_bar_repeats(&parser->cache, &parser->sequence, current(parser), mask);
+    return explain(parser, status, error);
 }
 
 static lsv_status refuse(const lsv_parser *parser, lsv_token token, lsv_error *error) {
@@ -166,7 +149,9 @@ static lsv_status refuse(const lsv_parser *parser, lsv_token token, lsv_error *e
 static lsv_status push_step(lsv_parser *parser, lsv_token token, size_t trim, lsv_error *error) {
     lsv_ref state;
     parser->list.work = 0;
-    LSV_TRY(explain(parser, read_token(parser, token, trim, &state), error));
+    LSV_TRY(explain(
+        parser, lsv_automaton_read_token(&parser->sequence, current(parser), token, trim, &state),
+        error));
     if (state == LSV_DEAD)
         return refuse(parser, token, error);
     LSV_TRY(explain(parser, reserve_steps(parser, parser->n_tokens + 1), error));
@@ -184,12 +169,12 @@ static lsv_status take_token(lsv_parser *parser, lsv_token token, size_t trim, l
 
 lsv_status lsv_parser_accept_trimmed(lsv_parser *parser, lsv_token token, size_t trim,
                                      lsv_error *error) {
-    return take_token(parser, token, trim < NO_TEXT ? trim : NO_TEXT - 1, error);
+    return take_token(parser, token, trim < LSV_NO_TEXT ? trim : LSV_NO_TEXT - 1, error);
 }
 
 lsv_status lsv_parser_accept(lsv_parser *parser, lsv_token token, lsv_error *error) {
     const bool is_barred = lsv_program_bars(parser->sequence.program, token);
-    return take_token(parser, token, is_barred ? NO_TEXT : 0, error);
+    return take_token(parser, token, is_barred ? LSV_NO_TEXT : 0, error);
 }
 
 lsv_status lsv_parser_forced_text(lsv_parser *parser, lsv_forced_text *forced, lsv_error *error) {

@@ -2,6 +2,7 @@
 #ifndef LSV_GRAMMAR_PARSER_PROGRAM_H
 #define LSV_GRAMMAR_PARSER_PROGRAM_H
 
+#include "base/utf8.h"
 #include "grammar/parser/parser.h"
 #include "grammar/pattern/language.h"
 #include "vocab/shared.h"
@@ -30,7 +31,7 @@ typedef enum lsv_op_kind {
     LSV_OP_CALL,   /* matches `rule`, then goes to `next` */
     LSV_OP_REPEAT, /* starts a counted rule: runs the body at `next` once more, or returns */
     LSV_OP_RETURN,
-    LSV_OP_TERMINAL, /* is a whole rule: matches the language of terminal `form` */
+    LSV_OP_TERMINAL, /* matches terminal `form`, then goes to `next` */
     LSV_OP_LIST,     /* starts a rule: puts the first tally of list `form` in place of the frame */
     LSV_OP_GUARD,    /* goes to `next` if the tally has any of these bits open */
     LSV_OP_TAKE      /* counts `member` in the tally */
@@ -87,16 +88,20 @@ typedef struct lsv_rule {
     uint32_t first_op;    /* the operations of its definition; none until it has one */
     uint32_t end_op;
     uint32_t defined_at;
-    uint32_t form; /* its terminal or its list, if its name starts with @ */
-    uint32_t rest; /* the rule for what follows its first literal, once a list has needed it */
+    uint32_t form;     /* its terminal or its list, if its name starts with @ */
+    uint32_t rests[2]; /* the rules for what follows its first literal, and a terminal after that */
 } lsv_rule;
 
-/* A @text, or the inside of a @string. */
+/* A @text, or the inside of a @string. It is a whole rule, unless it is a distinct member's copy of
+ * one, which its list reads directly, with a tally for its frame. */
 typedef struct lsv_terminal {
     const lsv_language *language; /* null if nothing calls it */
     lsv_encoding encoding;
     lsv_shared_name name;
     lsv_expression expression;
+    uint32_t op;
+    uint32_t plain; /* the terminal that it is a copy of, or itself */
+    bool is_distinct;
 } lsv_terminal;
 
 typedef struct lsv_member {
@@ -112,6 +117,7 @@ typedef struct lsv_member {
     uint32_t rule;
     uint32_t named_at;
     uint32_t take; /* its operation */
+    bool is_distinct;
 } lsv_member;
 
 typedef struct lsv_list {
@@ -156,6 +162,7 @@ struct lsv_program {
     uint32_t n_rules;
 
     bool has_forms;
+    bool has_distinct;
     lsv_languages *languages;
     lsv_terminal *terminals;
     lsv_list *lists;
@@ -164,6 +171,8 @@ struct lsv_program {
     uint32_t n_lists;
     uint32_t n_members;
     uint32_t most_tally_words;
+    lsv_token *openers; /* those in which a distinct text can start after the first byte */
+    uint32_t n_openers;
     uint32_t width; /* the items that a parser has room for from the start */
 
     /* The tokens that match only token terminals: a part of a mask, from `first_barred_word` on. */
@@ -176,6 +185,13 @@ struct lsv_program {
     uint8_t class_of[256];
     uint8_t last_in_class[256]; /* by byte */
 };
+
+/* The byte of a character that has `following` bytes after it. */
+static inline uint32_t lsv_byte_of_character(uint32_t code, size_t following) {
+    static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
+    const uint32_t bits = code >> 6 * following;
+    return following + 1 == lsv_utf8_length(code) ? leads[following] | bits : 0x80 | (bits & 0x3F);
+}
 
 static inline bool lsv_program_bars(const lsv_program *program, lsv_token token) {
     const uint32_t word = (uint32_t)token / 32 - program->first_barred_word;

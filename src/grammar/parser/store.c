@@ -142,7 +142,7 @@ lsv_ref lsv_store_find(const lsv_store *store, lsv_record_key key) {
     return ref;
 }
 
-static lsv_status make_room(lsv_store *store, size_t size) {
+lsv_status lsv_store_make_room(lsv_store *store, size_t size) {
     size_t bytes = store->bytes;
     while (room_in(bytes) - store->used < size) {
         if (bytes >= store->max_bytes)
@@ -166,7 +166,7 @@ lsv_status lsv_store_add(lsv_store *store, lsv_record_key key, size_t n_words, l
     const size_t item_bytes = key.n_items * sizeof(lsv_parse_item);
     const size_t size =
         sizeof(lsv_record) + (n_words + n_words % 2) * sizeof(uint32_t) + item_bytes;
-    LSV_TRY(make_room(store, size));
+    LSV_TRY(lsv_store_make_room(store, size));
     if (store->n_records >= store->n_buckets &&
         (size_t)2 * store->n_buckets <= max_buckets(store->bytes))
         rehash(store, 2 * store->n_buckets);
@@ -186,5 +186,13 @@ lsv_status lsv_store_add(lsv_store *store, lsv_record_key key, size_t n_words, l
     store->used += (uint32_t)size;
     store->n_records++;
     enter(store, *out);
+    return LSV_OK;
+}
+
+lsv_status lsv_store_keep(lsv_store *store, lsv_record_key key, lsv_ref *out) {
+    const lsv_ref found = lsv_store_find(store, key);
+    if (found == LSV_NO_REF)
+        return lsv_store_add(store, key, key.n_words, out);
+    *out = found;
     return LSV_OK;
 }

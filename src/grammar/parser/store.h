@@ -37,6 +37,7 @@ typedef enum lsv_record_kind {
     LSV_RECORD_TALLY, /* a list's frame: words, and one item that returns to the list's callers */
     LSV_RECORD_STATE,
     LSV_RECORD_KERNEL, /* the items just after some input, which decide the state that follows */
+    LSV_RECORD_TEXT,   /* a distinct text, or a mark on one */
     LSV_RECORD_DATA    /* has no items, and cannot be looked up */
 } lsv_record_kind;
 
@@ -129,5 +130,11 @@ lsv_ref lsv_store_find(const lsv_store *store, lsv_record_key key);
 /* Adds a record whose words are not set, unless the key has them. LSV_ERROR_BUFFER means that the
  * store is full. */
 lsv_status lsv_store_add(lsv_store *store, lsv_record_key key, size_t n_words, lsv_ref *out);
+
+/* Finds a record that has no words but its key's, or else adds it. */
+lsv_status lsv_store_keep(lsv_store *store, lsv_record_key key, lsv_ref *out);
+
+/* Grows, if need be, to leave `size` bytes free. */
+lsv_status lsv_store_make_room(lsv_store *store, size_t size);
 
 #endif

@@ -17,20 +17,13 @@ void lsv_walk_clear(lsv_cache *cache) {
     cache->masked = LSV_NO_REF;
 }
 
-/* Any token below a node spells the way to it. */
-static const char *text_through(const lsv_cache *cache, const lsv_trie_node *node) {
-    while (node->token == cache->slices->no_token)
-        node++;
-    return lsv_vocab_piece(cache->automaton.program->vocab, node->token, NULL);
-}
-
 static lsv_status step_into(const walker *w, const lsv_trie_node *node) {
     lsv_cache *cache = w->cache;
     lsv_ref *from = &cache->path[node->depth];
     const lsv_status status = lsv_cache_next(cache, *from, node->byte, from + 1);
     if (status != LSV_ERROR_BUFFER)
         return status;
-    return lsv_cache_restart(cache, w->root, w->root_depth, text_through(cache, node),
+    return lsv_cache_restart(cache, w->root, w->root_depth, lsv_cache_text_through(cache, node),
                              node->depth + 1U);
 }
 
@@ -187,8 +180,8 @@ lsv_status lsv_walk_exits(lsv_cache *cache, lsv_root root, const lsv_exit *exits
         const lsv_trie_node *node = &nodes[at.node];
         if (item && (i == 0 || at.first_byte != exits[i - 1].first_byte))
             is_sure = ends_anywhere_after(terminal, lsv_item_cursor(*item), (uint8_t)at.first_byte);
-        if (!is_sure &&
-            !ends_after(terminal, lsv_item_cursor(*item), text_through(cache, node), node->depth))
+        if (!is_sure && !ends_after(terminal, lsv_item_cursor(*item),
+                                    lsv_cache_text_through(cache, node), node->depth))
             continue;
         cache->path[node->depth] = cache->path[w.root_depth];
         w.root_depth = node->depth;

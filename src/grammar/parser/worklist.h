@@ -13,7 +13,8 @@ typedef struct lsv_queued {
 typedef struct lsv_worklist {
     const lsv_allocator *allocator;
     lsv_status status;
-    size_t work; /* the caller zeroes it; LSV_ERROR_LIMIT past LSV_MAX_WORK */
+    size_t work;       /* the caller zeroes it; LSV_ERROR_LIMIT past LSV_MAX_WORK */
+    size_t n_refusals; /* of distinct texts; the caller zeroes it too */
     size_t capacity;
     lsv_parse_item *met; /* in order of arrival */
     size_t n_met;
