@@ -14,7 +14,8 @@
 /* ---- The vocabulary ---- */
 
 /* Copies the pieces and end tokens, and uses the model's tokenizer, so the model must outlive the
- * result. Special tokens keep their text, as they do in llama.cpp's grammars. */
+ * result. Special tokens keep their pieces, as they do in llama.cpp's grammars. Those that
+ * llama.cpp leaves out of a reply's text are marked as control tokens. */
 static inline lsv_status lsv_llama_vocab_new(const struct llama_vocab *source, lsv_vocab **out);
 
 /* ---- The sampler ---- */
@@ -73,21 +74,32 @@ static inline lsv_status lsv_llama_copy_pieces_(const struct llama_vocab *source
     return status;
 }
 
-static inline lsv_status lsv_llama_copy_ends_(const struct llama_vocab *source, lsv_vocab *vocab) {
+/* llama_token_to_piece gives these no text unless it is asked for special tokens. */
+static inline bool lsv_llama_is_control_(const struct llama_vocab *source, llama_token token) {
+    const int silent = LLAMA_TOKEN_ATTR_CONTROL | LLAMA_TOKEN_ATTR_UNKNOWN;
+    return (llama_vocab_get_attr(source, token) & silent) != 0;
+}
+
+static inline lsv_status
+lsv_llama_copy_set_(const struct llama_vocab *source,
+                    bool (*is_member)(const struct llama_vocab *, llama_token),
+                    lsv_status (*set)(lsv_vocab *, const lsv_token *, size_t), lsv_vocab *vocab) {
     const int32_t n = lsv_vocab_size(vocab);
-    lsv_token *const ends = (lsv_token *)calloc((size_t)n, sizeof *ends);
-    if (!ends)
+    lsv_token *const members = (lsv_token *)calloc((size_t)n, sizeof *members);
+    if (!members)
         return LSV_ERROR_MEMORY;
-    size_t n_ends = 0;
+    size_t n_members = 0;
     for (lsv_token token = 0; token < n; token++)
-        if (llama_vocab_is_eog(source, token))
-            ends[n_ends++] = token;
-    const lsv_status status = lsv_vocab_set_eog(vocab, ends, n_ends);
-    free(ends);
+        if (is_member(source, token))
+            members[n_members++] = token;
+    const lsv_status status = set(vocab, members, n_members);
+    free(members);
     return status;
 }
 
 static inline lsv_status lsv_llama_vocab_new(const struct llama_vocab *source, lsv_vocab **out) {
+    if (out)
+        *out = NULL;
     if (!source || !out)
         return LSV_ERROR_NULL;
     const int32_t n = llama_vocab_n_tokens(source);
@@ -104,7 +116,9 @@ static inline lsv_status lsv_llama_vocab_new(const struct llama_vocab *source, l
     free(lengths);
 
     if (status == LSV_OK)
-        status = lsv_llama_copy_ends_(source, vocab);
+        status = lsv_llama_copy_set_(source, llama_vocab_is_eog, lsv_vocab_set_eog, vocab);
+    if (status == LSV_OK)
+        status = lsv_llama_copy_set_(source, lsv_llama_is_control_, lsv_vocab_set_control, vocab);
     if (status == LSV_OK)
         status = lsv_vocab_set_tokenizer(vocab, lsv_llama_tokenize_, (void *)source);
     if (status == LSV_OK)
@@ -250,6 +264,8 @@ static inline struct llama_sampler_i *lsv_llama_interface_(void) {
 #endif
 
 static inline lsv_status lsv_llama_sampler_new(lsv_chain *chain, struct llama_sampler **out) {
+    if (out)
+        *out = NULL;
     if (!chain || !out)
         return LSV_ERROR_NULL;
     /* One block holds the state and then its two arrays. */

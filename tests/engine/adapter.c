@@ -185,8 +185,8 @@ static void a_clone_without_memory_is_null(void **state) {
 
 static void other_samplers_and_nulls_are_refused(void **state) {
     (void)state;
-    struct llama_sampler *other = llama_sampler_init_top_k(3), *sampler = NULL;
-    lsv_vocab *vocab = NULL;
+    struct llama_sampler *other = llama_sampler_init_top_k(3), *sampler = other;
+    lsv_vocab *vocab = (lsv_vocab *)other;
     assert_null(lsv_llama_sampler_chain(other));
     assert_null(lsv_llama_sampler_chain(NULL));
     assert_fails(lsv_llama_sampler_status(other), LSV_ERROR_ARGUMENT,
@@ -195,6 +195,8 @@ static void other_samplers_and_nulls_are_refused(void **state) {
     lsv_llama_sampler_clear_error(other);
     assert_status(lsv_llama_sampler_new(NULL, &sampler), LSV_ERROR_NULL);
     assert_status(lsv_llama_vocab_new(NULL, &vocab), LSV_ERROR_NULL);
+    assert_null(sampler);
+    assert_null(vocab);
     llama_sampler_free(other);
 }
 

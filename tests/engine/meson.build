@@ -2,7 +2,10 @@ if not llama_dep.found()
   subdir_done()
 endif
 
-cmocka_tests += {'llama-adapter': {'sources': files('adapter.c'), 'dependencies': llama_dep}}
+cmocka_tests += {
+  'llama-adapter': {'sources': files('adapter.c'), 'dependencies': llama_dep},
+  'llama-vocab': {'sources': files('vocab.c'), 'dependencies': [llama_dep, gguf_vocabs_dep]},
+}
 
 # The adapter compiles alone as C99 and as C++11.
 adapter_standards = {'c': 'c_std=c99'}
