@@ -89,10 +89,10 @@ static bool covers_items(lsv_compiler *c, const lsv_case *wide, const lsv_case *
 
 /* The wide case must also declare what the narrow one does, or closed objects would lose keys. */
 static bool covers_members(lsv_compiler *c, const lsv_case *wide, const lsv_case *narrow) {
-    const lsv_member *w = wide->members;
+    const lsv_case_member *w = wide->members;
     size_t n_left = wide->n_members;
     for (size_t i = 0; i < narrow->n_members && n_left <= narrow->n_members - i; i++) {
-        const lsv_member *n = &narrow->members[i];
+        const lsv_case_member *n = &narrow->members[i];
         c->rules->work++;
         if (n_left == 0 || w->key != n->key) {
             if (n->mention != LSV_MENTION_TESTED)

@@ -10,7 +10,7 @@
     "it makes more than 1,024 alternatives. Tags or closed objects make fewer"
 
 /* A key that the schema names, or else a class of those that it does not, or an item of a set. */
-typedef struct lsv_member {
+typedef struct lsv_case_member {
     lsv_term *key; /* a string, or for a class a test of strings */
     lsv_term *value;
     lsv_term *witness; /* of a class: the object's last key is of it, with this value; or null */
@@ -18,14 +18,14 @@ typedef struct lsv_member {
     uint32_t within;   /* of a class: a bit for each negated test whose keys include it */
     uint8_t mention;
     bool is_required;
-} lsv_member;
+} lsv_case_member;
 
 /* A state of the automaton that counts an array's items for "contains". */
-typedef struct lsv_tally {
+typedef struct lsv_case_tally {
     lsv_pointers items, nexts; /* an edge is a term, and the state that it leads to */
     uint32_t rule, stamp;
     bool may_end;
-} lsv_tally;
+} lsv_case_tally;
 
 typedef struct lsv_case {
     lsv_json_type type;
@@ -44,7 +44,7 @@ typedef struct lsv_case {
     lsv_term *constant; /* the items, if the array is a constant */
 
     /* Objects. Each member's value already has every test of keys that applies to it. */
-    lsv_member *members; /* sorted by their keys' ids */
+    lsv_case_member *members; /* sorted by their keys' ids */
     size_t n_members;
     bool is_sealed;  /* it is known that there can be no other key */
     bool lists_keys; /* the schema declares keys, */
@@ -52,20 +52,20 @@ typedef struct lsv_case {
 
     /* Once settled, an object's tests have become `others`. An array's have become `others` too,
      * if it is a set, or else `tallies`, which start with the first. */
-    lsv_member *others;
+    lsv_case_member *others;
     size_t n_others;
     lsv_pointers tallies;
     bool is_set;
 } lsv_case;
 
 /* Where a term's keys fall among those of the terms around it. */
-typedef struct lsv_order {
+typedef struct lsv_case_order {
     double first, span;
-} lsv_order;
+} lsv_case_order;
 
-static inline lsv_order lsv_order_part(lsv_order whole, size_t i, size_t n) {
+static inline lsv_case_order lsv_order_part(lsv_case_order whole, size_t i, size_t n) {
     const double span = whole.span / (double)n;
-    return (lsv_order){whole.first + span * (double)i, span};
+    return (lsv_case_order){whole.first + span * (double)i, span};
 }
 
 /* ---- expand.c ---- */
@@ -101,8 +101,8 @@ void lsv_scalar_apply(lsv_compiler *c, lsv_case *in, lsv_term *test, bool negate
                       lsv_pointers *out);
 void lsv_array_apply(lsv_compiler *c, lsv_case *in, lsv_term *test, bool negated,
                      lsv_pointers *out);
-void lsv_object_apply(lsv_compiler *c, lsv_case *in, lsv_term *test, bool negated, lsv_order order,
-                      lsv_pointers *out);
+void lsv_object_apply(lsv_compiler *c, lsv_case *in, lsv_term *test, bool negated,
+                      lsv_case_order order, lsv_pointers *out);
 
 /* Whether a string or number passes any term, or its negation. */
 bool lsv_passes(lsv_compiler *c, lsv_term *value, lsv_term *term, bool negated);
@@ -122,8 +122,8 @@ bool lsv_scalar_exists(lsv_compiler *c, const lsv_case *one);
 bool lsv_object_clashes(lsv_compiler *c, const lsv_case *in, lsv_term *term);
 
 /* Adds members, or narrows those that are there. */
-lsv_case *lsv_object_add(lsv_compiler *c, lsv_case *in, const lsv_member *members, size_t n);
-lsv_member *lsv_object_find(const lsv_case *one, const lsv_term *key);
+lsv_case *lsv_object_add(lsv_compiler *c, lsv_case *in, const lsv_case_member *members, size_t n);
+lsv_case_member *lsv_object_find(const lsv_case *one, const lsv_term *key);
 
 /* ---- Settling: what can be done only when all of a value's tests are known ---- */
 

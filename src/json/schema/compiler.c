@@ -17,8 +17,8 @@ typedef union grain {
     double real;
 } grain;
 
-struct lsv_arena_block {
-    struct lsv_arena_block *previous;
+struct lsv_compiler_block {
+    struct lsv_compiler_block *previous;
     size_t used, capacity;
     grain grains[];
 };
@@ -27,7 +27,7 @@ void lsv_compiler_free(lsv_compiler *c) {
     for (size_t i = 0; i < c->probes.n; i++)
         lsv_grammar_free(c->probes.at[i]);
     while (c->block) {
-        struct lsv_arena_block *previous = c->block->previous;
+        struct lsv_compiler_block *previous = c->block->previous;
         free(c->block);
         c->block = previous;
     }
@@ -50,12 +50,12 @@ static bool add_block(lsv_compiler *c, size_t n_grains) {
         lsv_refuse(c, c->site, LSV_ERROR_LIMIT, "compiling it takes more than 40 MB");
         return false;
     }
-    struct lsv_arena_block *block = malloc(sizeof *block + bytes);
+    struct lsv_compiler_block *block = malloc(sizeof *block + bytes);
     if (!block) {
         lsv_rules_fail(c->rules, LSV_ERROR_MEMORY, "out of memory");
         return false;
     }
-    *block = (struct lsv_arena_block){c->block, 0, bytes / sizeof(grain)};
+    *block = (struct lsv_compiler_block){c->block, 0, bytes / sizeof(grain)};
     c->block = block;
     c->n_bytes += bytes;
     return true;

@@ -38,7 +38,7 @@ typedef struct lsv_compiler {
     const char *label;
     bool closed;
 
-    struct lsv_arena_block *block; /* all memory is freed at the end */
+    struct lsv_compiler_block *block; /* all memory is freed at the end */
     size_t n_bytes;
 
     lsv_term **buckets;

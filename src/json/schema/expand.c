@@ -16,7 +16,7 @@ enum {
 typedef struct literal {
     lsv_term *term;
     bool negated;
-    lsv_order order;
+    lsv_case_order order;
 } literal;
 
 static literal part_of(literal whole, size_t i) {

@@ -35,14 +35,14 @@ static bool has_value(lsv_compiler *c, lsv_term *term, int depth);
 static bool can_end(lsv_compiler *c, const lsv_case *one, int depth) {
     const uint32_t stamp = ++c->stamp;
     for (size_t i = 0; i < one->tallies.n; i++) {
-        const lsv_tally *tally = one->tallies.at[i];
+        const lsv_case_tally *tally = one->tallies.at[i];
         if (i > 0 && tally->stamp < stamp)
             continue;
         if (tally->may_end)
             return true;
         for (size_t j = 0; j < tally->nexts.n; j++)
             if (has_value(c, tally->items.at[j], depth))
-                ((lsv_tally *)tally->nexts.at[j])->stamp = c->stamp;
+                ((lsv_case_tally *)tally->nexts.at[j])->stamp = c->stamp;
     }
     return false;
 }
@@ -61,13 +61,13 @@ static bool has_array(lsv_compiler *c, const lsv_case *one, int depth) {
 static bool has_object(lsv_compiler *c, const lsv_case *one, int depth) {
     size_t n = 0;
     for (size_t i = 0; i < one->n_members; i++) {
-        const lsv_member *member = &one->members[i];
+        const lsv_case_member *member = &one->members[i];
         if (member->is_required && !has_value(c, member->value, depth))
             return false;
         n += member->is_required;
     }
     for (size_t i = 0; i < one->n_others; i++) {
-        const lsv_member *other = &one->others[i];
+        const lsv_case_member *other = &one->others[i];
         lsv_term *value = other->witness ? other->witness : other->value;
         if (!other->is_required && !other->witness)
             continue;

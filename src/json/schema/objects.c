@@ -5,12 +5,12 @@
 #include <string.h>
 
 static int by_key(const void *a, const void *b) {
-    const uint32_t x = ((const lsv_member *)a)->key->id;
-    const uint32_t y = ((const lsv_member *)b)->key->id;
+    const uint32_t x = ((const lsv_case_member *)a)->key->id;
+    const uint32_t y = ((const lsv_case_member *)b)->key->id;
     return (x > y) - (x < y);
 }
 
-lsv_member *lsv_object_find(const lsv_case *one, const lsv_term *key) {
+lsv_case_member *lsv_object_find(const lsv_case *one, const lsv_term *key) {
     size_t low = 0;
     for (size_t high = one->n_members; low < high;) {
         const size_t middle = low + (high - low) / 2;
@@ -24,7 +24,8 @@ lsv_member *lsv_object_find(const lsv_case *one, const lsv_term *key) {
 
 static lsv_case *copy_with_room(lsv_compiler *c, const lsv_case *in, size_t n_more) {
     lsv_case *out = lsv_case_copy(c, in);
-    lsv_member *members = out ? lsv_arena_new(c, in->n_members + n_more, sizeof *members) : NULL;
+    lsv_case_member *members =
+        out ? lsv_arena_new(c, in->n_members + n_more, sizeof *members) : NULL;
     if (!members)
         return NULL;
     if (in->n_members > 0)
@@ -33,13 +34,13 @@ static lsv_case *copy_with_room(lsv_compiler *c, const lsv_case *in, size_t n_mo
     return out;
 }
 
-static bool is_impossible(lsv_compiler *c, const lsv_member *member) {
+static bool is_impossible(lsv_compiler *c, const lsv_case_member *member) {
     return member->is_required && lsv_is_surely_empty(c, member->value);
 }
 
 /* A key that had no member was under the tests of every key. */
-static lsv_member member_for(lsv_compiler *c, const lsv_case *in, lsv_term *key) {
-    lsv_member member = {.key = key, .value = c->always};
+static lsv_case_member member_for(lsv_compiler *c, const lsv_case *in, lsv_term *key) {
+    lsv_case_member member = {.key = key, .value = c->always};
     for (size_t i = 0; i < in->n_tests; i++) {
         const lsv_term_form *each = &in->tests[i]->is;
         if (each->kind == LSV_TERM_EACH && lsv_passes(c, key, each->parts[0], false))
@@ -48,7 +49,7 @@ static lsv_member member_for(lsv_compiler *c, const lsv_case *in, lsv_term *key)
     return member;
 }
 
-static void merge(lsv_compiler *c, lsv_member *member, const lsv_member *more) {
+static void merge(lsv_compiler *c, lsv_case_member *member, const lsv_case_member *more) {
     member->value = lsv_term_and(c, member->value, more->value);
     member->is_required |= more->is_required;
     if (more->mention > member->mention ||
@@ -69,12 +70,13 @@ static void sort_members(lsv_compiler *c, lsv_case *one) {
     one->n_members = n;
 }
 
-lsv_case *lsv_object_add(lsv_compiler *c, lsv_case *in, const lsv_member *members, size_t n) {
+lsv_case *lsv_object_add(lsv_compiler *c, lsv_case *in, const lsv_case_member *members, size_t n) {
     lsv_case *out = copy_with_room(c, in, n);
     bool is_sorted = true;
     for (size_t i = 0; out && i < n; i++) {
-        const lsv_member *old = lsv_object_find(in, members[i].key);
-        lsv_member *member = &out->members[old ? (size_t)(old - in->members) : out->n_members++];
+        const lsv_case_member *old = lsv_object_find(in, members[i].key);
+        lsv_case_member *member =
+            &out->members[old ? (size_t)(old - in->members) : out->n_members++];
         if (!old) {
             *member = member_for(c, in, members[i].key);
             is_sorted &= member == out->members || by_key(member - 1, member) < 0;
@@ -91,14 +93,15 @@ lsv_case *lsv_object_add(lsv_compiler *c, lsv_case *in, const lsv_member *member
 /* ---- Tests ---- */
 
 /* The i-th key of "properties" or "required", or else the way to fail the test by that key. */
-static lsv_member member_of(lsv_compiler *c, const lsv_term_form *test, size_t i, bool negated) {
+static lsv_case_member member_of(lsv_compiler *c, const lsv_term_form *test, size_t i,
+                                 bool negated) {
     const uint8_t mention = negated ? LSV_MENTION_TESTED : (uint8_t)test->detail;
     if (test->kind == LSV_TERM_REQUIRED)
-        return (lsv_member){test->parts[i], negated ? c->never : c->always, .mention = mention,
-                            .is_required = !negated};
+        return (lsv_case_member){test->parts[i], negated ? c->never : c->always, .mention = mention,
+                                 .is_required = !negated};
     lsv_term *value = test->parts[2 * i + 1];
-    return (lsv_member){test->parts[2 * i], negated ? lsv_term_not(c, value) : value,
-                        .mention = mention, .is_required = negated};
+    return (lsv_case_member){test->parts[2 * i], negated ? lsv_term_not(c, value) : value,
+                             .mention = mention, .is_required = negated};
 }
 
 static size_t count_keys(const lsv_term_form *test) {
@@ -106,9 +109,9 @@ static size_t count_keys(const lsv_term_form *test) {
 }
 
 static lsv_case *with_keys(lsv_compiler *c, lsv_case *in, const lsv_term_form *test,
-                           lsv_order order) {
+                           lsv_case_order order) {
     const size_t n = count_keys(test);
-    lsv_member *members = lsv_arena_new(c, n, sizeof *members);
+    lsv_case_member *members = lsv_arena_new(c, n, sizeof *members);
     for (size_t i = 0; members && i < n; i++) {
         members[i] = member_of(c, test, i, false);
         members[i].order = lsv_order_part(order, i, n).first;
@@ -137,7 +140,7 @@ static lsv_case *with_each(lsv_compiler *c, lsv_case *in, lsv_term *test) {
     if (!out)
         return NULL;
     for (size_t i = 0; value != c->always && i < out->n_members; i++) {
-        lsv_member *member = &out->members[i];
+        lsv_case_member *member = &out->members[i];
         if (!lsv_passes(c, member->key, keys, false))
             continue;
         member->value = lsv_term_and(c, member->value, value);
@@ -156,14 +159,14 @@ static void without_each(lsv_compiler *c, lsv_case *in, lsv_term *test, lsv_poin
     if (!in->is_sealed && failing != c->never)
         lsv_push(c, out, lsv_case_test(c, in, lsv_term_not(c, test)));
     for (size_t i = 0; in->is_sealed && i < in->n_members; i++) {
-        const lsv_member witness = {in->members[i].key, failing, .is_required = true};
+        const lsv_case_member witness = {in->members[i].key, failing, .is_required = true};
         if (lsv_passes(c, witness.key, test->is.parts[0], false))
             lsv_push(c, out, lsv_object_add(c, in, &witness, 1));
     }
 }
 
-void lsv_object_apply(lsv_compiler *c, lsv_case *in, lsv_term *test, bool negated, lsv_order order,
-                      lsv_pointers *out) {
+void lsv_object_apply(lsv_compiler *c, lsv_case *in, lsv_term *test, bool negated,
+                      lsv_case_order order, lsv_pointers *out) {
     const size_t first = out->n;
     if (!negated) {
         lsv_push(c, out,
@@ -173,7 +176,7 @@ void lsv_object_apply(lsv_compiler *c, lsv_case *in, lsv_term *test, bool negate
         without_each(c, in, test, out);
     } else {
         for (size_t i = 0; i < count_keys(&test->is); i++) {
-            const lsv_member failing = member_of(c, &test->is, i, true);
+            const lsv_case_member failing = member_of(c, &test->is, i, true);
             lsv_push(c, out, lsv_object_add(c, in, &failing, 1));
         }
     }
@@ -183,8 +186,8 @@ void lsv_object_apply(lsv_compiler *c, lsv_case *in, lsv_term *test, bool negate
 /* ---- Clashes: each pair of a oneOf's branches is tried, so this allocates nothing ---- */
 
 static bool key_clashes(lsv_compiler *c, const lsv_case *in, const lsv_term_form *test, size_t i) {
-    const lsv_member wanted = member_of(c, test, i, false);
-    const lsv_member *member = lsv_object_find(in, wanted.key);
+    const lsv_case_member wanted = member_of(c, test, i, false);
+    const lsv_case_member *member = lsv_object_find(in, wanted.key);
     if (wanted.is_required)
         return member ? member->value == c->never : in->is_sealed;
     return member && member->is_required && member->value != wanted.value &&

@@ -56,11 +56,13 @@ lsv_rule_name lsv_rules_add_schema(lsv_rules *rules, json_object *schema, const 
 
 /* How a member of an object is written in a format of XML-like tags. */
 typedef struct lsv_parameter_tags {
-    const char *before_key, *after_key, *after_value;
+    const char *before_key, *after_key, *after_value; /* notation */
+    const char *key_ends; /* the ASCII characters that an unlisted key cannot hold */
     const char *end_mark; /* what a string cannot hold, as it is written with no escapes */
 } lsv_parameter_tags;
 
-/* The members of an object that satisfies the schema. Values other than strings are JSON. */
+/* The members of an object that satisfies the schema. Values other than strings are JSON, or
+ * else None, False or True, which is how chat templates print those. */
 lsv_rule_name lsv_rules_add_parameters(lsv_rules *rules, json_object *schema, const char *label,
                                        unsigned flags, const lsv_parameter_tags *tags);
 

@@ -105,7 +105,7 @@ typedef struct counters {
     size_t n;
     uint32_t last_position;
     size_t n_states;
-    lsv_tally **states;
+    lsv_case_tally **states;
 } counters;
 
 static bool size_counters(const lsv_case *one, counters *k) {
@@ -157,9 +157,9 @@ static bool may_end(const lsv_case *one, const counters *k, size_t state) {
     return is_enough;
 }
 
-static lsv_tally *tally_of(lsv_compiler *c, const counters *k, size_t state) {
+static lsv_case_tally *tally_of(lsv_compiler *c, const counters *k, size_t state) {
     if (!k->states[state])
-        k->states[state] = lsv_arena_new(c, 1, sizeof(lsv_tally));
+        k->states[state] = lsv_arena_new(c, 1, sizeof(lsv_case_tally));
     return k->states[state];
 }
 
@@ -169,7 +169,7 @@ static void build_tallies(lsv_compiler *c, lsv_case *one, counters *k) {
     if (!k->states || !tally_of(c, k, 0))
         return;
     for (size_t state = 0; state < k->n_states; state++) {
-        lsv_tally *tally = k->states[state];
+        lsv_case_tally *tally = k->states[state];
         if (!tally)
             continue;
         tally->may_end = may_end(one, k, state);

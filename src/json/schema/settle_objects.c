@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct partition {
-    lsv_member classes[MOST_CLASSES];
+    lsv_case_member classes[MOST_CLASSES];
     size_t n;
     lsv_term *witnesses[MOST_WITNESSES]; /* the tests that some key must fail */
     size_t n_witnesses;
@@ -30,7 +30,7 @@ static lsv_term *patterns_of(lsv_compiler *c, const lsv_case *one) {
 
 bool lsv_object_needs_unlisted_key(lsv_compiler *c, const lsv_case *one) {
     for (size_t i = 0; one->lists_keys && !one->is_open && i < one->n_members; i++) {
-        const lsv_member *member = &one->members[i];
+        const lsv_case_member *member = &one->members[i];
         if (lsv_spend(c, 1) && member->is_required && member->mention == LSV_MENTION_TESTED &&
             !lsv_passes(c, member->key, patterns_of(c, one), false))
             return true;
@@ -50,7 +50,7 @@ static lsv_case *close_object(lsv_compiler *c, lsv_case *in) {
     lsv_term *test = lsv_term_each(c, LSV_EACH_OTHER, lsv_term_not(c, allowed), c->never);
     lsv_pointers closed = {0};
     if (lsv_spend(c, 1))
-        lsv_object_apply(c, in, test, false, (lsv_order){0, 0}, &closed);
+        lsv_object_apply(c, in, test, false, (lsv_case_order){0, 0}, &closed);
     return closed.n ? closed.at[0] : NULL;
 }
 
@@ -67,11 +67,11 @@ static bool may_have_keys(lsv_compiler *c, const partition *p, lsv_term *keys) {
 
 /* Gives the keys that pass `keys` a narrower value, and the bits of `within`. */
 static void split(lsv_compiler *c, partition *p, lsv_term *keys, lsv_term *value, uint32_t within) {
-    lsv_member split_off[MOST_CLASSES];
-    lsv_member kept[MOST_CLASSES];
+    lsv_case_member split_off[MOST_CLASSES];
+    lsv_case_member kept[MOST_CLASSES];
     size_t n_split = 0, n_kept = 0;
     for (size_t i = 0; i < p->n; i++) {
-        lsv_member inside = p->classes[i], outside = inside;
+        lsv_case_member inside = p->classes[i], outside = inside;
         inside.key = lsv_term_and(c, inside.key, keys);
         outside.key = lsv_term_and(c, outside.key, lsv_term_not(c, keys));
         inside.value = lsv_term_and(c, inside.value, value);
@@ -125,7 +125,7 @@ static void classify(lsv_compiler *c, const lsv_case *one, partition *p) {
     lsv_site *outer = c->site;
     p->n = p->n_witnesses = 0;
     if (!one->is_sealed)
-        p->classes[p->n++] = (lsv_member){.key = unlisted_keys(c, one), .value = c->always};
+        p->classes[p->n++] = (lsv_case_member){.key = unlisted_keys(c, one), .value = c->always};
     for (size_t i = 0; i < one->n_tests && lsv_spend(c, 1); i++) {
         lsv_term *test = one->tests[i];
         c->site = test->site;
@@ -150,9 +150,10 @@ static lsv_case *name_finite_classes(lsv_compiler *c, lsv_case *one, const parti
         const lsv_pointers cases = lsv_cases(c, p->classes[i].key);
         for (size_t j = 0; j < cases.n; j++) {
             const lsv_term *values = ((lsv_case *)cases.at[j])->values;
-            lsv_member *members = values ? lsv_arena_new(c, values->is.n, sizeof *members) : NULL;
+            lsv_case_member *members =
+                values ? lsv_arena_new(c, values->is.n, sizeof *members) : NULL;
             for (size_t k = 0; members && k < values->is.n; k++)
-                members[k] = (lsv_member){.key = values->is.parts[k], .value = c->always};
+                members[k] = (lsv_case_member){.key = values->is.parts[k], .value = c->always};
             if (members)
                 one = lsv_object_add(c, one, members, values->is.n);
         }
@@ -162,10 +163,10 @@ static lsv_case *name_finite_classes(lsv_compiler *c, lsv_case *one, const parti
 
 /* ---- Witnesses: which key fails a negated test ---- */
 
-static lsv_case *with_others(lsv_compiler *c, const lsv_case *in, const lsv_member *others,
+static lsv_case *with_others(lsv_compiler *c, const lsv_case *in, const lsv_case_member *others,
                              size_t n) {
     lsv_case *out = lsv_case_copy(c, in);
-    lsv_member *copies = out ? lsv_arena_new(c, n, sizeof *copies) : NULL;
+    lsv_case_member *copies = out ? lsv_arena_new(c, n, sizeof *copies) : NULL;
     if (!copies)
         return NULL;
     out->others = memcpy(copies, others, n * sizeof *copies);
@@ -237,8 +238,8 @@ static void choose_witnesses(lsv_compiler *c, lsv_case *in, const partition *p, 
         return;
     }
     for (size_t i = 0; i < in->n_members; i++) {
-        const lsv_member failing = {in->members[i].key, lsv_term_not(c, test->is.parts[1]),
-                                    .is_required = true};
+        const lsv_case_member failing = {in->members[i].key, lsv_term_not(c, test->is.parts[1]),
+                                         .is_required = true};
         if (lsv_passes(c, failing.key, test->is.parts[0], false))
             choose_witnesses(c, lsv_object_add(c, in, &failing, 1), p, w + 1, out);
     }

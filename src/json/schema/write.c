@@ -93,8 +93,8 @@ static void begin_list(writer *w, const lsv_case *one, lsv_common_rule separator
 }
 
 static int by_order(const void *a, const void *b) {
-    const lsv_member *x = *(lsv_member *const *)a;
-    const lsv_member *y = *(lsv_member *const *)b;
+    const lsv_case_member *x = *(lsv_case_member *const *)a;
+    const lsv_case_member *y = *(lsv_case_member *const *)b;
     if (x->mention != y->mention)
         return y->mention - x->mention;
     if (x->order != y->order)
@@ -113,14 +113,14 @@ static void put_members(writer *w, const lsv_case *one, member_style style) {
     begin_list(w, one, style == AS_TAGS ? LSV_COMMON_NOTHING : LSV_COMMON_COMMA);
     const char *joint = " ";
     for (size_t i = 0; i < sorted.n; i++) {
-        const lsv_member *member = sorted.at[i];
+        const lsv_case_member *member = sorted.at[i];
         put_member(w, joint, style, member->key, member->value, member->is_required ? "" : "?");
         const bool is_ordered =
             member->mention == LSV_MENTION_LISTED && !w->c->rules->params.any_key_order;
         joint = is_ordered ? ", " : " & ";
     }
     for (size_t i = 0; i < one->n_others; i++, joint = " & ") {
-        const lsv_member *other = &one->others[i];
+        const lsv_case_member *other = &one->others[i];
         put_member(w, joint, style, other->key, other->value,
                    other->is_required && !other->witness ? "+" : "*");
     }
@@ -171,7 +171,7 @@ static void put_items(writer *w, const lsv_case *one) {
 }
 
 /* What can follow in this state. An edge that stays in it is a loop, so as not to recurse. */
-static void put_tally(writer *w, lsv_tally *tally, bool is_first) {
+static void put_tally(writer *w, lsv_case_tally *tally, bool is_first) {
     for (size_t i = 0; i < tally->nexts.n; i++) {
         if (tally->nexts.at[i] == tally) {
             put(w, "(");
@@ -181,7 +181,7 @@ static void put_tally(writer *w, lsv_tally *tally, bool is_first) {
     }
     put(w, "(");
     for (size_t i = 0; i < tally->nexts.n; i++) {
-        lsv_tally *next = tally->nexts.at[i];
+        lsv_case_tally *next = tally->nexts.at[i];
         if (next != tally) {
             put_item(w, tally->items.at[i], is_first);
             put(w, " ");
@@ -230,7 +230,7 @@ static void put_bare_string(writer *w, const lsv_case *one, bool is_key) {
     put(w, is_key ? ") & length(1,) & !contains(" : ") & !contains(");
     if (!is_key)
         put_literal(w, w->tags->end_mark);
-    for (const char *mark = w->tags->after_key; is_key && *mark; mark++) {
+    for (const char *mark = w->tags->key_ends; is_key && *mark; mark++) {
         lsv_draft_literal(w->draft, mark, 1);
         put(w, mark[1] ? ", " : "");
     }
@@ -238,6 +238,7 @@ static void put_bare_string(writer *w, const lsv_case *one, bool is_key) {
 }
 
 static void put_cases(writer *w, lsv_term *term, member_style style, bool is_key) {
+    static const char *const python_words[] = {" | \"None\"", " | \"False\"", " | \"True\""};
     const lsv_pointers cases = lsv_settled_cases(w->c, term);
     for (size_t i = 0; i < cases.n; i++) {
         const lsv_case *one = cases.at[i];
@@ -246,23 +247,25 @@ static void put_cases(writer *w, lsv_term *term, member_style style, bool is_key
             put_bare_string(w, one, is_key);
         else
             put_case(w, one);
+        if (style == AS_TAGS && one->type < LSV_JSON_NUMBER)
+            put(w, python_words[one->type]);
     }
     put(w, cases.n == 0 ? MATCHES_NOTHING : "");
 }
 
 static void put_tagged_member(writer *w, lsv_term *key, lsv_term *value) {
-    put_literal(w, w->tags->before_key);
+    put(w, w->tags->before_key);
     put(w, key->is.kind == LSV_TERM_VALUE ? " " : " (");
     if (key->is.kind == LSV_TERM_VALUE)
         lsv_draft_literal(w->draft, key->is.bytes, key->is.n);
     else
         put_cases(w, key, AS_TAGS, true);
     put(w, key->is.kind == LSV_TERM_VALUE ? " " : ") ");
-    put_literal(w, w->tags->after_key);
+    put(w, w->tags->after_key);
     put(w, " (");
     put_cases(w, value, AS_TAGS, false);
     put(w, ") ");
-    put_literal(w, w->tags->after_value);
+    put(w, w->tags->after_value);
 }
 
 static void put_member_body(writer *w, const lsv_term_form *member) {
@@ -302,7 +305,7 @@ static void write_queues(writer *w) {
             put_cases(w, term, AS_JSON, false);
         put(w, "\n");
         for (; n_tallies < w->tallies.n; n_tallies++) {
-            lsv_tally *tally = w->tallies.at[n_tallies];
+            lsv_case_tally *tally = w->tallies.at[n_tallies];
             put_head(w, tally->rule);
             put_tally(w, tally, false);
             put(w, "\n");

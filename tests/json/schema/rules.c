@@ -4,7 +4,7 @@
 #include "json/parse.h"
 #include "json/schema/builder.h"
 
-static const lsv_parameter_tags tags = {"<p=", ">\n", "</p>", "</p>"};
+static const lsv_parameter_tags tags = {"\"<p=\"", "\">\\n\"", "\"</p>\"", ">\n", "</p>"};
 
 static json_object *parsed(const char *schema) {
     char message[LSV_MESSAGE_SIZE];
