@@ -39,9 +39,9 @@ static lsv_status read_member(lsv_builder *builder, uint32_t group) {
     return builder->status;
 }
 
-static lsv_status read_list(lsv_builder *builder, lsv_list *list) {
+static lsv_status read_list(lsv_builder *builder, lsv_list_form *list) {
     lsv_source *source = &builder->source;
-    *list = (lsv_list){.first_member = builder->program->n_members, .max = LSV_UNBOUNDED};
+    *list = (lsv_list_form){.first_member = builder->program->n_members, .max = LSV_UNBOUNDED};
     if (lsv_source_peek(source, 0) == '{')
         LSV_TRY(lsv_source_counts(source, "}", true, &list->min, &list->max));
     if (!lsv_source_take(source, "("))
@@ -71,7 +71,7 @@ static uint32_t name_form(lsv_builder *builder, uint32_t at, bool *is_new) {
 
 static lsv_status read_list_item(lsv_builder *builder, uint32_t at, lsv_fragment *out) {
     lsv_program *program = builder->program;
-    lsv_list list;
+    lsv_list_form list;
     LSV_TRY(read_list(builder, &list));
     bool is_new;
     const uint32_t rule = name_form(builder, at, &is_new);

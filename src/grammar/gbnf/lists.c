@@ -141,7 +141,7 @@ static void build_trie(lister *l, branch all) {
     }
 }
 
-static void add_members(lister *l, const lsv_list *list, uint32_t from) {
+static void add_members(lister *l, const lsv_list_form *list, uint32_t from) {
     const lsv_program *program = l->builder->program;
     l->leaves = lsv_allocate(&program->allocator, list->n_members, sizeof(leaf) + sizeof(branch));
     if (!lsv_build_allocated(l->builder, l->leaves))
@@ -158,7 +158,7 @@ static void add_members(lister *l, const lsv_list *list, uint32_t from) {
 
 uint32_t lsv_build_list(lsv_builder *builder, uint32_t index) {
     lsv_program *program = builder->program;
-    lsv_list *list = &program->lists[index];
+    lsv_list_form *list = &program->lists[index];
     const uint32_t n = list->n_members;
     lister l = {.builder = builder, .list = index};
     const uint32_t end = add_guard(&l, n, n + 1, LSV_THE_RETURN);

@@ -53,7 +53,7 @@ static void make_live(pruner *p, uint32_t op) {
 }
 
 static void consider_list(pruner *p, uint32_t index) {
-    const lsv_list *list = &p->program->lists[index];
+    const lsv_list_form *list = &p->program->lists[index];
     const prospect *known = &p->prospects[index];
     if (!is_live(p, list->start) && known->n_missing == 0 && known->fewest <= known->most &&
         known->fewest <= list->max && (known->fewest <= 1 || is_live(p, list->separate)))
@@ -61,7 +61,7 @@ static void consider_list(pruner *p, uint32_t index) {
 }
 
 static void enrol_list(pruner *p, uint32_t index) {
-    const lsv_list *list = &p->program->lists[index];
+    const lsv_list_form *list = &p->program->lists[index];
     prospect known = {0};
     for (uint32_t i = 0; i < list->n_members; i++) {
         const lsv_member *member = &p->program->members[list->first_member + i];
@@ -129,7 +129,7 @@ static void spread_liveness(pruner *p, uint32_t index) {
 
 /* ---- Removing the rest. What is not live stays in place, but nothing live leads to it. ---- */
 
-static void trim_list(const pruner *p, lsv_list *list) {
+static void trim_list(const pruner *p, lsv_list_form *list) {
     for (uint32_t i = 0; i < list->n_members; i++) {
         lsv_member *member = &p->program->members[list->first_member + i];
         if (!is_live(p, member->take))
@@ -174,7 +174,7 @@ static uint32_t next_cause(const pruner *p, uint32_t index) {
         return gate_of(program, op->rule);
     if (op->kind != LSV_OP_LIST)
         return is_live(p, op->next) ? 0 : op->next;
-    const lsv_list *list = &program->lists[op->form];
+    const lsv_list_form *list = &program->lists[op->form];
     for (uint32_t i = 0; i < list->n_members; i++) {
         const lsv_member *member = &program->members[list->first_member + i];
         if (member->min > 0 && !is_live(p, member->take))

@@ -96,7 +96,7 @@ static void wait_in_terminal(lsv_automaton *automaton, lsv_parse_item item) {
 /* Starts a list, or takes one of its members. */
 static void count_members(lsv_automaton *automaton, lsv_parse_item item, const lsv_op *op) {
     const lsv_program *program = automaton->program;
-    const lsv_list *counted = &program->lists[op->form];
+    const lsv_list_form *counted = &program->lists[op->form];
     lsv_worklist *list = automaton->list;
     lsv_parse_item back = {LSV_THE_RETURN, item.frame, 0, 0};
     if (op->kind == LSV_OP_LIST) {

@@ -120,7 +120,7 @@ typedef struct lsv_member {
     bool is_distinct;
 } lsv_member;
 
-typedef struct lsv_list {
+typedef struct lsv_list_form {
     uint32_t first_member;
     uint32_t n_members;
     uint32_t min;
@@ -132,7 +132,7 @@ typedef struct lsv_list {
     uint32_t separator_at;
     uint32_t separate; /* the operation that calls it */
     uint32_t start;    /* 0 if nothing calls the list */
-} lsv_list;
+} lsv_list_form;
 
 /* The first word of each entry in the vocabulary's cache. */
 enum {
@@ -165,7 +165,7 @@ struct lsv_program {
     bool has_distinct;
     lsv_languages *languages;
     lsv_terminal *terminals;
-    lsv_list *lists;
+    lsv_list_form *lists;
     lsv_member *members;
     uint32_t n_terminals;
     uint32_t n_lists;

@@ -10,7 +10,7 @@ enum {
     OPEN_BITS
 };
 
-static size_t n_open_words(const lsv_list *list) {
+static size_t n_open_words(const lsv_list_form *list) {
     return list->n_members / 32 + 1;
 }
 
@@ -19,7 +19,7 @@ static uint32_t highest_count(const lsv_member *member) {
     return member->max == LSV_UNBOUNDED ? member->min : member->max;
 }
 
-void lsv_tally_lay_out(lsv_program *program, lsv_list *list) {
+void lsv_tally_lay_out(lsv_program *program, lsv_list_form *list) {
     uint32_t n_words = OPEN_BITS + 2 * (uint32_t)n_open_words(list);
     for (uint32_t i = 0; i < list->n_members; i++) {
         lsv_member *member = &program->members[list->first_member + i];
@@ -43,7 +43,7 @@ static void open_bit(uint32_t *tally, uint32_t bit) {
 
 /* A member is open if it has a count to spare, if no group that it would skip holds a member that
  * is owed or that the list's minimum needs, and if it leaves room for those that are owed. */
-static void open_members(const lsv_member *members, const lsv_list *list, uint32_t *tally) {
+static void open_members(const lsv_member *members, const lsv_list_form *list, uint32_t *tally) {
     uint64_t owed = 0;
     uint64_t supply = 0;
     uint32_t last_group = UINT32_MAX;
@@ -68,14 +68,14 @@ static void open_members(const lsv_member *members, const lsv_list *list, uint32
         open_bit(tally, list->n_members);
 }
 
-void lsv_tally_start(const lsv_program *program, const lsv_list *list, uint32_t *tally) {
+void lsv_tally_start(const lsv_program *program, const lsv_list_form *list, uint32_t *tally) {
     memset(tally, 0, list->n_words * sizeof *tally);
     tally[STILL_OWED] = list->min;
     tally[STILL_ALLOWED] = list->max;
     open_members(list->n_members > 0 ? program->members + list->first_member : NULL, list, tally);
 }
 
-void lsv_tally_take(const lsv_program *program, const lsv_list *list, const lsv_member *taken,
+void lsv_tally_take(const lsv_program *program, const lsv_list_form *list, const lsv_member *taken,
                     uint32_t *tally) {
     const lsv_member *members = program->members + list->first_member;
     if (count_of(tally, taken) < highest_count(taken))

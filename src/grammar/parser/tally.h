@@ -6,12 +6,12 @@
 #include "grammar/parser/program.h"
 
 /* Gives each member its place in the list's tallies, and the list their size. */
-void lsv_tally_lay_out(lsv_program *program, lsv_list *list);
+void lsv_tally_lay_out(lsv_program *program, lsv_list_form *list);
 
-void lsv_tally_start(const lsv_program *program, const lsv_list *list, uint32_t *tally);
+void lsv_tally_start(const lsv_program *program, const lsv_list_form *list, uint32_t *tally);
 
 /* Counts a member, which is open. */
-void lsv_tally_take(const lsv_program *program, const lsv_list *list, const lsv_member *taken,
+void lsv_tally_take(const lsv_program *program, const lsv_list_form *list, const lsv_member *taken,
                     uint32_t *tally);
 
 /* Whether any of a range of bits is open. The bit after the last member's is the list's end. */
