@@ -192,9 +192,11 @@ lsv_status lsv_answer_try(lsv_chain_grammar *g, const lsv_context *context,
     lsv_reasoning_state ahead = state ? *state : (lsv_reasoning_state){0};
     const size_t length = g->length;
     lsv_status status = LSV_OK;
+    lsv_matcher_set_trying(g->matcher, true);
     for (size_t i = 0; status == LSV_OK && i < n; i++)
         status = follow_token(g, context, state ? &ahead : NULL, tokens[i], false);
     lsv_grammar_truncate(g, length);
+    lsv_matcher_set_trying(g->matcher, false);
     *allowed = *allowed && status == LSV_OK;
     return status == LSV_ERROR_FORBIDDEN ? LSV_OK : status;
 }

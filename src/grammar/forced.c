@@ -7,54 +7,43 @@
 
 #include <string.h>
 
-enum {
-    MOST_SPELT = LSV_MOST_FORCED_TEXT + 4 /* tokens, with those for a line break and a space */
-};
-
 typedef struct spelling {
-    lsv_token tokens[MOST_SPELT];
-    size_t first;
-    size_t end;
+    lsv_token tokens[LSV_MOST_FORCED_TEXT];
+    size_t n;
 } spelling;
 
 static size_t text_length(const lsv_vocab *vocab, lsv_token token) {
     return strlen(lsv_vocab_piece(vocab, token, NULL));
 }
 
-/* Finds the last tokens that spell exactly `text` and can stand for it. Otherwise it leaves none.
- */
-static void keep_exact_end(const lsv_grammar *grammar, const char *text, size_t length,
-                           spelling *s) {
-    for (s->first = s->end; length > 0 && s->first > 0; s->first--) {
-        const lsv_token token = s->tokens[s->first - 1];
+/* A tokenizer may normalise its text, or use tokens that the grammar does not take as text. */
+static bool can_stand_for(const lsv_grammar *grammar, const spelling *s, const char *text,
+                          size_t length) {
+    size_t at = 0;
+    for (size_t i = 0; i < s->n; i++) {
+        const lsv_token token = s->tokens[i];
         const size_t n = text_length(grammar->vocab, token);
-        if (n == 0 || n > length || lsv_program_bars(grammar->program, token) ||
+        if (n == 0 || n > length - at || lsv_program_bars(grammar->program, token) ||
             lsv_vocab_is_eog(grammar->vocab, token) ||
-            memcmp(text + length - n, lsv_vocab_piece(grammar->vocab, token, NULL), n) != 0)
-            break;
-        length -= n;
+            memcmp(text + at, lsv_vocab_piece(grammar->vocab, token, NULL), n) != 0)
+            return false;
+        at += n;
     }
-    if (length > 0)
-        s->first = s->end;
+    return at == length;
 }
 
-/* It tries with special tokens and then without, for those that are barred. It tries each again
- * after a line break, which takes the space that SentencePiece puts before a text. */
+/* It tries with special tokens and then without, for those that are barred. */
 static lsv_status spell(const lsv_grammar *grammar, const char *text, size_t length, spelling *s,
                         lsv_error *error) {
-    char line[1 + LSV_MOST_FORCED_TEXT] = "\n";
-    memcpy(line + 1, text, length);
-    s->first = s->end = 0;
-    for (size_t attempt = 0; attempt < 4 && s->first == s->end && length > 0; attempt++) {
-        const size_t n_before = attempt % 2;
+    s->n = 0;
+    for (int special = 1; special >= 0 && s->n == 0 && length > 0; special--) {
         lsv_error cause;
-        const lsv_status status =
-            lsv_vocab_tokenize(grammar->vocab, line + 1 - n_before, length + n_before, attempt < 2,
-                               s->tokens, MOST_SPELT, &s->end, &cause);
+        const lsv_status status = lsv_vocab_tokenize(
+            grammar->vocab, text, length, special, s->tokens, LSV_MOST_FORCED_TEXT, &s->n, &cause);
         if (status != LSV_OK && status != LSV_ERROR_VOCAB)
             return LSV_FAIL(error, status, "%s", cause.text);
-        s->end = s->end <= MOST_SPELT ? s->end : 0;
-        keep_exact_end(grammar, text, length, s);
+        if (s->n > LSV_MOST_FORCED_TEXT || !can_stand_for(grammar, s, text, length))
+            s->n = 0;
     }
     return LSV_OK;
 }
@@ -75,14 +64,13 @@ static lsv_status find_run(lsv_matcher *matcher, spelling *run, bool *is_last, l
     *is_last = forced.n_settled < forced.length && forced.length < sizeof forced.text;
     if (forced.token >= 0) {
         run->tokens[0] = forced.token;
-        run->first = 0;
-        run->end = 1;
+        run->n = 1;
         return LSV_OK;
     }
     size_t length = whole_characters(forced.text, forced.length);
     LSV_TRY(spell(matcher->grammar, forced.text, forced.n_settled > 0 ? length : 0, run, error));
-    while (run->end > run->first && length > forced.n_settled)
-        length -= text_length(matcher->grammar->vocab, run->tokens[--run->end]);
+    while (run->n > 0 && length > forced.n_settled)
+        length -= text_length(matcher->grammar->vocab, run->tokens[--run->n]);
     return LSV_OK;
 }
 
@@ -91,13 +79,11 @@ static lsv_status push_forced(lsv_matcher *matcher, lsv_token *tokens, size_t ca
     for (bool is_last = false; !is_last && *n < capacity;) {
         spelling run;
         LSV_TRY(find_run(matcher, &run, &is_last, error));
-        is_last = is_last || run.first == run.end;
-        for (size_t i = run.first; i < run.end && *n < capacity; i++) {
-            lsv_error cause;
-            const lsv_status status = lsv_parser_accept(matcher->parser, run.tokens[i], &cause);
+        is_last = is_last || run.n == 0;
+        for (size_t i = 0; i < run.n && *n < capacity; i++) {
+            const lsv_status status = lsv_parser_accept(matcher->parser, run.tokens[i], error);
             if (status != LSV_OK) /* a terminal can name a token that nothing takes */
-                return status == LSV_ERROR_FORBIDDEN ? LSV_OK
-                                                     : LSV_FAIL(error, status, "%s", cause.text);
+                return status == LSV_ERROR_FORBIDDEN ? LSV_OK : status;
             tokens[(*n)++] = run.tokens[i];
         }
     }
@@ -109,7 +95,9 @@ lsv_status lsv_matcher_find_forced(lsv_matcher *matcher, lsv_token *tokens, size
     *n = 0;
     if (matcher->is_waiting)
         return LSV_OK;
+    lsv_matcher_set_trying(matcher, true);
     const lsv_status status = push_forced(matcher, tokens, capacity, n, error);
+    lsv_matcher_set_trying(matcher, false);
     lsv_parser_pop(matcher->parser, *n);
     if (status != LSV_OK)
         *n = 0;

@@ -37,7 +37,12 @@ lsv_status lsv_matcher_push(lsv_matcher *matcher, lsv_token token, lsv_error *er
 lsv_status lsv_matcher_push_trimmed(lsv_matcher *matcher, lsv_token token, size_t trim,
                                     lsv_error *error);
 
-/* lsv_matcher_forced_tokens. It may call the tokenizer, and allocates as accepting them would. */
+/* For tokens that are pushed only to see whether they can be: see lsv_parser_set_trying. */
+static inline void lsv_matcher_set_trying(lsv_matcher *matcher, bool is_trying) {
+    lsv_parser_set_trying(matcher->parser, is_trying);
+}
+
+/* lsv_matcher_forced_tokens. It may call the tokenizer, and allocate parse states. */
 lsv_status lsv_matcher_find_forced(lsv_matcher *matcher, lsv_token *tokens, size_t capacity,
                                    size_t *n, lsv_error *error);
 

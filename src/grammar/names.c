@@ -1,7 +1,7 @@
 /* Whether a grammar's source names a text. It has compiled, so nothing here reports a fault. */
 #include "grammar/matcher.h"
 
-#include "base/utf8.h"
+#include "grammar/parser/program.h"
 
 #include <string.h>
 
@@ -34,10 +34,7 @@ static bool take(speller *s, int c) {
 }
 
 static int next_of_code(speller *s) {
-    static const uint32_t leads[] = {0, 0xC0, 0xE0, 0xF0};
-    const bool is_lead = s->n_left-- == lsv_utf8_length(s->code);
-    const uint32_t bits = s->code >> 6 * s->n_left;
-    return (int)(0xFF & (is_lead ? leads[s->n_left] | bits : 0x80 | (bits & 0x3F)));
+    return (int)lsv_byte_of_character(s->code, --s->n_left);
 }
 
 static int next_in_literal(speller *s) {
@@ -63,6 +60,16 @@ static bool is_sought(const speller *s, const char *text, size_t length) {
     return length == s->length && memcmp(text, s->text, length) == 0;
 }
 
+static void read_quoted_token(speller *s) {
+    size_t n = 0;
+    bool is_same = true;
+    for (; s->n_left > 0 || (peek(s) != END && !take(s, '"')); n++) {
+        const int byte = s->n_left > 0 ? next_of_code(s) : next_in_literal(s);
+        is_same = is_same && n < s->length && byte == (unsigned char)s->text[n];
+    }
+    s->saw_token = s->saw_token || (is_same && n == s->length);
+}
+
 /* A range names only its ends: what lies between is like the inside of a class. */
 static void read_token_ids(speller *s) {
     const lsv_vocab *vocab = s->grammar->vocab;
@@ -71,7 +78,9 @@ static void read_token_ids(speller *s) {
         uint32_t id = 0;
         for (; peek(s) >= '0' && peek(s) <= '9'; s->at++)
             id = id * 10 + (uint32_t)(peek(s) - '0');
-        if (s->at == first) {
+        if (s->at == first && take(s, '"')) {
+            read_quoted_token(s);
+        } else if (s->at == first) {
             s->at++;
         } else if (id < (uint32_t)lsv_vocab_size(vocab)) {
             size_t length = 0;

@@ -2,7 +2,9 @@
 
 /* These parsers make no masks, so they need no cache. */
 static lsv_status new_parser(const lsv_waiting *waiting, lsv_parser **out) {
-    return lsv_parser_new(waiting->grammar->program, 0, waiting->allocator, out, NULL);
+    LSV_TRY(lsv_parser_new(waiting->grammar->program, 0, waiting->allocator, out, NULL));
+    lsv_parser_set_trying(*out, true);
+    return LSV_OK;
 }
 
 lsv_status lsv_trials_init(lsv_trials *trials, lsv_waiting *waiting) {

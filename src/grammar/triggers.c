@@ -66,6 +66,11 @@ static lsv_status resolve_word(lsv_trigger *word, const lsv_grammar_params *para
             return LSV_OK;
         }
     }
+    /* A word that is one token only without the space that its tokenizer adds stays a word. */
+    LSV_TRY(lsv_vocab_run_tokenizer(vocab, (lsv_text){word->text, word->length}, true, &token, 1,
+                                    &n_tokens, error));
+    if (n_tokens != 1)
+        return LSV_OK;
     return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
                     "this word is the single token %d, so it must be among preserved_tokens",
                     token);

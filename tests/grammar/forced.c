@@ -81,12 +81,11 @@ static int32_t tokenize(void *user, const char *given, size_t length, bool speci
     char text[64];
     int32_t n = 0;
     (void)snprintf(text, sizeof text, " %.*s", (int)length, given);
-    for (const char *at = text; *at && n < capacity; at += strlen(pieces[tokens[n++]])) {
-        tokens[n] = 0;
-        for (lsv_token t = 0, longest = 0; t < (lsv_token)COUNT(pieces); t++) {
-            const lsv_token size = (lsv_token)strlen(pieces[t]);
-            if (size > longest && !strncmp(at, pieces[t], (size_t)size) && (special || t != 16)) {
-                tokens[n] = t;
+    for (size_t at = 0, longest = 0; text[at]; at += longest, longest = 0, n++) {
+        for (lsv_token t = 0; t < (lsv_token)COUNT(pieces); t++) {
+            const size_t size = strlen(pieces[t]);
+            if (size > longest && !strncmp(text + at, pieces[t], size) && (special || t != 16)) {
+                tokens[n < capacity ? n : 0] = t;
                 longest = size;
             }
         }
@@ -129,6 +128,22 @@ static void the_tokenizer_spells_them(void **state) {
     lsv_vocab_free(vocab);
 }
 
+/* The word is one token only after the added space is taken away, so it need not be preserved. */
+static void a_trigger_word_is_not_refused_for_the_added_space(void **state) {
+    (void)state;
+    lsv_vocab *vocab = vocab_of(pieces, NULL, COUNT(pieces));
+    assert_ok(lsv_vocab_set_tokenizer(vocab, tokenize, NULL));
+    const lsv_trigger trigger = {sizeof trigger, "order", 5, LSV_TRIGGER_WORD, -1};
+    lsv_grammar_params params = LSV_GRAMMAR_PARAMS_INIT;
+    params.lazy = 1;
+    params.triggers = &trigger;
+    params.n_triggers = 1;
+    lsv_grammar *grammar;
+    assert_ok(lsv_grammar_new(vocab, "root ::= .*", 11, &params, &grammar, NULL, 0));
+    lsv_grammar_free(grammar);
+    lsv_vocab_free(vocab);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tail_that_a_longer_token_could_cover_is_held_back),
@@ -136,6 +151,7 @@ int main(void) {
         cmocka_unit_test(lists_and_token_terminals_force_too),
         cmocka_unit_test(a_long_text_comes_whole),
         cmocka_unit_test(the_tokenizer_spells_them),
+        cmocka_unit_test(a_trigger_word_is_not_refused_for_the_added_space),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down_vocab);
 }

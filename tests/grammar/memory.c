@@ -1,6 +1,8 @@
 /* When a matcher allocates, how much it keeps, and what a failed allocation leaves. */
 #include "fixture.h"
 
+#include "grammar/matcher.h"
+
 static const char source[] =
     "root ::= value\n"
     "value ::= \"[\" (value (\",\" value){0,50})? \"]\" | word | !<think> | set\n"
@@ -108,6 +110,23 @@ static void the_cache_keeps_to_its_limit(void **state) {
     assert_ok(lsv_vocab_set_cache_limit(*state, LIMIT));
 }
 
+static void trying_tokens_allocates_nothing(void **state) {
+    test_allocator allocator;
+    lsv_matcher *matcher = counted_matcher(*state, "root ::= [ab]{0,5000}", 1 << 24, &allocator);
+    for (size_t length = 0; length < 1000; length++) {
+        const size_t calls = allocator.calls;
+        lsv_matcher_set_trying(matcher, true);
+        assert_ok(feed(matcher, "abababab"));
+        assert_status(feed(matcher, "c"), LSV_ERROR_FORBIDDEN);
+        lsv_matcher_truncate(matcher, length);
+        lsv_matcher_set_trying(matcher, false);
+        assert_int_equal(allocator.calls, calls);
+        assert_ok(feed(matcher, "b"));
+    }
+    assert_string_equal(lsv_matcher_error(matcher), "");
+    lsv_matcher_free(matcher);
+}
+
 static void loops_and_right_recursion_add_no_parse_state(void **state) {
     enum {
         N = 100000
@@ -125,6 +144,7 @@ int main(void) {
         cmocka_unit_test(compiling_survives_each_failed_allocation),
         cmocka_unit_test(only_accept_allocates_and_it_can_fail),
         cmocka_unit_test(the_cache_keeps_to_its_limit),
+        cmocka_unit_test(trying_tokens_allocates_nothing),
         cmocka_unit_test(loops_and_right_recursion_add_no_parse_state),
     };
     return cmocka_run_group_tests(tests, set_up_byte_vocab, tear_down_vocab);

@@ -1,6 +1,8 @@
 /* How tokens meet a grammar: split characters, odd pieces, token terminals and the end. */
 #include "fixture.h"
 
+#include "grammar/matcher.h"
+
 static void finish(lsv_matcher *matcher, lsv_vocab *vocab) {
     lsv_matcher_free(matcher);
     lsv_vocab_free(vocab);
@@ -133,6 +135,27 @@ static void token_text_goes_through_the_tokenizer(void **state) {
     finish(matcher, vocab);
 }
 
+static void a_set_can_name_a_token_by_its_text(void **state) {
+    (void)state;
+    lsv_vocab *vocab = VOCAB("[INST]", "<a>", "\"é\"", "b", "</s>");
+    lsv_matcher *matcher =
+        matcher_of(vocab, "root ::= <[ \"[INST]\" ,3, \"\\\"\\xE9\\\"\"]> !<[\"<a>\"]> \"b\"");
+    assert_allowed(matcher, "10110");
+    assert_ok(lsv_matcher_accept(matcher, 0));
+    assert_allowed(matcher, "10110");
+    static const char *const named[] = {"[INST]", "\"é\"", "<a>", "b"};
+    for (size_t i = 0; i < COUNT(named); i++)
+        assert_true(lsv_grammar_names_text(matcher->grammar, named[i], strlen(named[i])));
+    assert_false(lsv_grammar_names_text(matcher->grammar, "<a", 2));
+    assert_false(lsv_grammar_names_text(matcher->grammar, "]>", 2));
+    assert_refused(vocab, "root ::= <[\"bb\"]>", 17, LSV_ERROR_TOKEN,
+                   "column 12: \"bb\" is not one");
+    char *source = repeat_text("root ::= <[\"", "b", 1025, "\"]>");
+    assert_refused(vocab, source, strlen(source), LSV_ERROR_LIMIT, "over 1024 bytes");
+    free(source);
+    finish(matcher, vocab);
+}
+
 /* Runs of every length up to 40, on both sides of the longest that is decided without a walk. */
 static void a_count_admits_exactly_the_tokens_that_fit(void **state) {
     (void)state;
@@ -169,6 +192,7 @@ int main(void) {
         cmocka_unit_test(token_terminals_take_whole_tokens),
         cmocka_unit_test(token_ranges_end_exactly_at_their_bounds),
         cmocka_unit_test(token_text_goes_through_the_tokenizer),
+        cmocka_unit_test(a_set_can_name_a_token_by_its_text),
         cmocka_unit_test(a_count_admits_exactly_the_tokens_that_fit),
     };
     return cmocka_run_group_tests(tests, set_up_byte_vocab, tear_down_vocab);

@@ -60,8 +60,8 @@ static bool count_texts(const lsv_language *language, uint32_t *out) {
     return *out == LSV_UNBOUNDED || (is_exact && now.n == 0);
 }
 
-static lsv_status find_terminal(const lsv_builder *builder, const lsv_member *member, uint32_t op,
-                                uint32_t *out) {
+static lsv_status find_terminal(const lsv_builder *builder, const lsv_list_member *member,
+                                uint32_t op, uint32_t *out) {
     const lsv_program *program = builder->program;
     const lsv_op *call = &program->ops[op];
     const lsv_rule *rule = call->kind == LSV_OP_CALL ? &program->rules[call->rule] : NULL;
@@ -76,7 +76,7 @@ static lsv_status find_terminal(const lsv_builder *builder, const lsv_member *me
                        "cannot be empty. Only a literal may come before");
 }
 
-uint32_t lsv_build_distinct(lsv_builder *builder, lsv_member *member, uint32_t call,
+uint32_t lsv_build_distinct(lsv_builder *builder, lsv_list_member *member, uint32_t call,
                             uint32_t next) {
     lsv_program *program = builder->program;
     uint32_t plain = 0;

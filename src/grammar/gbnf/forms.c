@@ -29,7 +29,7 @@ static bool take_distinct(lsv_source *source) {
 
 static lsv_status read_member(lsv_builder *builder, uint32_t group) {
     lsv_program *program = builder->program;
-    lsv_member member = {.group = group, .min = 1, .max = 1};
+    lsv_list_member member = {.group = group, .min = 1, .max = 1};
     member.is_distinct = take_distinct(&builder->source);
     LSV_TRY(read_rule_name(builder, "the name of a member's rule", &member.rule, &member.named_at));
     if (lsv_is_repetition(lsv_source_peek(&builder->source, 0)))

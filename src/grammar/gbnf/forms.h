@@ -18,7 +18,8 @@ lsv_status lsv_build_forms(lsv_builder *builder);
 uint32_t lsv_build_list(lsv_builder *builder, uint32_t index);
 
 /* The operation that reads a distinct member's text, in place of the `call` of its terminal. */
-uint32_t lsv_build_distinct(lsv_builder *builder, lsv_member *member, uint32_t call, uint32_t next);
+uint32_t lsv_build_distinct(lsv_builder *builder, lsv_list_member *member, uint32_t call,
+                            uint32_t next);
 
 lsv_status lsv_find_openers(lsv_program *program, lsv_error *error);
 

@@ -234,7 +234,7 @@ static lsv_status find_beginnings(lsv_program *program, const lsv_source *source
 /* One that could be empty would have to be counted without any input. */
 static lsv_status check_members(const lsv_program *program, const lsv_source *source) {
     for (uint32_t i = 0; i < program->n_members; i++) {
-        const lsv_member *member = &program->members[i];
+        const lsv_list_member *member = &program->members[i];
         if (member->take > 0 && program->rules[member->rule].nullable)
             return LSV_FAIL_AT(source, member->named_at, LSV_ERROR_SYNTAX,
                                "rule %s can be empty, so it cannot be a member of a list",

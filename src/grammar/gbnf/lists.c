@@ -91,7 +91,7 @@ static uint32_t rest_of(lsv_builder *builder, uint32_t rule, uint32_t op, bool a
 static uint32_t add_member(lister *l, uint32_t bit) {
     const lsv_program *program = l->builder->program;
     const leaf ended = l->leaves[bit];
-    lsv_member *member = &program->members[ended.member];
+    lsv_list_member *member = &program->members[ended.member];
     const bool is_distinct =
         member->is_distinct && lsv_rule_is_defined(&program->rules[member->rule]);
     const uint32_t rest =

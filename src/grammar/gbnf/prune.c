@@ -64,7 +64,7 @@ static void enrol_list(pruner *p, uint32_t index) {
     const lsv_list_form *list = &p->program->lists[index];
     prospect known = {0};
     for (uint32_t i = 0; i < list->n_members; i++) {
-        const lsv_member *member = &p->program->members[list->first_member + i];
+        const lsv_list_member *member = &p->program->members[list->first_member + i];
         known.fewest += member->min;
         known.n_missing += member->min > 0;
     }
@@ -113,7 +113,7 @@ static void enrol_op(pruner *p, uint32_t index) {
 static void spread_liveness(pruner *p, uint32_t index) {
     const lsv_op *op = &p->program->ops[index];
     if (op->kind == LSV_OP_TAKE) {
-        const lsv_member *member = &p->program->members[op->member];
+        const lsv_list_member *member = &p->program->members[op->member];
         p->prospects[op->form].most += member->max;
         p->prospects[op->form].n_missing -= member->min > 0;
         consider_list(p, op->form);
@@ -131,7 +131,7 @@ static void spread_liveness(pruner *p, uint32_t index) {
 
 static void trim_list(const pruner *p, lsv_list_form *list) {
     for (uint32_t i = 0; i < list->n_members; i++) {
-        lsv_member *member = &p->program->members[list->first_member + i];
+        lsv_list_member *member = &p->program->members[list->first_member + i];
         if (!is_live(p, member->take))
             member->max = 0;
     }
@@ -176,7 +176,7 @@ static uint32_t next_cause(const pruner *p, uint32_t index) {
         return is_live(p, op->next) ? 0 : op->next;
     const lsv_list_form *list = &program->lists[op->form];
     for (uint32_t i = 0; i < list->n_members; i++) {
-        const lsv_member *member = &program->members[list->first_member + i];
+        const lsv_list_member *member = &program->members[list->first_member + i];
         if (member->min > 0 && !is_live(p, member->take))
             return member->take;
     }

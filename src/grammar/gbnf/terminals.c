@@ -173,9 +173,45 @@ lsv_status lsv_read_class(lsv_builder *builder, lsv_fragment *out) {
 
 /* ---- Tokens ---- */
 
+/* `at` is where the source names the token, and `advice` follows the message for a failure. */
+static lsv_status find_token(lsv_builder *builder, uint32_t at, const char *text, size_t length,
+                             const char *advice, uint32_t *id) {
+    lsv_source *source = &builder->source;
+    lsv_token token = 0;
+    size_t n;
+    const lsv_status status = lsv_vocab_tokenize(builder->program->vocab, text, length, true,
+                                                 &token, 1, &n, source->error);
+    if (status != LSV_OK && status != LSV_ERROR_VOCAB)
+        return lsv_source_blame(source, at, status);
+    if (n != 1)
+        return LSV_FAIL_AT(source, at, LSV_ERROR_TOKEN, "%s is not one token of the vocabulary%s",
+                           lsv_show_text(text, length).text, advice);
+    *id = (uint32_t)token;
+    return LSV_OK;
+}
+
+static lsv_status read_quoted_token(lsv_builder *builder, uint32_t *id) {
+    lsv_source *source = &builder->source;
+    const uint32_t at = source->at++;
+    char text[1024];
+    size_t length = 0;
+    while (!lsv_source_take(source, "\"")) {
+        uint32_t code;
+        LSV_TRY(lsv_source_in_literal(source, at, &code));
+        if (length + lsv_utf8_length(code) > sizeof text)
+            return LSV_FAIL_AT(source, at, LSV_ERROR_LIMIT, "a token's text is over 1024 bytes");
+        for (size_t following = lsv_utf8_length(code); following-- > 0;)
+            text[length++] = (char)lsv_byte_of_character(code, following);
+    }
+    lsv_source_skip(source, false);
+    return find_token(builder, at, length > 0 ? text : "", length, "", id);
+}
+
 static lsv_status read_token_id(lsv_builder *builder, uint32_t *id) {
     lsv_source *source = &builder->source;
     lsv_source_skip(source, false);
+    if (lsv_source_peek(source, 0) == '"')
+        return read_quoted_token(builder, id);
     const uint32_t at = source->at;
     uint64_t number;
     if (!lsv_source_number(source, &number))
@@ -215,22 +251,10 @@ static lsv_status read_token_text(lsv_builder *builder) {
         if (lsv_ends_line(lsv_source_peek(source, 0)))
             return LSV_FAIL_AT(source, at, LSV_ERROR_SYNTAX, "this token has no closing >");
 
-    const char *text = source->text + at;
-    const size_t length = source->at - at;
-    lsv_token token = 0;
-    size_t n;
-    const lsv_status status = lsv_vocab_tokenize(builder->program->vocab, text, length, true,
-                                                 &token, 1, &n, source->error);
-    if (status != LSV_OK && status != LSV_ERROR_VOCAB) {
-        lsv_source_locate(source, at);
-        return status;
-    }
-    if (n != 1)
-        return LSV_FAIL_AT(source, at, LSV_ERROR_TOKEN,
-                           "%s is not one token of the vocabulary: put text in quotes, and name a "
-                           "rule without < and >",
-                           lsv_show_text(text, length).text);
-    add_range(builder, (uint32_t)token, (uint32_t)token);
+    uint32_t id = 0;
+    LSV_TRY(find_token(builder, at, source->text + at, source->at - at,
+                       ": put text in quotes, and name a rule without < and >", &id));
+    add_range(builder, id, id);
     return LSV_OK;
 }
 

@@ -9,7 +9,10 @@
 enum {
     FIRST_STORE_BYTES = 16 << 10,
     SPARE_ITEMS = 512,
-    TRIAL_BYTES = 64 << 10 /* of parse states, for a token that may repeat a distinct text */
+    /* Room for tokens that are only tried. A distinct text takes several records a byte. */
+    SPARE_STEPS = 64,
+    SPARE_BYTES = 8 << 10,
+    SPARE_BYTES_IF_DISTINCT = 64 << 10
 };
 
 typedef struct step {
@@ -25,6 +28,7 @@ struct lsv_parser {
     step *steps; /* the start, then one for each token */
     size_t n_tokens;
     size_t capacity;
+    bool is_trying;
     uint32_t tally[]; /* the worklist's */
 };
 
@@ -60,16 +64,18 @@ static lsv_status explain(const lsv_parser *parser, lsv_status status, lsv_error
 
 static lsv_status reserve_steps(lsv_parser *parser, size_t n_tokens) {
     const size_t used = parser->steps ? parser->n_tokens + 1 : 0;
-    if (n_tokens == SIZE_MAX ||
-        !LSV_GROW(&parser->allocator, parser->steps, parser->capacity, used, n_tokens + 1))
+    const size_t n_more = parser->is_trying ? 1 : 1 + SPARE_STEPS;
+    if (n_tokens > SIZE_MAX - n_more ||
+        !LSV_GROW(&parser->allocator, parser->steps, parser->capacity, used, n_tokens + n_more))
         return LSV_ERROR_MEMORY;
     return LSV_OK;
 }
 
 /* Takes now what the mask of `state` will need, so that sampling does not allocate. */
 static lsv_status prepare_for_mask(lsv_parser *parser, lsv_ref state) {
-    if (parser->sequence.program->has_distinct)
-        LSV_TRY(lsv_store_make_room(&parser->sequence.store, TRIAL_BYTES));
+    const bool has_distinct = parser->sequence.program->has_distinct;
+    LSV_TRY(lsv_store_make_room(&parser->sequence.store,
+                                has_distinct ? SPARE_BYTES_IF_DISTINCT : SPARE_BYTES));
     const lsv_record *record = lsv_record_at(&parser->sequence.store, state);
     LSV_TRY(lsv_worklist_reserve(&parser->list, (size_t)8 * record->n_items));
     return lsv_cache_keep_up(&parser->cache, record->height);
@@ -153,9 +159,10 @@ static lsv_status push_step(lsv_parser *parser, lsv_token token, size_t trim, ls
         parser, lsv_automaton_read_token(&parser->sequence, current(parser), token, trim, &state),
         error));
     if (state == LSV_DEAD)
-        return refuse(parser, token, error);
+        return parser->is_trying ? LSV_ERROR_FORBIDDEN : refuse(parser, token, error);
     LSV_TRY(explain(parser, reserve_steps(parser, parser->n_tokens + 1), error));
-    LSV_TRY(explain(parser, prepare_for_mask(parser, state), error));
+    if (!parser->is_trying)
+        LSV_TRY(explain(parser, prepare_for_mask(parser, state), error));
     parser->steps[++parser->n_tokens] = (step){state, parser->sequence.store.used};
     return LSV_OK;
 }
@@ -175,6 +182,10 @@ lsv_status lsv_parser_accept_trimmed(lsv_parser *parser, lsv_token token, size_t
 lsv_status lsv_parser_accept(lsv_parser *parser, lsv_token token, lsv_error *error) {
     const bool is_barred = lsv_program_bars(parser->sequence.program, token);
     return take_token(parser, token, is_barred ? LSV_NO_TEXT : 0, error);
+}
+
+void lsv_parser_set_trying(lsv_parser *parser, bool is_trying) {
+    parser->is_trying = is_trying;
 }
 
 lsv_status lsv_parser_forced_text(lsv_parser *parser, lsv_forced_text *forced, lsv_error *error) {

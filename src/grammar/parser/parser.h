@@ -56,6 +56,11 @@ lsv_status lsv_parser_accept(lsv_parser *parser, lsv_token token, lsv_error *err
 lsv_status lsv_parser_accept_trimmed(lsv_parser *parser, lsv_token token, size_t trim,
                                      lsv_error *error);
 
+/* While this is on, tokens are only being tried, and will be popped before the next mask. Accepting
+ * then makes no room for a mask, and writes no message for a refusal. Up to 64 such steps allocate
+ * nothing but large parse states. */
+void lsv_parser_set_trying(lsv_parser *parser, bool is_trying);
+
 enum {
     LSV_MOST_FORCED_TEXT = 512
 };

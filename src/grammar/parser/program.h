@@ -104,7 +104,7 @@ typedef struct lsv_terminal {
     bool is_distinct;
 } lsv_terminal;
 
-typedef struct lsv_member {
+typedef struct lsv_list_member {
     uint32_t min;
     uint32_t max;
     uint32_t group; /* ascending within a list */
@@ -118,7 +118,7 @@ typedef struct lsv_member {
     uint32_t named_at;
     uint32_t take; /* its operation */
     bool is_distinct;
-} lsv_member;
+} lsv_list_member;
 
 typedef struct lsv_list_form {
     uint32_t first_member;
@@ -166,7 +166,7 @@ struct lsv_program {
     lsv_languages *languages;
     lsv_terminal *terminals;
     lsv_list_form *lists;
-    lsv_member *members;
+    lsv_list_member *members;
     uint32_t n_terminals;
     uint32_t n_lists;
     uint32_t n_members;

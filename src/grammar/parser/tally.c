@@ -15,14 +15,14 @@ static size_t n_open_words(const lsv_list_form *list) {
 }
 
 /* Counting further would tell apart tallies that allow the same. */
-static uint32_t highest_count(const lsv_member *member) {
+static uint32_t highest_count(const lsv_list_member *member) {
     return member->max == LSV_UNBOUNDED ? member->min : member->max;
 }
 
 void lsv_tally_lay_out(lsv_program *program, lsv_list_form *list) {
     uint32_t n_words = OPEN_BITS + 2 * (uint32_t)n_open_words(list);
     for (uint32_t i = 0; i < list->n_members; i++) {
-        lsv_member *member = &program->members[list->first_member + i];
+        lsv_list_member *member = &program->members[list->first_member + i];
         const bool is_bit = highest_count(member) <= 1;
         member->count_word = is_bit ? OPEN_BITS + (uint32_t)n_open_words(list) + i / 32 : n_words++;
         member->count_shift = is_bit ? i % 32 : 0;
@@ -33,7 +33,7 @@ void lsv_tally_lay_out(lsv_program *program, lsv_list_form *list) {
         program->most_tally_words = list->n_words;
 }
 
-static uint32_t count_of(const uint32_t *tally, const lsv_member *member) {
+static uint32_t count_of(const uint32_t *tally, const lsv_list_member *member) {
     return tally[member->count_word] >> member->count_shift & member->count_mask;
 }
 
@@ -43,13 +43,14 @@ static void open_bit(uint32_t *tally, uint32_t bit) {
 
 /* A member is open if it has a count to spare, if no group that it would skip holds a member that
  * is owed or that the list's minimum needs, and if it leaves room for those that are owed. */
-static void open_members(const lsv_member *members, const lsv_list_form *list, uint32_t *tally) {
+static void open_members(const lsv_list_member *members, const lsv_list_form *list,
+                         uint32_t *tally) {
     uint64_t owed = 0;
     uint64_t supply = 0;
     uint32_t last_group = UINT32_MAX;
     uint32_t first = list->n_members;
     for (; first > 0 && members[first - 1].group >= tally[GROUP]; first--) {
-        const lsv_member *member = &members[first - 1];
+        const lsv_list_member *member = &members[first - 1];
         const uint32_t count = count_of(tally, member);
         if (count < member->min || supply < tally[STILL_OWED])
             last_group = member->group;
@@ -75,15 +76,16 @@ void lsv_tally_start(const lsv_program *program, const lsv_list_form *list, uint
     open_members(list->n_members > 0 ? program->members + list->first_member : NULL, list, tally);
 }
 
-void lsv_tally_take(const lsv_program *program, const lsv_list_form *list, const lsv_member *taken,
-                    uint32_t *tally) {
-    const lsv_member *members = program->members + list->first_member;
+void lsv_tally_take(const lsv_program *program, const lsv_list_form *list,
+                    const lsv_list_member *taken, uint32_t *tally) {
+    const lsv_list_member *members = program->members + list->first_member;
     if (count_of(tally, taken) < highest_count(taken))
         tally[taken->count_word] += UINT32_C(1) << taken->count_shift;
     tally[STILL_OWED] -= tally[STILL_OWED] > 0;
     tally[STILL_ALLOWED] -= tally[STILL_ALLOWED] != LSV_UNBOUNDED;
     /* Groups that are over are forgotten, so that all ways to here have one tally, and one mask. */
-    for (const lsv_member *past = taken; past > members && past[-1].group >= tally[GROUP]; past--)
+    for (const lsv_list_member *past = taken; past > members && past[-1].group >= tally[GROUP];
+         past--)
         if (past[-1].group < taken->group)
             tally[past[-1].count_word] &= ~(past[-1].count_mask << past[-1].count_shift);
     tally[GROUP] = taken->group;
