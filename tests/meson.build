@@ -16,6 +16,7 @@ cmocka_tests = {}
 
 subdir('support')
 subdir('fixtures')
+subdir('base')
 subdir('kernels')
 subdir('vocab')
 subdir('stages')

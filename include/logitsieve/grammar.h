@@ -19,6 +19,12 @@ extern "C" {
  * with LSV_ERROR_FORBIDDEN. */
 LSV_API lsv_status lsv_chain_add_grammar(lsv_chain *chain, const lsv_grammar *grammar);
 
+/* Writes up to `capacity` tokens that must come next: a budget's closing, or text that the grammar
+ * leaves no choice about, as lsv_matcher_forced_tokens has it. Nothing is accepted. Accept them,
+ * and give them to the model in one batch. The list stops where lsv_chain_verify would. */
+LSV_API lsv_status lsv_chain_forced_tokens(lsv_chain *chain, lsv_token *tokens, size_t capacity,
+                                           size_t *n);
+
 /* Follows reasoning blocks, and forces the closing once one holds `budget` tokens, whatever the row
  * and the stages say. It waits for a split character to finish, and for the other constraints to
  * allow the closing. A block that the prompt leaves open counts. A lazy grammar is suspended inside

@@ -130,6 +130,9 @@ void lsv_sequence_free(lsv_sequence *sequence, const lsv_allocator *allocator);
 /* Accepts a token of the vocabulary. `pending` stands in for the chain's own. */
 lsv_status lsv_chain_advance(lsv_chain *chain, lsv_token token, const lsv_pending_sample *pending);
 
+/* Whether the engine must act on the token that was just accepted before another follows it. */
+bool lsv_chain_needs_engine(lsv_chain *chain, lsv_token token);
+
 /* The step that comes next. */
 lsv_step lsv_chain_step(lsv_chain *chain);
 

@@ -2,8 +2,6 @@
  * going on while the draft agrees, gives exactly the tokens of a run without speculation. */
 #include "base/structs.h"
 #include "chain/sample.h"
-#include "constraints/banned.h"
-#include "constraints/turn.h"
 
 /* The rows of one call: plain floats a stride apart or, if `inputs` is set, one input each. */
 typedef struct verified_rows {
@@ -19,14 +17,6 @@ static lsv_status next_from(lsv_chain *chain, const verified_rows *rows, size_t 
         return lsv_chain_next(chain, rows->floats + i * rows->stride, out);
     return lsv_chain_next_ex(chain, lsv_struct_at(rows->inputs, i), out,
                              lsv_struct_at(rows->raw, i), lsv_struct_at(rows->final, i));
-}
-
-/* Whether the engine must act on the token that was just accepted before another follows it. */
-static bool needs_engine(lsv_chain *chain, lsv_token token) {
-    const lsv_context context = lsv_context_of(chain, &chain->sequence);
-    return lsv_token_finishes(&context, token) ||
-           context.ending->place == lsv_history_end(context.history) ||
-           lsv_banned_found(&context).end > 0;
 }
 
 static lsv_status verify(lsv_chain *chain, const verified_rows *rows, const lsv_token *draft,
@@ -52,7 +42,8 @@ static lsv_status verify(lsv_chain *chain, const verified_rows *rows, const lsv_
         }
         if (is_in_history)
             draft = history->tokens + offset;
-        const bool goes_on = i < n_draft && token == draft[i] && !needs_engine(chain, token);
+        const bool goes_on =
+            i < n_draft && token == draft[i] && !lsv_chain_needs_engine(chain, token);
         out[i] = token; /* only now, since `out` may be the draft */
         if (!goes_on) {
             *n_out = i + 1;

@@ -12,10 +12,12 @@ static const struct {
 } kinds[LSV_N_CONSTRAINTS] = {LSV_CONSTRAINT_TABLE(KIND_AND_BIT)};
 
 /* Runs a statement for each constraint of the set, in the table's order. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is declared here */
 #define FOR_EACH(each, set)                                                                        \
     for (lsv_constraint *const *slot = (set)->slots, *each;                                        \
          slot < (set)->slots + LSV_N_CONSTRAINTS; slot++)                                          \
         if ((each = *slot) != NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 lsv_status lsv_constraint_new(const lsv_constraint_kind *kind, size_t size,
                               const lsv_context *context, lsv_constraint **out) {

@@ -213,6 +213,15 @@ static lsv_status allows(lsv_constraint *self, const lsv_context *context, const
     return lsv_answer_try(g, context, now, tokens, n, allowed);
 }
 
+lsv_status lsv_grammar_forced(const lsv_context *context, lsv_token *tokens, size_t capacity,
+                              size_t *n) {
+    lsv_chain_grammar *g = LSV_CONSTRAINT(context->constraints, grammar);
+    *n = 0;
+    if (!g || lsv_stance_of(g, lsv_reasoning_now(context)) != LSV_GRAMMAR_APPLIES)
+        return LSV_OK;
+    return lsv_matcher_find_forced(g->matcher, tokens, capacity, n, context->error);
+}
+
 /* The next step will try these. Doing so now takes the memory for it, which sampling must not. */
 static lsv_status rehearse_closings(lsv_chain_grammar *g, const lsv_context *context,
                                     const lsv_reasoning_state *state) {

@@ -33,6 +33,10 @@ lsv_status lsv_chain_grammar_new(const lsv_grammar *grammar, const lsv_context *
  * only text there, or a budget would write into it. */
 bool lsv_grammar_bars_blocks(const lsv_context *context);
 
+/* As lsv_matcher_forced_tokens. There are none unless the context has a grammar that applies. */
+lsv_status lsv_grammar_forced(const lsv_context *context, lsv_token *tokens, size_t capacity,
+                              size_t *n);
+
 /* ---- For the files that share its work ---- */
 
 void lsv_chain_grammar_save(const lsv_constraint *self, const lsv_context *context,

@@ -216,6 +216,22 @@ static void a_newer_version_is_refused(void **state) {
     free(saved.bytes);
 }
 
+static void a_record_with_an_unknown_tag_is_unsupported(void **state) {
+    enum {
+        HEADER_SIZE = 20,
+        FIRST_TWO_RECORDS = 2 * 12 + 16 + 36
+    };
+    const snapshot saved = saved_fixture(*state);
+    lsv_chain *chain = blank_chain(*state);
+    assert_int_equal(saved.bytes[HEADER_SIZE + FIRST_TWO_RECORDS], 3);
+    saved.bytes[HEADER_SIZE + FIRST_TWO_RECORDS] = 99;
+    mend_checksum(saved);
+    assert_chain_fails(chain, try_to_load(chain, saved.bytes, saved.size), LSV_ERROR_UNSUPPORTED,
+                       "tag 99");
+    lsv_chain_free(chain);
+    free(saved.bytes);
+}
+
 /* A faulty writer has a good checksum. What it wrote is refused, or is a chain that works. */
 static void wrong_values_under_a_good_checksum_do_no_harm(void **state) {
     static const unsigned char changes[] = {0x01, 0x7f, 0xff};
@@ -296,6 +312,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test_prestate(version_1_fixtures_go_on_as_they_would_have, vocab),
         cmocka_unit_test_prestate(every_truncation_and_every_flipped_bit_is_refused, vocab),
         cmocka_unit_test_prestate(a_newer_version_is_refused, vocab),
+        cmocka_unit_test_prestate(a_record_with_an_unknown_tag_is_unsupported, vocab),
         cmocka_unit_test_prestate(wrong_values_under_a_good_checksum_do_no_harm, vocab),
         cmocka_unit_test_prestate(the_vocabulary_and_the_callbacks_must_match, vocab),
         cmocka_unit_test_prestate(a_short_buffer_learns_the_size, vocab),

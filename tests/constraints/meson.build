@@ -1,6 +1,9 @@
 foreach name : ['budget', 'grammar', 'saved', 'sequences']
   cmocka_tests += {'constraints-' + name: {'sources': files(name + '.c')}}
 endforeach
+foreach name : ['banned', 'masks', 'plain_search', 'stop', 'thinking', 'turn']
+  cmocka_tests += {'constraints-' + name: {'sources': files(name + '.c', 'pieces.c')}}
+endforeach
 
 if llama_dep.found()
   cmocka_tests += {

@@ -17,6 +17,7 @@ typedef struct session {
     recipe plan;
     step learnt;     /* what the selecting stage has learnt */
     bool lost_track; /* of state that the stage functions would need */
+    bool has_end_tokens;
 } session;
 
 /* ---- Values from the input ---- */
@@ -56,7 +57,7 @@ static bool learns(const recipe *plan) {
 
 /* The functions know nothing of a vocabulary's end tokens, nor of grammars. */
 static bool can_predict(const session *s) {
-    return !s->lost_track && !lsv_chain_vocab(s->chain);
+    return !s->lost_track && !s->has_end_tokens && !lsv_chain_vocab(s->chain);
 }
 
 static lsv_status predict(session *s, step *at) {
@@ -246,12 +247,85 @@ static lsv_status end_reasoning(session *s) {
     return lsv_chain_end_reasoning(s->chain);
 }
 
+/* ---- Calls about text ---- */
+
+/* Up to four short strings of any bytes. */
+static size_t take_strings(session *s, char texts[4][8], const char *strings[4]) {
+    const size_t n = 1 + take_byte(&s->in) % 4;
+    for (size_t i = 0; i < n; i++) {
+        strings[i] = memset(texts[i], 0, sizeof texts[i]);
+        take_bytes(&s->in, texts[i], take_byte(&s->in) % sizeof texts[i]);
+    }
+    return n;
+}
+
+static lsv_status add_strings(session *s) {
+    char texts[4][8];
+    const char *strings[4];
+    const size_t n = take_strings(s, texts, strings);
+    const uint8_t choice = take_byte(&s->in);
+    lsv_reasoning_params tags = {sizeof tags, .n_ends = n, .start_text = strings[n - 1],
+                                 .end_texts = strings, .message = choice & 8 ? "a" : NULL};
+    tags.budget = choice / 16 % 4 - 1;
+    tags.grammar_scope = choice / 64;
+    switch (choice % 5) {
+    case 0:
+        return lsv_chain_add_stop_strings(s->chain, strings, n);
+    case 1:
+        return lsv_chain_add_generation_prompt(s->chain, strings[0]);
+    case 2:
+        return lsv_chain_add_reasoning_budget(s->chain, &tags);
+    default:
+        return lsv_chain_add_banned_strings(s->chain, strings, n, choice % 5 == 3);
+    }
+}
+
+static lsv_status add_token_roles(session *s) {
+    static lsv_status (*const calls[])(lsv_chain *, const lsv_token *, size_t) = {
+        lsv_chain_add_end_tokens, lsv_chain_add_ignored_end_tokens, lsv_chain_add_preserved_tokens};
+    const lsv_token token = take_token(s);
+    s->has_end_tokens = true;
+    return calls[take_byte(&s->in) % COUNT(calls)](s->chain, &token, 1);
+}
+
+static lsv_status accept_bytes(session *s) {
+    s->lost_track = true;
+    for (int n = take_byte(&s->in) % 16; n > 0; n--)
+        (void)lsv_chain_accept(s->chain, take_byte(&s->in));
+    return LSV_OK;
+}
+
+static lsv_status append_prompt(session *s) {
+    const lsv_token tokens[] = {take_token(s), take_token(s)};
+    s->lost_track = true;
+    return lsv_chain_append_prompt(s->chain, tokens, take_byte(&s->in) % 3);
+}
+
+static lsv_status use_text(session *s) {
+    const uint8_t choice = take_byte(&s->in);
+    lsv_token tokens[4];
+    char text[16];
+    size_t n = 0;
+    s->lost_track |= choice % 4 == 0;
+    switch (choice % 4) {
+    case 0:
+        return lsv_chain_backtrack(s->chain, &n);
+    case 1:
+        return lsv_chain_end_output(s->chain);
+    case 2:
+        return lsv_chain_forced_tokens(s->chain, tokens, COUNT(tokens), &n);
+    default:
+        return lsv_chain_take_text(s->chain, text, choice / 16, &n);
+    }
+}
+
 static void make_call(session *s) {
     static lsv_status (*const calls[])(session *) = {
-        next,         add_stage,     fill_row,    write_logits,  prompt,
-        accept_token, rewind_tokens, drop_oldest, verify,        sample_in_other_ways,
-        move_noise,   set_kernels,   carry_over,  remove_stages, add_grammar,
-        add_budget,   end_reasoning,
+        next,          add_stage,     fill_row,    write_logits,    prompt,
+        accept_token,  rewind_tokens, drop_oldest, verify,          sample_in_other_ways,
+        move_noise,    set_kernels,   carry_over,  remove_stages,   add_grammar,
+        add_budget,    end_reasoning, add_strings, add_token_roles, accept_bytes,
+        append_prompt, use_text,
     };
     const snapshot before = snapshot_of(s->chain);
     if (calls[take_byte(&s->in) % COUNT(calls)](s) != LSV_OK)

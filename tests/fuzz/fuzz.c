@@ -109,6 +109,17 @@ lsv_chain *toy_chain(void) {
     return chain;
 }
 
+static void require_same_text(lsv_chain *chain, lsv_chain *twin) {
+    char texts[2][64];
+    size_t n_back[2], lengths[2];
+    for (int i = 0; i < 2; i++) {
+        REQUIRE_OK(lsv_chain_backtrack(i ? twin : chain, &n_back[i]));
+        REQUIRE_OK(lsv_chain_take_text(i ? twin : chain, texts[i], sizeof texts[i], &lengths[i]));
+    }
+    REQUIRE(n_back[0] == n_back[1] && lsv_chain_finish(chain) == lsv_chain_finish(twin));
+    REQUIRE(lengths[0] == lengths[1] && memcmp(texts[0], texts[1], lengths[0]) == 0);
+}
+
 void exercise_chain(lsv_chain *chain) {
     float row[TOY_SIZE];
     for (int i = 0; i < TOY_SIZE; i++)
@@ -132,6 +143,7 @@ void exercise_chain(lsv_chain *chain) {
         REQUIRE_OK(lsv_chain_next(twin, row, &twins));
         REQUIRE(token == twins);
     }
+    require_same_text(chain, twin);
     size_t length;
     lsv_chain_history(twin, &length, NULL);
     REQUIRE_OK(lsv_chain_rewind(twin, length));

@@ -7,13 +7,13 @@ enum {
     HEADER_SIZE = LSV_FORMAT_MAGIC_SIZE + sizeof(uint32_t) + sizeof(uint64_t)
 };
 
-static snapshot seal(const uint8_t *records, size_t size) {
+static snapshot seal(const uint8_t *records, size_t size, uint32_t version) {
     const size_t total = HEADER_SIZE + size + LSV_FORMAT_CHECKSUM_SIZE;
     const snapshot state = {malloc(total), total};
     REQUIRE(state.bytes);
     lsv_writer writer = {state.bytes, total, 0};
     lsv_write_bytes(&writer, LSV_FORMAT_MAGIC, LSV_FORMAT_MAGIC_SIZE);
-    lsv_write_u32(&writer, LSV_FORMAT_VERSION);
+    lsv_write_u32(&writer, version);
     lsv_write_u64(&writer, total);
     lsv_write_bytes(&writer, records, size);
     lsv_write_u64(&writer, lsv_hash_bytes(LSV_HASH_START, state.bytes, writer.size));
@@ -47,8 +47,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         load((snapshot){(uint8_t *)data, size});
         return 0;
     }
-    const snapshot state = seal(data, size);
-    load(state);
-    free(state.bytes);
+    for (uint32_t version = 1; version <= LSV_FORMAT_VERSION; version++) {
+        const snapshot state = seal(data, size, version);
+        load(state);
+        free(state.bytes);
+    }
     return 0;
 }

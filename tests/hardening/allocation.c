@@ -181,11 +181,34 @@ static void serve_requests(server *s) {
     CALL(lsv_chain_reset(s->chain));
 }
 
+static void follow_the_text(server *s) {
+    static const char *const strings[] = {"[[[", "ab", "]'"};
+    lsv_reasoning_params tags = {sizeof tags, .start_text = "<think>", .end_texts = strings,
+                                 .n_ends = 2};
+    CALL(lsv_vocab_set_control(s->vocab, TOKENS_N(EOS)));
+    assert_ok(lsv_chain_begin_stages(s->chain));
+    CALL(lsv_chain_commit_stages(s->chain));
+    CALL(lsv_chain_add_reasoning_budget(s->chain, &tags));
+    CALL(lsv_chain_add_generation_prompt(s->chain, "x"));
+    CALL(lsv_chain_add_end_tokens(s->chain, TOKENS_N(1)));
+    CALL(lsv_chain_add_stop_strings(s->chain, strings, 1));
+    CALL(lsv_chain_add_banned_strings(s->chain, strings, COUNT(strings), true));
+    CALL(lsv_chain_append_prompt(s->chain, TOKENS_N('x')));
+    CALL(lsv_chain_accept(s->chain, 'a'));
+    CALL(lsv_chain_accept(s->chain, 'b'));
+    CALL(lsv_chain_backtrack(s->chain, &(size_t){0}));
+    const snapshot saved = snapshot_of(s->chain);
+    CALL(lsv_chain_copy(s->fork, s->chain));
+    CALL(lsv_chain_load(s->fork, saved.bytes, saved.size));
+    free(saved.bytes);
+}
+
 static void live(server *s) {
     follow_with_a_matcher(s);
     set_options(s);
     build_a_chain_by_hand(s);
     serve_requests(s);
+    follow_the_text(s);
     test_allocator_heal(&s->allocator);
     check_digest(s, "the life", "ended differently");
     close_server(s);

@@ -1,0 +1,1 @@
+cmocka_tests += {'base-structs': {'sources': files('structs.c')}}
