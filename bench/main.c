@@ -14,7 +14,8 @@ typedef struct suite {
 
 static const suite suites[] = {
     {"scenarios", "one decode step, on fresh rows", suite_scenarios},
-    {"engine", "after a forward pass, in a batch, and on small rows", suite_engine},
+    {"engine", "after a forward pass, in a batch, on small rows and after long histories",
+     suite_engine},
     {"loop", "other inputs and outputs, speculation and long histories", suite_loop},
     {"state", "copying and rewinding a chain", suite_state},
     {"settings", "parsing a request and configuring a chain", suite_settings},

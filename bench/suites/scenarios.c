@@ -25,19 +25,20 @@ void suite_scenarios(bench *run) {
         show(run, each->name, (engine_case){each->name, FRESH, false, each->target});
 }
 
-/* The target is twice the time of the same chain with no penalties. */
-static void show_long_history(bench *run) {
-    static const char name[] = "history, after 128000 tokens";
-    if (!begin_case(run, name))
+/* A stage over the whole of a long history, before the defaults. Its target is a multiple of their
+ * time. */
+static void show_long_history(bench *run, const scenario *chosen) {
+    if (!begin_case(run, chosen->name))
         return;
     workload work = workload_of(run, scenario_named("default"));
     work.mode = FRESH;
     const figure without = measure_rows(run, work, time_in_mode, false);
-    work.settings = scenario_named("history");
+    work.settings = chosen;
     work.n_history = 128000;
     const figure times = measure_rows(run, work, time_in_mode, false);
-    const double target = 2 * without.ours[run->n_kernels - 1] / without.read * times.read;
-    report(run, (report_line){name, times, IN_R, target, NULL});
+    const double reads = without.ours[run->n_kernels - 1] / without.read;
+    report(run,
+           (report_line){chosen->name, times, IN_R, chosen->target * reads * times.read, NULL});
 }
 
 void suite_engine(bench *run) {
@@ -53,5 +54,11 @@ void suite_engine(bench *run) {
                  each->small_rows ? ", small rows" : "");
         show(run, name, *each);
     }
-    show_long_history(run);
+    static const scenario long_windows[] = {
+        {"penalties after 128000 tokens", 2, RECIPE(PENALTIES_OVER(-1), DEFAULTS)},
+        {"DRY after 128000 tokens", 0, RECIPE(DRY_OVER(-1), DEFAULTS)},
+        {"3-grams after 128000 tokens", 0, RECIPE({NO_REPEAT_NGRAM, .ngram_size = 3}, DEFAULTS)},
+    };
+    for (size_t i = 0; i < COUNT(long_windows); i++)
+        show_long_history(run, &long_windows[i]);
 }

@@ -172,24 +172,29 @@ LSV_HOT int32_t lsv_row_list_blocks(const lsv_row *row, lsv_band band) {
     return row->kernels->keep(row->maxima, NULL, 0, row->n_blocks, band.low, band.high, blocks);
 }
 
+/* Tokens that have yet to be lowered or divided wait until there are enough for a tight loop. */
 LSV_HOT int32_t lsv_row_gather(const lsv_row *row, float floor, int32_t enough, lsv_pairs out) {
     const lsv_row_memory *memory = row->memory;
     const int32_t n_blocks = lsv_row_list_blocks(row, (lsv_band){floor, FLT_MAX});
     const float raw = raw_floor(row, floor);
-    float least = floor; /* for a block's maximum */
+    const float past_floor = lsv_above(floor);
+    int32_t count = 0;
     int32_t n_done = 0;
-    int32_t n_raw = 0; /* these follow them */
     for (int32_t i = 0; i < n_blocks; i++) {
-        if (memory->block_values[i] < least)
+        if (memory->block_values[i] < (n_done < enough ? floor : past_floor))
             continue;
-        n_raw += gather_raw(row, memory->block_list[i], raw, from_index(out, n_done + n_raw));
-        if (n_raw >= LSV_BLOCK) {
-            n_done += work_out_gathered(row, floor, from_index(out, n_done), n_raw);
-            n_raw = 0;
-            least = n_done < enough ? floor : lsv_above(floor);
-        }
+        const int32_t block = memory->block_list[i];
+        const bool is_done = n_done == count && row->divisor == 1.0f && !page_of(row, block);
+        count += gather_raw(row, block, raw, from_index(out, count));
+        if (is_done)
+            n_done = count;
+        else if (count - n_done >= LSV_BLOCK)
+            count = n_done +=
+                work_out_gathered(row, floor, from_index(out, n_done), count - n_done);
     }
-    return n_done + work_out_gathered(row, floor, from_index(out, n_done), n_raw);
+    return n_done == count
+               ? count
+               : n_done + work_out_gathered(row, floor, from_index(out, n_done), count - n_done);
 }
 
 /* The first block from `first` on whose maximum reaches the floor, or n_blocks. */

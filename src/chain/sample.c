@@ -51,8 +51,14 @@ static lsv_status check_raw(lsv_workspace *work, const lsv_input *input) {
     return LSV_OK;
 }
 
-/* Asks at once for what the step would otherwise wait for piece by piece: see kernels/hot.h. */
+/* Asks at once for what the step would otherwise wait for piece by piece: see kernels/hot.h. A
+ * model with a tiny vocabulary is too small to push it out of the cache. */
 LSV_HOT static void prefetch_step(const lsv_chain *chain) {
+    enum {
+        TINY_VOCAB = 8192
+    };
+    if (chain->work.n_vocab < TINY_VOCAB)
+        return;
     const lsv_stage_list *stages = &chain->sequence.stages;
     lsv_prefetch(stages->items, stages->count * sizeof *stages->items);
     lsv_prefetch(chain->work.kernels, sizeof(lsv_kernels));

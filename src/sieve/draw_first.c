@@ -64,7 +64,8 @@ LSV_HOT static bool try_tail(const outline *stages, lsv_sieve *trial, float list
         lsv_sieve_apply(trial, stages->tail, 1) != LSV_OK || passing->n > most)
         return false;
     trial->row.kernels->fold(passing->z, passing->n, LSV_BLOCK, listed); /* a padded copy */
-    return lsv_sieve_apply(trial, stages->tail + 1, stages->n_tail - 1) == LSV_OK;
+    (void)lsv_sieve_apply(trial, stages->tail + 1, stages->n_tail - 1);  /* they keep the maximum */
+    return true;
 }
 
 LSV_HOT static lsv_token winner_of(lsv_sieve *trial, const lsv_race *race) {
@@ -87,8 +88,7 @@ LSV_HOT static lsv_verdict judge(const lsv_sieve *sieve, const lsv_stage *cut,
 
 /* A winner that is surely removed drops out with all beyond it, and the others race again. Without
  * the maximum every score is rounded a little differently, by far less than the margin. */
-LSV_HOT static bool draw_before_cut(const lsv_sieve *sieve, const outline *stages,
-                                    lsv_token *token) {
+LSV_HOT static bool draw_before_cut(lsv_sieve *sieve, const outline *stages, lsv_token *token) {
     enum {
         MOST_RACES = 6
     };
@@ -96,7 +96,14 @@ LSV_HOT static bool draw_before_cut(const lsv_sieve *sieve, const outline *stage
     const bool keeps_max = !stages->cut || !stages->cut->kind->may_remove_max;
     lsv_sieve trial = *sieve; /* no stage of the tail edits the row, so the original stays valid */
     float listed[LSV_BLOCK];
-    if (!try_tail(stages, &trial, listed) || (trial.gathered && !keeps_max))
+    if (!try_tail(stages, &trial, listed)) {
+        /* What passed the floor then holds all that the count keeps, and need not be found again.
+         */
+        if (stages->count > 0 && trial.gathered && trial.candidates.n >= stages->count)
+            *sieve = trial;
+        return false;
+    }
+    if (trial.gathered && !keeps_max)
         return false;
 
     lsv_race race = {sieve->step->noise, keeps_max ? 0.0 : 1e-9, NULL, {LSV_LOWEST, FLT_MAX}};
@@ -168,7 +175,7 @@ LSV_APART static bool draw_before_division(const lsv_sieve *sieve, const lsv_sta
     return false;
 }
 
-LSV_HOT bool lsv_sieve_draw_first(const lsv_sieve *sieve, const lsv_stage *const *stages, size_t n,
+LSV_HOT bool lsv_sieve_draw_first(lsv_sieve *sieve, const lsv_stage *const *stages, size_t n,
                                   lsv_token *token) {
     if (!sieve->token_only || sieve->gathered || sieve->has_stand_ins)
         return false;

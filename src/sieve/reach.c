@@ -4,10 +4,10 @@
 #include "sieve/sieve.h"
 #include "stages/judge.h"
 
-/* With more blocks than this at the floor, some token is likely to lie between its two ends. */
-enum {
-    CROWD = 48
-};
+/* With this many blocks at the floor, some token is likely to lie between its two ends. */
+static bool is_crowded(const lsv_row *row, float floor) {
+    return lsv_row_count_blocks(row, floor) > lsv_smaller(4 + row->n_blocks / 32, 48);
+}
 
 /* If no logit lies between the floors that the two ends give, all sums in the intervals keep the
  * same tokens, so one end can stand in for the exact ones. */
@@ -15,8 +15,8 @@ static bool gathers_the_same(const lsv_sieve *sieve, lsv_reach widest, float hig
                              const lsv_estimate *estimate, lsv_candidates *head) {
     const lsv_kernels *kernels = sieve->row.kernels;
     *head = lsv_gather(sieve->step->work, &sieve->row, widest, estimate->low);
-    if (kernels->tally(head->z, NULL, head->n, widest.floor).count !=
-        kernels->tally(head->z, NULL, head->n, highest_floor).count)
+    const int32_t sure = kernels->tally(head->z, NULL, head->n, highest_floor).count;
+    if (sure < head->n && sure < kernels->tally(head->z, NULL, head->n, widest.floor).count)
         return false;
     lsv_sieve_record(sieve, LSV_PATH_TIER + estimate->tier);
     return true;
@@ -36,11 +36,10 @@ static bool gather_by_estimate(const lsv_sieve *sieve, const lsv_stage *stage,
     }
     while (estimate.tier < LSV_TIER_CRUDE && lsv_estimate_tighten(&estimate)) {
         /* The low ends are the nearer to the truth. */
-        if (lsv_row_count_blocks(row, stage->kind->reach(stage, sieve->step, &estimate.low).floor) >
-            CROWD)
+        if (is_crowded(row, stage->kind->reach(stage, sieve->step, &estimate.low).floor))
             return false;
         const lsv_reach widest = lsv_reach_across(stage, sieve->step, &estimate, &highest);
-        if (lsv_row_count_blocks(row, widest.floor) <= CROWD &&
+        if (!is_crowded(row, widest.floor) &&
             gathers_the_same(sieve, widest, highest, &estimate, head))
             return true;
     }

@@ -53,8 +53,8 @@ typedef enum lsv_reached {
 lsv_reached lsv_sieve_gather_reach(lsv_sieve *sieve, const lsv_stage *stage);
 
 /* Tries to get the token that all the remaining stages would give, without finding all that they
- * keep. Either way the sieve stays as it was. */
-bool lsv_sieve_draw_first(const lsv_sieve *sieve, const lsv_stage *const *stages, size_t n,
+ * keep. If it fails, it may have gathered the first one's reach. */
+bool lsv_sieve_draw_first(lsv_sieve *sieve, const lsv_stage *const *stages, size_t n,
                           lsv_token *token);
 
 /* Tries to draw among the row's tokens that pass the floor, without gathering them. On success the

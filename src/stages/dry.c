@@ -94,13 +94,13 @@ static double whole_power(double base, int32_t exponent) {
 static void penalise_repeats(const lsv_stage *stage, const lsv_step *step, lsv_editor editor) {
     const int32_t allowed = stage->ints[ALLOWED_LENGTH];
     const lsv_window window = lsv_window_of(step, stage->ints[WINDOW], stage->ints[SKIP_PROMPT]);
-    const lsv_repeats repeats = lsv_find_repeats(step->work, window, allowed);
+    const int32_t at_most =
+        allowed + lsv_smaller(INT32_MAX - allowed, exponent_cap(stage->reals[BASE]));
+    const lsv_repeats repeats = lsv_find_repeats(step->work, window, allowed, at_most);
     if (repeats.count == 0)
         return;
-    const int32_t wanted =
-        allowed + lsv_smaller(repeats.longest - allowed, exponent_cap(stage->reals[BASE]));
     const int32_t most_excess =
-        length_cap(stage, step->work, window, wanted, repeats.spare) - allowed;
+        length_cap(stage, step->work, window, repeats.longest, repeats.spare) - allowed;
     for (int32_t i = 0; most_excess >= 0 && i < repeats.count; i++) {
         const lsv_token token = repeats.tokens[i];
         if (stage->singles && lsv_mask_has(stage->singles, token))

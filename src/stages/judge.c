@@ -58,7 +58,7 @@ LSV_HOT lsv_verdict lsv_judge_prefix(lsv_estimate *estimate, const lsv_contender
         if (lsv_estimate_band(&apart, prefix->inner).low > (double)prefix->most_wanted)
             return LSV_REMOVED;
     }
-    if (!estimate->is_tightest)
+    if (!estimate->is_tightest && estimate->tier < LSV_TIER_CRUDE)
         return LSV_UNSURE;
     const double later = (double)lsv_estimate_ties(estimate, contender->z, contender->token);
     return with_own - later < (double)prefix->least_wanted ? LSV_KEPT : LSV_UNSURE;

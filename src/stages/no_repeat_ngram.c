@@ -14,7 +14,7 @@ static int32_t all_history(const lsv_stage *stage) {
 static void ban_repeats(const lsv_stage *stage, const lsv_step *step, lsv_editor editor) {
     const lsv_window window = lsv_window_of(step, -1, false);
     const int32_t before_last = stage->ints[NGRAM_SIZE] - 1;
-    const lsv_repeats repeats = lsv_find_repeats(step->work, window, before_last);
+    const lsv_repeats repeats = lsv_find_repeats(step->work, window, before_last, before_last);
     for (int32_t i = 0; i < repeats.count; i++)
         lsv_send_edit(editor, repeats.tokens[i], LSV_EDIT_BAN, 0.0f);
     /* The first token follows nothing, yet it is a 1-gram. */

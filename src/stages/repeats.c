@@ -24,8 +24,8 @@ static int32_t list_ends(const lsv_kernels *kernels, lsv_window window, int32_t 
  * the window. A place among them mirrors a later one, which matches the `known` tokens as well, and
  * so has been measured. Comparing resumes where that knowledge stops, so `start` only moves back.
  */
-static void measure_matches(lsv_window window, int32_t known, const int32_t *ends, int32_t count,
-                            int32_t *matched) {
+static void measure_matches(lsv_window window, int32_t known, int32_t at_most, const int32_t *ends,
+                            int32_t count, int32_t *matched) {
     const lsv_token *h = window.tokens;
     const int32_t last = window.n - 1;
     int32_t start = last;
@@ -35,7 +35,7 @@ static void measure_matches(lsv_window window, int32_t known, const int32_t *end
         int32_t length = known;
         if (end - start > known)
             length = lsv_smaller(matched[last - (box_end - end)], end - start);
-        while (length <= end && h[end - length] == h[last - length])
+        while (length <= end && length < at_most && h[end - length] == h[last - length])
             length++;
         matched[end] = length;
         if (end - length < start) {
@@ -45,7 +45,8 @@ static void measure_matches(lsv_window window, int32_t known, const int32_t *end
     }
 }
 
-lsv_repeats lsv_find_repeats(lsv_workspace *work, lsv_window window, int32_t at_least) {
+lsv_repeats lsv_find_repeats(lsv_workspace *work, lsv_window window, int32_t at_least,
+                             int32_t at_most) {
     int32_t *lengths = (int32_t *)work->weights;
     lsv_repeats repeats = {work->repeats, 0, lengths, 0, NULL};
     if (window.n <= at_least)
@@ -55,7 +56,7 @@ lsv_repeats lsv_find_repeats(lsv_workspace *work, lsv_window window, int32_t at_
     int32_t *matched = repeats.spare = work->repeats + window.n + LSV_BLOCK;
     const int32_t known = lsv_smaller(at_least, 2);
     const int32_t count = list_ends(work->kernels, window, known, ends);
-    measure_matches(window, known, ends, count, matched);
+    measure_matches(window, known, at_most, ends, count, matched);
 
     /* Only the entries that will be read are cleared. The tokens overwrite the ends behind them. */
     for (int32_t i = 0; i < count; i++)

@@ -12,7 +12,9 @@ typedef struct lsv_repeats {
     int32_t *spare; /* scratch, one for each token of the window */
 } lsv_repeats;
 
-/* Those whose length is `at_least` or more, in time linear in the window. */
-lsv_repeats lsv_find_repeats(lsv_workspace *work, lsv_window window, int32_t at_least);
+/* Those whose length is `at_least` or more, in time linear in the window. A length is measured only
+ * as far as `at_most`, which is no less. */
+lsv_repeats lsv_find_repeats(lsv_workspace *work, lsv_window window, int32_t at_least,
+                             int32_t at_most);
 
 #endif

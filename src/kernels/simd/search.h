@@ -156,16 +156,30 @@ HOT_KERNEL static void remove_below(const float *keys, int32_t n, float floor, f
 }
 
 /* Padding has the bits of -infinity, which are no token's. */
+LSV_INLINE vm pairs_at(const lsv_token *tokens, int32_t left, lsv_token a, lsv_token b) {
+    return vm_and(vi_eq(vi_bits_of(load_up_to(tokens, left)), vi_all((uint32_t)a)),
+                  vi_eq(vi_bits_of(load_up_to(tokens + 1, left)), vi_all((uint32_t)b)));
+}
+
+/* Most pairs are rare, so it first asks whether a block's worth of tokens has any. */
 static int32_t find_pairs(const lsv_token *tokens, int32_t n, lsv_token a, lsv_token b,
                           int32_t *out) {
     int32_t count = 0;
-    for (int32_t i = 0; i < n - 1; i += WIDTH) {
-        const vi first = vi_bits_of(load_up_to(tokens + i, n - 1 - i));
-        const vi second = vi_bits_of(load_up_to(tokens + i + 1, n - 1 - i));
-        const vm found =
-            vm_and(vi_eq(first, vi_all((uint32_t)a)), vi_eq(second, vi_all((uint32_t)b)));
-        vf_store(out + count, vf_pack(found, vf_of_bits(vi_from(i))));
-        count += vm_count(found);
+    for (int32_t first = 0; first < n - 1; first += LSV_BLOCK) {
+        const int32_t end = lsv_smaller(first + LSV_BLOCK, n - 1);
+        if (end - first == LSV_BLOCK) {
+            vm any = pairs_at(tokens + first, WIDTH, a, b);
+            LSV_UNROLL
+            for (int32_t i = WIDTH; i < LSV_BLOCK; i += WIDTH)
+                any = vm_or(any, pairs_at(tokens + first + i, WIDTH, a, b));
+            if (!vm_bits(any))
+                continue;
+        }
+        for (int32_t i = first; i < end; i += WIDTH) {
+            const vm found = pairs_at(tokens + i, end - i, a, b);
+            vf_store(out + count, vf_pack(found, vf_of_bits(vi_from(i))));
+            count += vm_count(found);
+        }
     }
     return count;
 }
