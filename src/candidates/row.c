@@ -33,9 +33,9 @@ lsv_status lsv_scan_check(lsv_scan scan, const lsv_logits *source, lsv_error *er
     return scan.sum < INFINITY ? LSV_OK : lsv_logits_check(source, NULL, error);
 }
 
-LSV_HOT lsv_status lsv_row_read(lsv_row *row, const lsv_kernels *kernels,
-                                const lsv_row_memory *memory, lsv_logits source, lsv_scan *scan,
-                                lsv_error *error) {
+LSV_HOT_FIRST lsv_status lsv_row_read(lsv_row *row, const lsv_kernels *kernels,
+                                      const lsv_row_memory *memory, lsv_logits source,
+                                      lsv_scan *scan, lsv_error *error) {
     start(row, kernels, memory, source);
     const lsv_scan found = kernels->scan(&source, scan != NULL, memory->maxima);
     row->max = found.max;

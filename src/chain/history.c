@@ -190,7 +190,7 @@ const lsv_token *lsv_chain_history(const lsv_chain *chain, size_t *n_tokens, siz
     return history.tokens;
 }
 
-LSV_HOT lsv_step lsv_chain_step(lsv_chain *chain) {
+LSV_HOT_FIRST lsv_step lsv_chain_step(lsv_chain *chain) {
     const lsv_sequence *sequence = &chain->sequence;
     const lsv_history *history = &sequence->history;
     const lsv_seeding *seeding = &sequence->seeding;

@@ -29,8 +29,8 @@ LSV_APART static lsv_status force(evaluation *now, const lsv_input *input, lsv_t
     return LSV_OK;
 }
 
-LSV_HOT static lsv_status begin(lsv_chain *chain, const lsv_input *input, bool token_only,
-                                evaluation *now) {
+LSV_HOT_FIRST static lsv_status begin(lsv_chain *chain, const lsv_input *input, bool token_only,
+                                      evaluation *now) {
     lsv_allowed_tokens allowed;
     LSV_TRY(lsv_chain_allowed(chain, &allowed));
     now->step = lsv_chain_step(chain);
@@ -51,27 +51,21 @@ static lsv_status check_raw(lsv_workspace *work, const lsv_input *input) {
     return LSV_OK;
 }
 
-/* Asks at once for what the step would otherwise wait for piece by piece: see kernels/hot.h. A
- * model with a tiny vocabulary is too small to push it out of the cache. */
-LSV_HOT static void prefetch_step(const lsv_chain *chain) {
-    enum {
-        TINY_VOCAB = 8192
-    };
-    if (chain->work.n_vocab < TINY_VOCAB)
-        return;
+/* Asks at once for what the step would otherwise wait for piece by piece: see kernels/hot.h. */
+static inline void prefetch_step(const lsv_chain *chain) {
     const lsv_stage_list *stages = &chain->sequence.stages;
     lsv_prefetch(stages->items, stages->count * sizeof *stages->items);
     lsv_prefetch(chain->work.kernels, sizeof(lsv_kernels));
-    LSV_PREFETCH_CODE(lsv_hot);
+    LSV_PREFETCH_CODE(lsv_hot_first);
     for (size_t i = 0; i < stages->count; i++)
         lsv_prefetch(stages->items[i].kind, sizeof(lsv_stage_kind));
-    chain->work.kernels->prefetch();
 }
 
 /* Changes nothing in the chain. The pending sample always names the token, set or not. */
-LSV_HOT static lsv_status pick(lsv_chain *chain, const lsv_input *input, bool token_only,
-                               evaluation *now, lsv_pending_sample *pending) {
-    prefetch_step(chain);
+LSV_HOT_FIRST static lsv_status pick(lsv_chain *chain, const lsv_input *input, bool token_only,
+                                     evaluation *now, lsv_pending_sample *pending) {
+    if (chain->work.n_vocab >= LSV_PREFETCH_FROM_VOCAB)
+        prefetch_step(chain);
     *pending = (lsv_pending_sample){0};
     now->index = 0;
     LSV_TRY(begin(chain, input, token_only, now));
@@ -85,8 +79,8 @@ LSV_HOT static lsv_status pick(lsv_chain *chain, const lsv_input *input, bool to
 }
 
 /* A plain row of floats needs none of the checks that a caller's structs do. */
-LSV_HOT static lsv_status sample_floats(lsv_chain *chain, const float *logits, const lsv_token *out,
-                                        lsv_pending_sample *pending) {
+LSV_HOT_FIRST static lsv_status sample_floats(lsv_chain *chain, const float *logits,
+                                              const lsv_token *out, lsv_pending_sample *pending) {
     LSV_TRY(lsv_chain_check_ready(chain));
     if (!out || !logits)
         return LSV_FAIL_NULL(&chain->work.error, out ? "logits" : "out");
@@ -124,9 +118,9 @@ LSV_APART static lsv_status sample_and_describe(lsv_chain *chain, const lsv_inpu
     return LSV_OK;
 }
 
-LSV_HOT static lsv_status sample(lsv_chain *chain, const lsv_input *given, const lsv_token *out,
-                                 lsv_logprobs *raw, lsv_logprobs *final,
-                                 lsv_pending_sample *pending) {
+LSV_HOT_FIRST static lsv_status sample(lsv_chain *chain, const lsv_input *given,
+                                       const lsv_token *out, lsv_logprobs *raw, lsv_logprobs *final,
+                                       lsv_pending_sample *pending) {
     LSV_TRY(lsv_chain_check_ready(chain));
     if (!out)
         return LSV_FAIL_NULL(&chain->work.error, "out");
@@ -152,27 +146,28 @@ static inline lsv_status accept_pending(lsv_chain *chain, const lsv_pending_samp
     return LSV_OK;
 }
 
-LSV_HOT lsv_status lsv_chain_sample(lsv_chain *chain, const float *logits, lsv_token *out) {
+LSV_HOT_FIRST lsv_status lsv_chain_sample(lsv_chain *chain, const float *logits, lsv_token *out) {
     lsv_pending_sample pending;
     LSV_TRY(sample_floats(chain, logits, out, &pending));
     return keep_pending(chain, &pending, out);
 }
 
-LSV_HOT lsv_status lsv_chain_next(lsv_chain *chain, const float *logits, lsv_token *out) {
+LSV_HOT_FIRST lsv_status lsv_chain_next(lsv_chain *chain, const float *logits, lsv_token *out) {
     lsv_pending_sample pending;
     LSV_TRY(sample_floats(chain, logits, out, &pending));
     return accept_pending(chain, &pending, out);
 }
 
-LSV_HOT lsv_status lsv_chain_sample_ex(lsv_chain *chain, const lsv_input *input, lsv_token *out,
-                                       lsv_logprobs *raw, lsv_logprobs *final) {
+LSV_HOT_FIRST lsv_status lsv_chain_sample_ex(lsv_chain *chain, const lsv_input *input,
+                                             lsv_token *out, lsv_logprobs *raw,
+                                             lsv_logprobs *final) {
     lsv_pending_sample pending;
     LSV_TRY(sample(chain, input, out, raw, final, &pending));
     return keep_pending(chain, &pending, out);
 }
 
-LSV_HOT lsv_status lsv_chain_next_ex(lsv_chain *chain, const lsv_input *input, lsv_token *out,
-                                     lsv_logprobs *raw, lsv_logprobs *final) {
+LSV_HOT_FIRST lsv_status lsv_chain_next_ex(lsv_chain *chain, const lsv_input *input, lsv_token *out,
+                                           lsv_logprobs *raw, lsv_logprobs *final) {
     lsv_pending_sample pending;
     LSV_TRY(sample(chain, input, out, raw, final, &pending));
     return accept_pending(chain, &pending, out);

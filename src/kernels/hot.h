@@ -23,7 +23,10 @@
 #endif
 /* clang-format on */
 
-/* For a function that a common step runs. Each kernel set has a section of its own. */
+/* For a function that a common step runs: up to the scan, or after it. The later ones are fetched
+ * only then, so as not to push the row out of the nearest cache. Each kernel set has a section of
+ * its own for them. */
+#define LSV_HOT_FIRST LSV_HOT_IN(lsv_hot_first)
 #define LSV_HOT LSV_HOT_IN(lsv_hot)
 
 /* For one that it does not, which would otherwise be inlined into a hot one. */
@@ -32,6 +35,9 @@
 #else
 #define LSV_APART
 #endif
+
+/* A model with a smaller vocabulary than this is too small to push code out of the cache. */
+#define LSV_PREFETCH_FROM_VOCAB 8192
 
 static inline void lsv_prefetch(const void *start, size_t size) {
 #ifdef __GNUC__

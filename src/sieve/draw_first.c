@@ -19,14 +19,6 @@ typedef struct outline {
     size_t n_tail;
 } outline;
 
-/* The reach of a stage that needs no sums; a count of 0 for any other. */
-LSV_HOT static lsv_reach reach_by_max(const lsv_sieve *sieve, const lsv_stage *stage) {
-    const lsv_summary summary = {.known = LSV_KNOW_MAX, .max = sieve->row.max};
-    if (!stage->kind->reach || stage->kind->needs)
-        return (lsv_reach){0};
-    return stage->kind->reach(stage, sieve->step, &summary);
-}
-
 /* Sigma's interval is nearly free, and gathering by it is quicker than a race over the row. */
 static bool is_judged(const lsv_stage_kind *kind) {
     return kind->needs & LSV_KNOW_MASS && !kind->selects && (kind->judge || !kind->apply);
@@ -35,7 +27,7 @@ static bool is_judged(const lsv_stage_kind *kind) {
 LSV_HOT static bool outline_of(const lsv_sieve *sieve, const lsv_stage *const *stages, size_t n,
                                outline *out) {
     const lsv_stage *const *end = stages + n;
-    const lsv_reach first = reach_by_max(sieve, *stages);
+    const lsv_reach first = lsv_sieve_reach_by_max(sieve, *stages);
     out->count = first.floor == INFINITY && first.count > 1 ? first.count : 0;
     stages += out->count > 0;
     out->cut = stages < end && is_judged((*stages)->kind) ? *stages++ : NULL;
@@ -46,7 +38,7 @@ LSV_HOT static bool outline_of(const lsv_sieve *sieve, const lsv_stage *const *s
         return false;
     /* Such a stage treats each token the same, however many others have been removed. */
     for (; stages < end; stages++)
-        if (reach_by_max(sieve, *stages).count != 1)
+        if (lsv_sieve_reach_by_max(sieve, *stages).count != 1)
             return false;
     return true;
 }
@@ -57,7 +49,7 @@ LSV_HOT static bool try_tail(const outline *stages, lsv_sieve *trial, float list
     if (stages->count == 0)
         return lsv_sieve_apply(trial, stages->tail, stages->n_tail) == LSV_OK;
     const int32_t most = lsv_smaller(stages->count, LSV_BLOCK);
-    const float floor = reach_by_max(trial, stages->tail[0]).floor;
+    const float floor = lsv_sieve_reach_by_max(trial, stages->tail[0]).floor;
     const lsv_candidates *passing = &trial->candidates;
     if (floor == LSV_LOWEST || floor > trial->row.max ||
         lsv_row_count_blocks(&trial->row, floor) > most ||

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-LSV_HOT lsv_status lsv_input_adopt(const lsv_input *given, lsv_workspace *work, lsv_input *input) {
+LSV_HOT_FIRST lsv_status lsv_input_adopt(const lsv_input *given, lsv_workspace *work,
+                                         lsv_input *input) {
     lsv_error *error = &work->error;
     LSV_TRY(LSV_READ_STRUCT(lsv_input, edits_applied, input, given, error));
     LSV_TRY(lsv_check_reserved(input->reserved, "lsv_input", error));
@@ -26,7 +27,7 @@ LSV_HOT lsv_status lsv_input_adopt(const lsv_input *given, lsv_workspace *work, 
     return lsv_check_tokens(input->ids, input->n_ids, work->n_vocab, "the shortlist", error);
 }
 
-LSV_HOT bool lsv_input_omits(const lsv_input *input, int32_t n_vocab) {
+LSV_HOT_FIRST bool lsv_input_omits(const lsv_input *input, int32_t n_vocab) {
     return input->ids && input->n_ids < (size_t)n_vocab && !(input->omitted_max < LSV_LOWEST);
 }
 
@@ -59,8 +60,8 @@ LSV_APART static lsv_status read_shortlist(const lsv_input *input, const uint32_
     return LSV_OK;
 }
 
-LSV_HOT lsv_status lsv_input_read(const lsv_input *input, const uint32_t *mask, lsv_workspace *work,
-                                  lsv_row *row, lsv_scan *scan) {
+LSV_HOT_FIRST lsv_status lsv_input_read(const lsv_input *input, const uint32_t *mask,
+                                        lsv_workspace *work, lsv_row *row, lsv_scan *scan) {
     if (input->ids)
         return read_shortlist(input, mask, work, row);
     const lsv_logits source = {input->logits, mask, work->n_vocab, input->type};

@@ -2,7 +2,8 @@
 
 /* An edit changes one token, whatever the others are, so masks commute with edits. A stage that
  * yields looks at which tokens are left, so only edits that remove none can move ahead of it. */
-LSV_HOT void lsv_plan_make(lsv_plan *plan, const lsv_stage_list *stages, const lsv_step *step) {
+LSV_HOT_FIRST void lsv_plan_make(lsv_plan *plan, const lsv_stage_list *stages,
+                                 const lsv_step *step) {
     plan->masks.count = plan->edits.count = plan->others.count = 0;
     bool at_front = true;
     for (size_t i = 0; i < stages->count; i++) {

@@ -173,9 +173,20 @@ static bool sigma_comes_first(const lsv_stage_run *stages) {
     return i < stages->count && stages->items[i]->kind->needs == LSV_KNOW_SIGMA;
 }
 
-LSV_HOT lsv_status lsv_sieve_start(lsv_sieve *sieve, const lsv_step *step, const lsv_plan *plan,
-                                   const lsv_input *input, const uint32_t *allowed,
-                                   bool token_only) {
+/* See kernels/hot.h. A greedy step runs too little of the code to gain from fetching it all. */
+static inline void prefetch_rest(const lsv_sieve *sieve, const lsv_plan *plan) {
+    if (plan->edits.count == 0 && plan->others.count > 0) {
+        const lsv_reach first = lsv_sieve_reach_by_max(sieve, plan->others.items[0]);
+        if (first.count == 1 && first.floor == INFINITY)
+            return;
+    }
+    sieve->row.kernels->prefetch();
+    LSV_PREFETCH_CODE(lsv_hot);
+}
+
+LSV_HOT_FIRST lsv_status lsv_sieve_start(lsv_sieve *sieve, const lsv_step *step,
+                                         const lsv_plan *plan, const lsv_input *input,
+                                         const uint32_t *allowed, bool token_only) {
     lsv_workspace *work = step->work;
     const uint32_t *mask = lsv_mask_intersect(work->mask, input->mask, allowed, work->n_vocab);
     for (size_t i = 0; i < plan->masks.count; i++)
@@ -191,6 +202,8 @@ LSV_HOT lsv_status lsv_sieve_start(lsv_sieve *sieve, const lsv_step *step, const
     sieve->spread =
         wants_spread ? lsv_rough_spread_of(scan, &sieve->row.source) : (lsv_rough_spread){0};
     LSV_TRY(require_some_left(sieve, NULL));
+    if (work->n_vocab >= LSV_PREFETCH_FROM_VOCAB)
+        prefetch_rest(sieve, plan);
     return lsv_sieve_apply(sieve, plan->edits.items, input->edits_applied ? 0 : plan->edits.count);
 }
 

@@ -42,6 +42,14 @@ static inline void lsv_sieve_record(const lsv_sieve *sieve, unsigned path) {
     sieve->step->work->paths |= 1U << path;
 }
 
+/* The reach in the row of a stage that needs no sums; a count of 0 for any other. */
+static inline lsv_reach lsv_sieve_reach_by_max(const lsv_sieve *sieve, const lsv_stage *stage) {
+    const lsv_summary summary = {.known = LSV_KNOW_MAX, .max = sieve->row.max};
+    if (!stage->kind->reach || stage->kind->needs)
+        return (lsv_reach){0};
+    return stage->kind->reach(stage, sieve->step, &summary);
+}
+
 typedef enum lsv_reached {
     LSV_REACHED_NOTHING,     /* the stage needs the whole row */
     LSV_REACHED,             /* `candidates` hold its reach, with the row's summary */

@@ -28,8 +28,8 @@ LSV_HOT void lsv_apply_temperature(lsv_candidates *candidates, float temperature
     lsv_candidates_changed(candidates);
 }
 
-LSV_HOT static lsv_reach first_or_all(const lsv_stage *stage, const lsv_step *step,
-                                      const lsv_summary *summary) {
+LSV_HOT_FIRST static lsv_reach first_or_all(const lsv_stage *stage, const lsv_step *step,
+                                            const lsv_summary *summary) {
     (void)step;
     (void)summary;
     return stage->reals[TEMPERATURE] == 0.0f ? lsv_reach_of_count(1)

@@ -5,8 +5,8 @@ enum {
     K
 };
 
-LSV_HOT static lsv_reach k_greatest(const lsv_stage *stage, const lsv_step *step,
-                                    const lsv_summary *summary) {
+LSV_HOT_FIRST static lsv_reach k_greatest(const lsv_stage *stage, const lsv_step *step,
+                                          const lsv_summary *summary) {
     (void)step;
     (void)summary;
     return (lsv_reach){.floor = INFINITY,

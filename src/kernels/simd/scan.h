@@ -207,7 +207,7 @@ LSV_APART static lsv_scan scan_any(const lsv_logits *source, bool want_squares, 
     return scan_type(source, LSV_BF16, want_squares, maxima);
 }
 
-HOT_KERNEL static lsv_scan scan(const lsv_logits *source, bool want_squares, float *maxima) {
+LSV_HOT_FIRST static lsv_scan scan(const lsv_logits *source, bool want_squares, float *maxima) {
     if (source->type != LSV_F32 || source->mask || want_squares)
         return scan_any(source, want_squares, maxima);
     return scan_as(source, (scan_kind){LSV_F32, false, false}, maxima);
