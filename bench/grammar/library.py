@@ -102,14 +102,14 @@ class Sieve:
     def new_chain(self, grammar: C.c_void_p, meter: Meter | None = None) -> C.c_void_p:
         chain = C.c_void_p()
         allocator = C.byref(meter.allocator) if meter else None
-        must(self.lib.lsv_matcher_new_with(grammar, allocator, C.byref(chain)))
+        must(self.lib.lsv_chain_new_with(self.n_vocab, allocator, C.byref(chain)))
+        must(self.lib.lsv_chain_set_vocab(chain, self.vocab))
+        must(self.lib.lsv_chain_add_grammar(chain, grammar))
         return chain
 
     def takes(self, grammar: C.c_void_p, tokens: Sequence[int]) -> bool:
         """Whether a new chain accepts the tokens, and then the end."""
         chain = self.new_chain(grammar)
-        taken = all(
-            self.lib.lsv_matcher_accept(chain, token) == OK for token in [*tokens, self.end]
-        )
-        self.lib.lsv_matcher_free(chain)
+        taken = all(self.lib.lsv_chain_accept(chain, token) == OK for token in [*tokens, self.end])
+        self.lib.lsv_chain_free(chain)
         return taken

@@ -63,7 +63,7 @@ class Engine(Protocol):
 class Ours:
     def __init__(self, sieve: Sieve, any_key_order: bool = False) -> None:
         self.sieve, self.any_key_order = sieve, any_key_order
-        self.fill, self.accept = sieve.lib.lsv_matcher_mask, sieve.lib.lsv_matcher_accept
+        self.fill, self.accept = sieve.lib.lsv_chain_mask, sieve.lib.lsv_chain_accept
         self.mask, self.n_words = sieve.mask, sieve.n_words
 
     def compile(self, schema: str) -> None:
@@ -71,7 +71,7 @@ class Ours:
         self.chain = self.sieve.new_chain(self.grammar)
 
     def restart(self) -> None:
-        self.sieve.lib.lsv_matcher_free(self.chain)
+        self.sieve.lib.lsv_chain_free(self.chain)
         self.chain = self.sieve.new_chain(self.grammar)
 
     def step(self, token: int) -> bool:
@@ -82,7 +82,7 @@ class Ours:
         return bool(self.mask[token // 32] >> token % 32 & 1)
 
     def release(self) -> None:
-        self.sieve.lib.lsv_matcher_free(self.chain)
+        self.sieve.lib.lsv_chain_free(self.chain)
         self.sieve.lib.lsv_grammar_free(self.grammar)
 
 
@@ -208,11 +208,11 @@ def memory_per_chain(sieve: Sieve, subject: Subject) -> float:
     chains = [sieve.new_chain(grammar, meter) for _ in range(N_CHAINS)]
     for number, chain in enumerate(chains):
         for token in subject.valid[number % len(subject.valid)]:
-            sieve.lib.lsv_matcher_mask(chain, sieve.mask, sieve.n_words)
-            sieve.lib.lsv_matcher_accept(chain, token)
+            sieve.lib.lsv_chain_mask(chain, sieve.mask, sieve.n_words)
+            sieve.lib.lsv_chain_accept(chain, token)
     live = meter.live()
     for chain in chains:
-        sieve.lib.lsv_matcher_free(chain)
+        sieve.lib.lsv_chain_free(chain)
     sieve.lib.lsv_grammar_free(grammar)
     return live / N_CHAINS / 2**20
 

@@ -8,6 +8,7 @@
 #define LSV_MAX_CASES 1024
 #define LSV_TOO_MANY_CASES                                                                         \
     "it makes more than 1,024 alternatives. Tags or closed objects make fewer"
+#define LSV_NEEDS_DISTINCT_KEYS "here, two unlisted keys cannot be told to differ"
 
 /* A key that the schema names, or else a class of those that it does not, or an item of a set. */
 typedef struct lsv_case_member {
@@ -18,6 +19,7 @@ typedef struct lsv_case_member {
     uint32_t within;   /* of a class: a bit for each negated test whose keys include it */
     uint8_t mention;
     bool is_required;
+    bool is_distinct; /* of a class, or of a set's type: the core bars a repeat */
 } lsv_case_member;
 
 /* A state of the automaton that counts an array's items for "contains". */

@@ -49,7 +49,7 @@ static bool can_end(lsv_compiler *c, const lsv_case *one, int depth) {
 
 static bool has_array(lsv_compiler *c, const lsv_case *one, int depth) {
     if (one->is_set)
-        return one->min <= one->n_others;
+        return true; /* settling has counted its values */
     if (one->tallies.n > 0)
         return can_end(c, one, depth);
     for (size_t i = 0; i < one->min && i <= one->n_prefix; i++)

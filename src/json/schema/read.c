@@ -130,7 +130,7 @@ static const keyword_info keywords[] = {
     {"enum", lsv_read_enum, ARRAY, 4, false},
     {"exclusiveMaximum", lsv_read_bound, NUMBER | BOOLEAN, 4, false},
     {"exclusiveMinimum", lsv_read_bound, NUMBER | BOOLEAN, 4, false},
-    {"format", lsv_read_format, STRING, 4, false},
+    {"format", lsv_read_format, STRING, 4, true},
     {"if", read_if, SCHEMA, 7, true},
     {"items", lsv_read_items, SCHEMA | ARRAY, 4, true},
     {"maxContains", lsv_read_contains_count, NUMBER, 2019, false},

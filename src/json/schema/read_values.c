@@ -232,6 +232,20 @@ lsv_term *lsv_read_pattern(lsv_compiler *c, lsv_site *keyword) {
                           (size_t)json_object_get_string_len(keyword->json));
 }
 
+/* Zod gives "time" to times with no offset, beside a pattern that allows no other. The standard
+ * lets a format be a mere annotation, so the pattern wins. */
+static lsv_term *unless_contradicted(lsv_compiler *c, lsv_site *keyword, lsv_term *format) {
+    const lsv_site *pattern = lsv_site_keyword(keyword->parent, "pattern");
+    if (!pattern || pattern->term->is.kind != LSV_TERM_PATTERN || !lsv_spend(c, 1))
+        return format;
+    lsv_term *tests[] = {pattern->term, format};
+    if (lsv_scalar_exists(
+            c, &(lsv_case){LSV_JSON_STRING, .max = LSV_UNBOUNDED, .tests = tests, .n_tests = 2}))
+        return format;
+    lsv_remark(c, keyword, "the pattern beside it allows no time with an offset");
+    return c->always;
+}
+
 lsv_term *lsv_read_format(lsv_compiler *c, lsv_site *keyword) {
     static const char *const known[] = {"date",
                                         "date-time",
@@ -252,10 +266,13 @@ lsv_term *lsv_read_format(lsv_compiler *c, lsv_site *keyword) {
                                         "uri-template",
                                         "uuid"};
     const char *name = json_object_get_string(keyword->json);
-    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
-        if (strcmp(name, known[i]) == 0)
-            return lsv_term_test(c, LSV_TERM_FORMAT, LSV_JSON_STRING, 0,
-                                 lsv_term_string(c, name, strlen(name)));
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
+        if (strcmp(name, known[i]) != 0)
+            continue;
+        lsv_term *format = lsv_term_test(c, LSV_TERM_FORMAT, LSV_JSON_STRING, 0,
+                                         lsv_term_string(c, name, strlen(name)));
+        return strcmp(name, "time") == 0 ? unless_contradicted(c, keyword, format) : format;
+    }
     lsv_remark(c, keyword, "it is not one of the formats that are checked");
     return c->always;
 }

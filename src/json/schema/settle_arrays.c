@@ -1,13 +1,11 @@
 /* An array's uniqueItems becomes a set of values, and its "contains" an automaton that counts. */
-#include "cases.h"
+#include "write.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 enum {
     MOST_COUNTERS = 8,
-    MOST_TALLIES = 4096,
-    WIDEST_RANGE = 1000
+    MOST_TALLIES = 4096
 };
 
 /* ---- Sets ---- */
@@ -27,58 +25,77 @@ static lsv_term *constant_of(lsv_compiler *c, lsv_term *value) {
                         lsv_term_test(c, LSV_TERM_AMONG, value->is.type, 0, value));
 }
 
-/* A short range of integers is as good as an enum. */
-static bool list_range(lsv_compiler *c, const lsv_case *one, lsv_term *item, lsv_pointers *values) {
-    bool is_whole = false;
-    for (size_t i = 0; i < one->n_tests; i++)
-        is_whole |= lsv_is_integer_test(one->tests[i]);
-    if (!is_whole || !one->minimum || !one->maximum)
-        return false;
-    char *ends[2];
-    const long long low = strtoll(one->minimum->is.parts[0]->is.bytes, &ends[0], 10);
-    const long long high = strtoll(one->maximum->is.parts[0]->is.bytes, &ends[1], 10);
-    if (*ends[0] || *ends[1] || low < INT32_MIN || high > INT32_MAX || high - low > WIDEST_RANGE)
-        return false;
-    for (long long number = low; number <= high; number++) {
-        char text[24];
-        const size_t length = (size_t)snprintf(text, sizeof text, "%ld", (long)number);
-        lsv_term *value = lsv_term_of(
-            c, (lsv_term_form){LSV_TERM_VALUE, LSV_JSON_NUMBER, .bytes = text, .n = length});
-        if (lsv_passes(c, value, item, false))
-            lsv_push(c, values, constant_of(c, value));
-    }
-    return true;
-}
-
-/* Gives a constant for each value that passes, or false if they are not few and simple. */
-static bool list_values(lsv_compiler *c, lsv_term *item, lsv_pointers *values) {
-    const lsv_pointers cases = lsv_cases(c, item);
-    for (size_t i = 0; i < cases.n; i++) {
-        const lsv_case *one = cases.at[i];
-        if (one->type < LSV_JSON_NUMBER)
-            lsv_push(c, values, lsv_term_types(c, 1U << one->type));
-        else if (!one->values && !list_range(c, one, item, values))
-            return false;
-        for (size_t j = 0; one->values && j < one->values->is.n; j++)
+/* A member for each value of a type that has few, or else one for the type, which the core keeps
+ * from repeating. */
+static void list_members(lsv_compiler *c, const lsv_pointers *cases, lsv_json_type type,
+                         lsv_pointers *values) {
+    const size_t first = values->n;
+    for (size_t i = 0; i < cases->n; i++) {
+        const lsv_case *one = cases->at[i];
+        if (one->type == type && !one->values) {
+            values->n = first;
+            lsv_push(c, values, lsv_term_types(c, 1U << type));
+            return;
+        }
+        for (size_t j = 0; one->type == type && j < one->values->is.n; j++)
             lsv_push(c, values, constant_of(c, one->values->is.parts[j]));
     }
-    return true;
 }
 
-static bool make_set(lsv_compiler *c, lsv_case *one) {
+static void make_set(lsv_compiler *c, lsv_case *one, const lsv_pointers *cases) {
     lsv_pointers values = {0};
-    if (one->n_prefix > 0 || !list_values(c, one->rest, &values))
-        return false;
+    for (int type = 0; type <= LSV_JSON_STRING; type++)
+        list_members(c, cases, (lsv_json_type)type, &values);
     one->is_set = true;
     one->others = lsv_arena_new(c, values.n, sizeof *one->others);
-    c->stamp++;
+    const uint32_t stamp = ++c->stamp;
     for (size_t i = 0; one->others && i < values.n; i++) {
         lsv_term *value = values.at[i];
-        if (value->stamp != c->stamp)
-            one->others[one->n_others++].value = value;
-        value->stamp = c->stamp;
+        const bool is_type = value->is.kind == LSV_TERM_TYPES;
+        if (value->stamp != stamp)
+            one->others[one->n_others++] = (lsv_case_member){
+                .value = value,
+                .is_distinct = is_type && value->is.detail >= 1U << LSV_JSON_NUMBER};
+        value->stamp = stamp;
     }
-    return true;
+}
+
+/* Whether the set has enough values, which only the core can count. It may also refuse to. */
+static lsv_status count_values(lsv_compiler *c, const lsv_case *one, const lsv_pointers *cases,
+                               char cause[LSV_MESSAGE_SIZE]) {
+    uint32_t missing = one->min;
+    unsigned types = 0;
+    for (size_t i = 0; i < one->n_others; i++) {
+        missing -= missing > 0 && !one->others[i].is_distinct;
+        types |= one->others[i].is_distinct ? one->others[i].value->is.detail : 0;
+    }
+    if (types == 0)
+        return missing > 0 ? LSV_ERROR_EMPTY : LSV_OK;
+    lsv_draft *draft = lsv_probe_begin(c->rules);
+    lsv_draft_text(draft, "@list");
+    lsv_draft_bounds(draft, missing, one->max);
+    lsv_draft_text(draft, "(comma: distinct n* & distinct s*)\ncomma ::= \",\"");
+    for (int type = LSV_JSON_NUMBER; type <= LSV_JSON_STRING; type++) {
+        lsv_draft_text(draft, type == LSV_JSON_NUMBER ? "\nn ::= " : "\ns ::= ");
+        lsv_write_distinct(draft, types >> type & 1 ? cases : &(lsv_pointers){0},
+                           (lsv_json_type)type);
+    }
+    return lsv_probe_end(c->rules, NULL, cause);
+}
+
+static lsv_status settle_set(lsv_compiler *c, lsv_case *one, bool has_counters,
+                             char cause[LSV_MESSAGE_SIZE]) {
+    const lsv_pointers cases = lsv_cases(c, one->rest);
+    bool is_simple = one->n_prefix == 0 && !has_counters;
+    for (size_t i = 0; i < cases.n; i++)
+        is_simple &= ((const lsv_case *)cases.at[i])->type <= LSV_JSON_STRING;
+    if (!is_simple) {
+        snprintf(cause, LSV_MESSAGE_SIZE,
+                 "it needs items that cannot be arrays or objects, and no tuple or \"contains\"");
+        return LSV_ERROR_UNSUPPORTED;
+    }
+    make_set(c, one, &cases);
+    return count_values(c, one, &cases, cause);
 }
 
 /* False if that leaves no array. */
@@ -86,13 +103,16 @@ static bool settle_unique(lsv_compiler *c, lsv_case *one, lsv_term *test, bool h
     const bool negated = test->is.kind == LSV_TERM_NOT;
     if (one->constant || one->max <= 1)
         return negated == (one->constant && has_repeat(c, one->constant));
-    if (!negated && !has_counters && (one->is_set || make_set(c, one)))
-        return true;
-    lsv_drop(c, (negated ? test->is.parts[0] : test)->site, LSV_ERROR_UNSUPPORTED,
-             negated ? "it cannot be negated"
-                     : "it needs items that are an enum or a short range of integers, with no "
-                       "tuple or \"contains\"");
-    return true;
+    char cause[LSV_MESSAGE_SIZE] = "it cannot be negated";
+    const lsv_status status = negated       ? LSV_ERROR_UNSUPPORTED
+                              : one->is_set ? LSV_OK
+                                            : settle_set(c, one, has_counters, cause);
+    if (status != LSV_OK && status != LSV_ERROR_EMPTY) {
+        lsv_drop(c, (negated ? test->is.parts[0] : test)->site, status, cause);
+        one->is_set = false;
+        one->n_others = 0;
+    }
+    return status != LSV_ERROR_EMPTY;
 }
 
 /* ---- Counting ---- */

@@ -184,8 +184,7 @@ static lsv_case *fail_by_class(lsv_compiler *c, lsv_case *in, size_t i, lsv_term
     const bool any_value_fails =
         lsv_is_surely_empty(c, lsv_term_and(c, in->others[i].value, test->is.parts[1]));
     if (!any_value_fails && in->others[i].witness) {
-        lsv_drop(c, test->site, LSV_ERROR_UNSUPPORTED,
-                 "negated, it needs two unlisted keys that differ");
+        lsv_drop(c, test->site, LSV_ERROR_UNSUPPORTED, LSV_NEEDS_DISTINCT_KEYS);
         return in;
     }
     lsv_case *out = with_others(c, in, in->others, in->n_others);
@@ -209,16 +208,24 @@ static bool fails_already(lsv_compiler *c, const lsv_case *in, lsv_term *test, u
     return false;
 }
 
-/* Every member counts towards minProperties, even a repeat of an unlisted key. */
-static void check_count(lsv_compiler *c, const lsv_case *one) {
-    size_t n_named = 0, n_classes = 0;
-    for (size_t i = 0; i < one->n_members; i++)
-        n_named += one->members[i].is_required;
-    for (size_t i = 0; i < one->n_others; i++)
-        n_classes += one->others[i].is_required || one->others[i].witness;
-    if (one->n_others > 0 && one->min > n_named + (n_classes > 0 ? n_classes : 1))
-        lsv_drop(c, one->min_site, LSV_ERROR_UNSUPPORTED,
-                 "it could need two unlisted keys that differ. List the keys, or require more");
+/* A repeat of an unlisted key would count towards minProperties. Barring repeats makes masks
+ * slower, so it is done only where they could make up the number. */
+static lsv_case *count_distinctly(lsv_compiler *c, lsv_case *in) {
+    size_t n_named = 0, n_classes = 0, n_witnesses = 0;
+    for (size_t i = 0; i < in->n_members; i++)
+        n_named += in->members[i].is_required;
+    for (size_t i = 0; i < in->n_others; i++) {
+        n_classes += in->others[i].is_required || in->others[i].witness;
+        n_witnesses += in->others[i].witness != NULL;
+    }
+    if (in->n_others == 0 || in->min <= n_named + (n_classes > 0 ? n_classes : 1))
+        return in;
+    if (n_witnesses > 0)
+        lsv_drop(c, in->min_site, LSV_ERROR_UNSUPPORTED, LSV_NEEDS_DISTINCT_KEYS);
+    lsv_case *out = with_others(c, in, in->others, in->n_others);
+    for (size_t i = 0; out && i < out->n_others; i++)
+        out->others[i].is_distinct = true;
+    return out;
 }
 
 static void choose_witnesses(lsv_compiler *c, lsv_case *in, const partition *p, size_t w,
@@ -226,8 +233,7 @@ static void choose_witnesses(lsv_compiler *c, lsv_case *in, const partition *p, 
     if (!in || !lsv_spend(c, 1))
         return;
     if (w == p->n_witnesses) {
-        check_count(c, in);
-        lsv_push(c, out, in);
+        lsv_push(c, out, count_distinctly(c, in));
         return;
     }
     lsv_term *test = p->witnesses[w];

@@ -70,7 +70,9 @@ static void put_value(writer *w, lsv_term *term) {
 typedef enum member_style {
     AS_JSON,
     AS_TAGS,
-    AS_ITEM
+    AS_ITEM,
+    AS_DISTINCT_KEY,
+    AS_DISTINCT_ITEM /* its key is its type */
 } member_style;
 
 static void put_member(writer *w, const char *joint, member_style style, lsv_term *key,
@@ -79,6 +81,7 @@ static void put_member(writer *w, const char *joint, member_style style, lsv_ter
     lsv_term *member = lsv_term_of(
         w->c, (lsv_term_form){LSV_TERM_MEMBER, .detail = style, .parts = parts, .n = key ? 2 : 1});
     put(w, joint);
+    put(w, style >= AS_DISTINCT_KEY ? "distinct " : "");
     put_name(w, &member->rule, &w->terms, member);
     put(w, suffix);
 }
@@ -121,8 +124,10 @@ static void put_members(writer *w, const lsv_case *one, member_style style) {
     }
     for (size_t i = 0; i < one->n_others; i++, joint = " & ") {
         const lsv_case_member *other = &one->others[i];
-        put_member(w, joint, style, other->key, other->value,
-                   other->is_required && !other->witness ? "+" : "*");
+        if (other->is_distinct && style == AS_TAGS)
+            lsv_drop(w->c, one->min_site, LSV_ERROR_UNSUPPORTED, LSV_NEEDS_DISTINCT_KEYS);
+        put_member(w, joint, other->is_distinct && style == AS_JSON ? AS_DISTINCT_KEY : style,
+                   other->key, other->value, other->is_required && !other->witness ? "+" : "*");
     }
     joint = ", ";
     for (size_t i = 0; i < one->n_others; i++) {
@@ -138,8 +143,13 @@ static void put_members(writer *w, const lsv_case *one, member_style style) {
 
 static void put_set(writer *w, const lsv_case *one) {
     begin_list(w, one, LSV_COMMON_COMMA);
-    for (size_t i = 0; i < one->n_others; i++)
-        put_member(w, i == 0 ? " " : " & ", AS_ITEM, NULL, one->others[i].value, "?");
+    for (size_t i = 0; i < one->n_others; i++) {
+        const char *joint = i == 0 ? " " : " & ";
+        if (one->others[i].is_distinct)
+            put_member(w, joint, AS_DISTINCT_ITEM, one->others[i].value, one->rest, "*");
+        else
+            put_member(w, joint, AS_ITEM, NULL, one->others[i].value, "?");
+    }
     put(w, ")");
 }
 
@@ -219,14 +229,8 @@ static void put_case(writer *w, const lsv_case *one) {
 
 /* A string with no quotes or escapes, which therefore cannot hold what would end it. */
 static void put_bare_string(writer *w, const lsv_case *one, bool is_key) {
-    const lsv_term_form *values = one->values ? &one->values->is : NULL;
-    put(w, values ? "@text(is(" : "@text((");
-    for (size_t i = 0; values && i < values->n; i++) {
-        put(w, i == 0 ? "" : ", ");
-        lsv_draft_literal(w->draft, values->parts[i]->is.bytes, values->parts[i]->is.n);
-    }
-    if (!values)
-        lsv_write_tests(w->draft, one);
+    put(w, "@text((");
+    lsv_write_expression(w->draft, one);
     put(w, is_key ? ") & length(1,) & !contains(" : ") & !contains(");
     if (!is_key)
         put_literal(w, w->tags->end_mark);
@@ -268,23 +272,38 @@ static void put_tagged_member(writer *w, lsv_term *key, lsv_term *value) {
     put(w, w->tags->after_value);
 }
 
+static void put_distinct(writer *w, lsv_term *term, lsv_json_type type) {
+    const lsv_pointers cases = lsv_cases(w->c, term);
+    lsv_write_distinct(w->draft, &cases, type);
+}
+
+static void put_key(writer *w, lsv_term *key, bool is_distinct) {
+    if (is_distinct)
+        put_distinct(w, key, LSV_JSON_STRING);
+    else if (key->is.kind == LSV_TERM_VALUE)
+        lsv_draft_json_literal(w->draft, key->is.bytes, key->is.n);
+    else
+        put_value(w, key);
+    put(w, " ");
+    lsv_draft_common(w->draft, LSV_COMMON_COLON);
+    put(w, " ");
+}
+
+/* A list wants a member's first literal or terminal written in place. */
 static void put_member_body(writer *w, const lsv_term_form *member) {
-    lsv_term *key = member->n > 1 ? member->parts[1] : NULL;
-    if (key && member->detail == AS_TAGS) {
-        put_tagged_member(w, key, member->parts[0]);
+    lsv_term *value = member->parts[0];
+    if (member->detail == AS_TAGS) {
+        put_tagged_member(w, member->parts[1], value);
         return;
     }
-    if (key && key->is.kind == LSV_TERM_VALUE)
-        lsv_draft_json_literal(w->draft, key->is.bytes, key->is.n);
-    else if (key)
-        put_value(w, key);
-    if (key) {
-        put(w, " ");
-        lsv_draft_common(w->draft, LSV_COMMON_COLON);
-        put(w, " ");
-        put_value(w, member->parts[0]);
+    if (member->detail == AS_ITEM) {
+        put_cases(w, value, AS_ITEM, false);
+    } else if (member->detail == AS_DISTINCT_ITEM) {
+        const bool is_string = member->parts[1]->is.detail == 1U << LSV_JSON_STRING;
+        put_distinct(w, value, is_string ? LSV_JSON_STRING : LSV_JSON_NUMBER);
     } else {
-        put_cases(w, member->parts[0], AS_ITEM, false); /* one literal, for the list's trie */
+        put_key(w, member->parts[1], member->detail == AS_DISTINCT_KEY);
+        put_value(w, value);
     }
     put_space(w);
 }

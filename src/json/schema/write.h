@@ -10,11 +10,13 @@ lsv_rule_name lsv_write_rules(lsv_compiler *c, lsv_term *term, const lsv_paramet
 
 /* ---- write_scalars.c: cases of numbers and strings ---- */
 
-/* The tests of a case that has no `values`, as an expression. */
-void lsv_write_tests(lsv_draft *draft, const lsv_case *one);
+void lsv_write_expression(lsv_draft *draft, const lsv_case *one);
 
-/* The same as a terminal that has no quotes or escapes. */
+/* A terminal, with no quotes or escapes, for a case that has no `values`. */
 void lsv_write_terminal(lsv_draft *draft, const lsv_case *one);
+
+/* One terminal for all the cases of that type, in which equal values have equal texts. */
+void lsv_write_distinct(lsv_draft *draft, const lsv_pointers *cases, lsv_json_type type);
 
 /* Alternatives for the case's JSON. */
 void lsv_write_scalar(lsv_compiler *c, const lsv_case *one);

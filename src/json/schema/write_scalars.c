@@ -55,7 +55,7 @@ static void write_test(lsv_draft *draft, const lsv_term *test) {
     }
 }
 
-void lsv_write_tests(lsv_draft *draft, const lsv_case *one) {
+static void write_tests(lsv_draft *draft, const lsv_case *one) {
     const lsv_term *bounds[] = {one->minimum, one->maximum};
     const char *joint = "";
     for (size_t i = 0; i < one->n_tests + 2; i++) {
@@ -79,7 +79,37 @@ void lsv_write_tests(lsv_draft *draft, const lsv_case *one) {
 
 void lsv_write_terminal(lsv_draft *draft, const lsv_case *one) {
     lsv_draft_text(draft, "@text(");
-    lsv_write_tests(draft, one);
+    write_tests(draft, one);
+    lsv_draft_text(draft, ")");
+}
+
+void lsv_write_expression(lsv_draft *draft, const lsv_case *one) {
+    if (!one->values) {
+        write_tests(draft, one);
+        return;
+    }
+    for (size_t i = 0; i < one->values->is.n; i++) {
+        const lsv_term_form *value = &one->values->is.parts[i]->is;
+        lsv_draft_text(draft, i == 0 ? "is(" : ", ");
+        lsv_draft_literal(draft, value->bytes, value->n);
+    }
+    lsv_draft_text(draft, ")");
+}
+
+void lsv_write_distinct(lsv_draft *draft, const lsv_pointers *cases, lsv_json_type type) {
+    const char *joint = "";
+    lsv_draft_text(draft, type == LSV_JSON_STRING ? "@string((" : "@text((");
+    for (size_t i = 0; i < cases->n; i++) {
+        const lsv_case *one = cases->at[i];
+        if (one->type == type) {
+            lsv_draft_text(draft, joint);
+            lsv_write_expression(draft, one);
+            joint = " | ";
+        }
+    }
+    lsv_draft_text(draft, joint[0] ? ")" : "length(0) & length(1))");
+    if (type == LSV_JSON_NUMBER)
+        lsv_draft_text(draft, " & match(\"-?(0|[1-9][0-9]*)([.][0-9]*[1-9])?\") & !is(\"-0\")");
     lsv_draft_text(draft, ")");
 }
 
@@ -112,6 +142,6 @@ void lsv_write_scalar(lsv_compiler *c, const lsv_case *one) {
     if (one->values)
         return;
     lsv_draft_text(draft, one->type == LSV_JSON_STRING ? "@string(" : "@text(");
-    lsv_write_tests(draft, one);
+    write_tests(draft, one);
     lsv_draft_text(draft, ")");
 }

@@ -65,6 +65,9 @@ static void property_names(void **state) {
 
 static void counts_of_keys(void **state) {
     (void)state;
+    check("{'minProperties': 2, 'patternProperties': {'^a': {'const': 1}}}",
+          "{'a': 1, 'ab': 1} | {'b': 2, 'a': 1}",
+          "{'a': 1} | {'a': 1, 'a': 1} | {'b': 1, '\\u0062': 1}");
     check("{'minProperties': 1, 'maxProperties': 2}", "{'a': 1} | {'a': 1, 'b': 1}",
           "{} | {'a': 1, 'b': 1, 'c': 1}");
     check("{'type': 'object', " ABC ", 'additionalProperties': false, 'minProperties': 2}",
@@ -146,6 +149,13 @@ static void unique_items(void **state) {
           "{'const': 2}]}, 'uniqueItems': true}",
           "[] | [7, 2, 1]", "[0] | [2, 3, 2]");
     check("{'uniqueItems': true, 'maxItems': 1}", "[{}]", "[1, 2]");
+    check(
+        "{'items': {'type': ['string', 'number', 'null']}, 'uniqueItems': true}",
+        "['a', 'ab', '', '1', 1, 10, 1.5, 0, -0.5, null]",
+        "['a', 'b', 'a'] | ['a', '\\u0061'] | [1, 1] | [1, 1.0] | [0, -0] | [10, 1e1] | [null, null]");
+    check("{'type': 'array', 'items': {'anyOf': [{'enum': ['x', 'a']}, {'type': 'string', "
+          "'pattern': '^[ab]$'}]}, 'uniqueItems': true, 'minItems': 3}",
+          "['b', 'x', 'a']", "['a', 'x', 'a'] | ['a', 'b']");
     check("{'uniqueItems': false}", "[1, 1]", "");
     check("{'enum': [[1, 2], [1, 1.0], [{'a': 1, 'b': 2}, {'b': 2, 'a': 1}]], 'uniqueItems': true}",
           "[1, 2]", "[1, 1] | [{'a': 1, 'b': 2}, {'a': 1, 'b': 2}]");

@@ -57,13 +57,13 @@ static void beyond_us(void **state) {
                     "it needs items that", "[[], [{}, {}]]");
     check_droppable("{'not': {'uniqueItems': true}}", LSV_ERROR_UNSUPPORTED,
                     "'uniqueItems' at #/not/uniqueItems", "it cannot be negated", "[1, 2]");
-    check_droppable("{'minProperties': 2}", LSV_ERROR_UNSUPPORTED,
-                    "'minProperties' at #/minProperties", "it could need two unlisted keys",
-                    "{'a': 1, 'a': 1}");
+    check_droppable("{'minProperties': 2, 'not': {'additionalProperties': {'const': 1}}}",
+                    LSV_ERROR_UNSUPPORTED, "'minProperties' at #/minProperties",
+                    "here, two unlisted keys", "{'a': 1, 'a': 2}");
     check_droppable("{'allOf': [{'not': {'additionalProperties': {'const': 1}}}, "
                     "{'not': {'additionalProperties': {'const': 2}}}]}",
-                    LSV_ERROR_UNSUPPORTED, "/not/additionalProperties",
-                    "negated, it needs two unlisted keys", "{'a': 3}");
+                    LSV_ERROR_UNSUPPORTED, "/not/additionalProperties", "here, two unlisted keys",
+                    "{'a': 3}");
 }
 
 /* What is dropped never bars a value, on either side of a negation. */
@@ -96,6 +96,9 @@ static void nothing_satisfies(void **state) {
         {"{'type': 'object', 'propertyNames': {'const': 'a'}, 'minProperties': 2}",
          "at #/minProperties"},
         {"{'type': 'array', 'items': {'type': 'boolean'}, 'uniqueItems': true, 'minItems': 3}",
+         "at #/items"},
+        {"{'type': 'array', 'items': {'type': 'string', 'pattern': '^[ab]$'}, 'minItems': 3, "
+         "'uniqueItems': true}",
          "at #/items"},
         {"{'type': 'array', 'items': {'const': 1}, 'contains': {'const': 2}}", "at #/contains"},
         {"{'type': 'object', 'properties': {'a': {'$ref': '#'}}, 'required': ['a']}",

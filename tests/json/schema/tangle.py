@@ -56,6 +56,10 @@ class Tangle:
             lambda: {"properties": {key: inner() for key in self.some(KEYS, 2)}},
             lambda: {"patternProperties": {key: inner() for key in self.some(PATTERNS, 2)}},
             lambda: {pick(["additionalProperties", "unevaluatedProperties"]): inner()},
+            lambda: {
+                "items": {"type": self.some(TYPES[2:], 2), "allOf": [inner()]},
+                "uniqueItems": True,
+            },
             lambda: {"propertyNames": inner()},
             lambda: {"dependentSchemas": {pick(KEYS): beside()}},
             lambda: {pick(["items", "items", "unevaluatedItems"]): inner()},

@@ -117,7 +117,8 @@ def walk(sieve, grammar, keys, chance):
     tail, hint = b"", b""  # the string that is open, and a way to go on with it
     try:
         while len(text) < LONGEST_WALK:
-            assert sieve.lib.lsv_matcher_mask(chain, sieve.mask, sieve.n_words) == OK, text
+            status = sieve.lib.lsv_chain_mask(chain, sieve.mask, sieve.n_words)
+            assert status == OK, f"status {status} after {text!r}"
             mask = int.from_bytes(sieve.mask, sys.byteorder)
             assert mask, f"a dead end after {text!r}"
             if mask == 1 << END or (mask >> END & 1 and chance.random() < 0.3):
@@ -131,10 +132,10 @@ def walk(sieve, grammar, keys, chance):
                 token, hint = choose(mask & ~(1 << END), chance, hurry, bool(tail)), b""
             text += PIECES[token]
             tail = b"".join(STRING.sub(b"", tail + PIECES[token]).partition(b'"')[1:])
-            assert sieve.lib.lsv_matcher_accept(chain, token) == OK, f"{text!r} is refused"
+            assert sieve.lib.lsv_chain_accept(chain, token) == OK, f"{text!r} is refused"
         return None
     finally:
-        sieve.lib.lsv_matcher_free(chain)
+        sieve.lib.lsv_chain_free(chain)
 
 
 def check_walks(sieve, name, schema, n_walks, **options):
@@ -232,6 +233,9 @@ class Owner(pydantic.BaseModel):
     pets: list[Annotated[Cat | Dog, pydantic.Field(discriminator="kind")]]
     place: tuple[float, float, str]
     likes: set[Colour]
+    nicknames: set[str]
+    lucky: frozenset[int]
+    scores: Annotated[dict[str, float], pydantic.Field(min_length=2)]
     stock: dict[Colour, int]
     notes: dict[str, list[str]]
     heir: "Owner | None" = None
@@ -251,6 +255,9 @@ def check_models(sieve):
         pets=[Cat(kind="cat"), Dog(kind="dog", weight=7.5)],
         place=(1.5, -2e-7, 'a "b" \\ é'),
         likes={"red", "green"},
+        nicknames={"A", "Ad"},
+        lucky={7, 70},
+        scores={"a": 1, "b": 2},
         stock={"green": 1, "red": 2},
         notes={"": [], "x": ["y"]},
     )

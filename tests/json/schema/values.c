@@ -112,6 +112,9 @@ static void patterns_and_formats(void **state) {
     check("{'type': 'string', 'format': 'uri', 'maxLength': 12}", "'http://a.b/'",
           "'a b' | 'http://a.b/cd'");
     check("{'pattern': '[^\\\\s\\\\S]'}", "1", "'' | 'a'");
+    check("{'format': 'time', 'pattern': '^1'}", "'10:00:00Z'", "'10:00'");
+    check("{'format': 'time', 'pattern': '^[0-9]{2}:[0-9]{2}$'}", "'10:00'", "'10:00:00Z'");
+    assert_contains(notes, "#/format has no effect: the pattern beside it");
     check("{'format': 'uuid4'}", "'x'", "");
     assert_contains(notes, "\"format\" at #/format has no effect: it is not one of the formats");
 }
