@@ -11,6 +11,7 @@ lsv_sources += files(
   'nfa.c',
   'number.c',
   'numeral.c',
+  'outlook.c',
   'partial.c',
   'pattern.c',
   'pattern_dfa.c',

@@ -1,4 +1,4 @@
-foreach name : ['calls', 'combinators', 'containers', 'references', 'refusals', 'rules', 'values']
+foreach name : ['calls', 'clients', 'combinators', 'containers', 'references', 'refusals', 'rules', 'values']
   cmocka_tests += {
     'schema-' + name: {
       'sources': files(name + '.c', 'fixture.c'),
