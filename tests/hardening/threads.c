@@ -23,6 +23,7 @@ typedef struct worker {
     uint64_t stream;
     lsv_chain *last; /* made for it beforehand */
     int failed_line;
+    uint64_t digest; /* of its masks */
     lsv_token tokens[N_REQUESTS + 1][N_STEPS];
 } worker;
 
@@ -144,6 +145,52 @@ static void threads_give_the_tokens_of_a_run_in_turn(void **state) {
     }
 }
 
+/* Each thread compiles its own grammar, and follows it with whatever the others have shared. */
+static void *follow_own_grammar(void *argument) {
+    static const char source[] = "root ::= @list(c: a? & b*)\nc ::= @text(length(1,3))\n"
+                                 "a ::= \"a\" @text(length(2,30))\nb ::= @string(!is(\"a\"))";
+    worker *w = argument;
+    rng r = {w->stream};
+    for (int i = 0; i < 20 * N_REQUESTS; i++) {
+        lsv_grammar *grammar = NULL;
+        lsv_matcher *matcher = NULL;
+        CHECK(lsv_grammar_new(w->all->vocab, source, sizeof source - 1, NULL, &grammar, NULL, 0));
+        CHECK(lsv_matcher_new(grammar, &matcher));
+        for (int at = 0; at < N_STEPS && !w->failed_line; at++) {
+            uint32_t mask[N_MASK_WORDS];
+            CHECK(lsv_matcher_mask(matcher, mask, N_MASK_WORDS));
+            lsv_token token = rng_below(&r, N_VOCAB);
+            for (int n = 0; n < N_VOCAB && !(mask[token / 32] >> token % 32 & 1); n++)
+                token = (token + 1) % N_VOCAB;
+            CHECK(lsv_matcher_accept(matcher, token));
+            for (size_t j = 0; j < N_MASK_WORDS; j++)
+                w->digest = w->digest * 1000003 + mask[j];
+        }
+        lsv_matcher_free(matcher);
+        lsv_grammar_free(grammar);
+    }
+    return NULL;
+}
+
+/* The cache is off, then so small that it is emptied again and again, then opened in a race. */
+static void threads_share_masks_and_get_the_same(void **state) {
+    (void)state;
+    worker workers[3][N_THREADS];
+    for (size_t round = 0; round < 3; round++) {
+        shared all = {0};
+        assert_ok(new_vocab(NULL, &all.vocab));
+        assert_ok(lsv_vocab_set_eog(all.vocab, TOKENS_N(EOS)));
+        if (round < 2)
+            assert_ok(lsv_vocab_set_cache_limit(all.vocab, round << 15));
+        for (int i = 0; i < N_THREADS; i++)
+            workers[round][i] = (worker){.all = &all, .stream = (uint64_t)i};
+        run(follow_own_grammar, workers[round], round > 0);
+        for (int i = 0; i < N_THREADS; i++)
+            assert_int_equal(workers[round][i].digest, workers[0][i].digest);
+        lsv_vocab_free(all.vocab);
+    }
+}
+
 static void *probe(void *argument) {
     worker *w = argument;
     lsv_workspace *work = NULL;
@@ -162,6 +209,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_may_race_to_probe_the_cpu),
         cmocka_unit_test(threads_give_the_tokens_of_a_run_in_turn),
+        cmocka_unit_test(threads_share_masks_and_get_the_same),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
