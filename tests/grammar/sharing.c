@@ -93,7 +93,7 @@ static lsv_token check_mask(lsv_matcher *matcher, const lsv_vocab *vocab, const 
 static void walk(const lsv_vocab *vocab, const char *source, rng *r) {
     lsv_matcher *matcher = matcher_of(vocab, source);
     if (rng_chance(r, 0.3))
-        assert_ok(lsv_matcher_set_cache_limit(matcher, 0));
+        assert_ok(lsv_matcher_set_cache_limit(matcher, rng_chance(r, 0.8) ? 0 : 1 << 25));
     for (int step = 0; step < N_STEPS; step++) {
         const lsv_token token = check_mask(matcher, vocab, source, r);
         assert_ok(token == END ? lsv_matcher_reset(matcher) : lsv_matcher_accept(matcher, token));

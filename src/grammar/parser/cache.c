@@ -7,9 +7,15 @@
 enum {
     FIRST_BYTES = 384 << 10,
     MOST_BYTES = 1 << 30,
+    MOST_OWN_BYTES = 2 << 20,
     MASKS_TO_FILL = 8,  /* a cache that fewer new masks fill is too small */
     DEEPEST_PATH = 1024 /* bytes of a token that are given room ahead of need */
 };
+
+/* Terminals need their tables, so where the vocabulary keeps none, each parser does. */
+static size_t own_bytes(size_t budget) {
+    return budget / 8 < MOST_OWN_BYTES ? budget / 8 : MOST_OWN_BYTES;
+}
 
 lsv_status lsv_cache_init(lsv_cache *cache, lsv_automaton *sequence, size_t budget) {
     const lsv_program *program = sequence->program;
@@ -23,6 +29,7 @@ lsv_status lsv_cache_init(lsv_cache *cache, lsv_automaton *sequence, size_t budg
                       .horizon = slices->longest},
         .slices = slices,
         .sequence = &sequence->store,
+        .shared = program->shared,
         .budget = budget,
         .epoch = 1,
     };
@@ -36,11 +43,17 @@ lsv_status lsv_cache_init(lsv_cache *cache, lsv_automaton *sequence, size_t budg
     cache->path = cache->mask + slices->n_words + 1 + LSV_MOST_LISTED;
     if (known_bytes > 0)
         cache->automaton.known = memset(cache->mask + n_words, 0, known_bytes);
-    return LSV_OK;
+    if (program->shared->limit > 0 || program->n_terminals == 0)
+        return LSV_OK;
+    cache->shared = &cache->own;
+    lsv_shared_reset(&cache->own, own_bytes(budget), allocator);
+    cache->budget -= cache->own.limit;
+    return lsv_shared_open(&cache->own, allocator) ? LSV_OK : LSV_ERROR_MEMORY;
 }
 
 void lsv_cache_release(lsv_cache *cache) {
     lsv_release(cache->automaton.store.allocator, cache->mask);
+    lsv_shared_reset(&cache->own, 0, cache->automaton.store.allocator);
     lsv_store_release(&cache->automaton.store);
 }
 
@@ -102,6 +115,8 @@ lsv_status lsv_cache_keep_up(lsv_cache *cache, size_t height) {
 
 lsv_status lsv_cache_set_budget(lsv_cache *cache, size_t height, size_t budget) {
     lsv_store *store = &cache->automaton.store;
+    const bool keeps_own = cache->own.limit <= own_bytes(budget);
+    budget -= keeps_own ? cache->own.limit : 0;
     lsv_cache changed = *cache;
     changed.budget = budget;
     if (store->bytes > budget) {
@@ -114,6 +129,8 @@ lsv_status lsv_cache_set_budget(lsv_cache *cache, size_t height, size_t budget) 
         lsv_store_release(store);
     }
     *cache = changed;
+    if (!keeps_own)
+        lsv_shared_reset(&cache->own, 0, store->allocator);
     return LSV_OK;
 }
 

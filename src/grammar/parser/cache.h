@@ -15,7 +15,9 @@ typedef struct lsv_cache {
     lsv_automaton automaton;
     const lsv_slices *slices;
     lsv_store *sequence; /* where states are imported from */
-    size_t budget;
+    lsv_shared *shared;  /* the vocabulary's, or else `own` */
+    lsv_shared own;
+    size_t budget;  /* less what `own` has */
     uint64_t epoch; /* changes when the cache is emptied */
     uint32_t n_proofs;
     uint32_t n_bit_sets;  /* masks that are kept whole */

@@ -77,7 +77,7 @@ static lsv_status remember(lsv_cache *cache, lsv_root root) {
 }
 
 static lsv_status find_by_sharing(lsv_cache *cache, lsv_ref state) {
-    lsv_shared *shared = cache->automaton.program->shared;
+    lsv_shared *shared = cache->shared;
     const lsv_entry entry = lsv_share_state(cache, cache->path[0]);
     const lsv_entry mask = entry ? lsv_shared_link(shared, entry) : 0;
     if (mask) {
@@ -93,7 +93,7 @@ static lsv_status find_by_sharing(lsv_cache *cache, lsv_ref state) {
 
 /* Finds the tokens that may follow as text. */
 static lsv_status find_text(lsv_cache *cache, lsv_root root) {
-    lsv_shared *shared = cache->automaton.program->shared;
+    lsv_shared *shared = cache->shared;
     cache->is_sharing = lsv_shared_enter(shared);
     if (!cache->is_sharing) {
         lsv_walk_clear(cache);

@@ -8,7 +8,7 @@
 /* ---- Masks ---- */
 
 lsv_entry lsv_share_mask(lsv_cache *cache) {
-    lsv_shared *shared = cache->automaton.program->shared;
+    lsv_shared *shared = cache->shared;
     const bool listed = cache->n_found < LSV_MOST_LISTED;
     const uint32_t head = listed ? LSV_SHARED_LIST : LSV_SHARED_BITS;
     const size_t n_words = listed ? cache->n_found : cache->slices->n_words;
@@ -24,7 +24,7 @@ static void add_bits(uint32_t *restrict mask, const uint32_t *bits, size_t n) {
 
 void lsv_add_shared_mask(lsv_cache *cache, lsv_entry entry) {
     size_t size;
-    const uint32_t *words = lsv_shared_read(cache->automaton.program->shared, entry, &size);
+    const uint32_t *words = lsv_shared_read(cache->shared, entry, &size);
     const size_t n = size / sizeof *words - 1;
     if (words[0] == LSV_SHARED_BITS) {
         add_bits(cache->mask, words + 1, n);
@@ -53,15 +53,15 @@ static lsv_status share_record(lsv_cache *cache, lsv_ref ref, uint32_t *out) {
     const bool is_tally = record->kind == LSV_RECORD_TALLY;
     const uint32_t head[] = {LSV_SHARED_RECORD, program->name.words[0], program->name.words[1],
                              record->kind, is_tally ? items->frame : 0};
-    *out = is_tally ? lsv_shared_keep(program->shared, head, sizeof head, record->words,
+    *out = is_tally ? lsv_shared_keep(cache->shared, head, sizeof head, record->words,
                                       lsv_record_n_words(record) * sizeof *record->words)
-                    : lsv_shared_keep(program->shared, head, sizeof head, items,
+                    : lsv_shared_keep(cache->shared, head, sizeof head, items,
                                       record->n_items * sizeof *items);
     return *out ? LSV_OK : LSV_ERROR_BUFFER;
 }
 
 lsv_entry lsv_share_state(lsv_cache *cache, lsv_ref state) {
-    const lsv_shared *shared = cache->automaton.program->shared;
+    const lsv_shared *shared = cache->shared;
     lsv_store *store = &cache->automaton.store;
     const lsv_record *record = lsv_record_at(store, state);
     /* So tall a stack would push out much else, and is unlikely to be met again. */
@@ -93,7 +93,7 @@ typedef struct table {
 } table;
 
 static lsv_status make_table(lsv_cache *cache, lsv_root alone, lsv_exits *exits, lsv_entry *out) {
-    lsv_shared *shared = cache->automaton.program->shared;
+    lsv_shared *shared = cache->shared;
     lsv_exit items[LSV_MOST_EXITS];
     exits->items = items;
     lsv_walk_clear(cache);
@@ -133,16 +133,16 @@ static lsv_status find_table(lsv_cache *cache, lsv_ref state, uint32_t which, ta
     LSV_TRY(lsv_cache_start(cache, (lsv_root){state, LSV_ROOT_AFTER, which}));
     memcpy(following, lsv_cache_next_bytes(cache, cache->path[0]), sizeof following);
     const lsv_entry key =
-        lsv_shared_keep(program->shared, head, sizeof head, following, sizeof following);
-    lsv_entry entry = key ? lsv_shared_link(program->shared, key) : 0;
+        lsv_shared_keep(cache->shared, head, sizeof head, following, sizeof following);
+    lsv_entry entry = key ? lsv_shared_link(cache->shared, key) : 0;
     if (key && !entry) {
         lsv_exits exits = {.following = following, .anywhere = out->is_borrowed};
         LSV_TRY(make_table(cache, (lsv_root){state, LSV_ROOT_ALONE, which}, &exits, &entry));
-        lsv_shared_set_link(program->shared, key, entry);
+        lsv_shared_set_link(cache->shared, key, entry);
     }
     if (entry) {
         size_t size;
-        const uint32_t *words = lsv_shared_read(program->shared, entry, &size);
+        const uint32_t *words = lsv_shared_read(cache->shared, entry, &size);
         out->inside = words[1];
         out->exits = words[2];
     }
@@ -152,7 +152,7 @@ static lsv_status find_table(lsv_cache *cache, lsv_ref state, uint32_t which, ta
 static lsv_status add_table(lsv_cache *cache, lsv_ref state, uint32_t which, table t) {
     const lsv_parse_item item = lsv_cache_item(cache, state, which);
     size_t size;
-    const uint32_t *words = lsv_shared_read(cache->automaton.program->shared, t.exits, &size);
+    const uint32_t *words = lsv_shared_read(cache->shared, t.exits, &size);
     lsv_add_shared_mask(cache, t.inside);
     return lsv_walk_exits(cache, (lsv_root){state, LSV_ROOT_AFTER, which},
                           (const lsv_exit *)(words + 1), (size - sizeof *words) / sizeof(lsv_exit),
