@@ -126,8 +126,6 @@ LSV_API lsv_status lsv_options_get_layer(const lsv_options *options, const char 
 
 /* ---- Notes: what was accepted, but does not act as it was written ---- */
 
-#define LSV_NOTE_SIZE 256
-
 /* Writes one note, which starts with the name that it concerns. False past the last one. */
 LSV_API bool lsv_options_note(const lsv_options *options, size_t index, char text[LSV_NOTE_SIZE]);
 
@@ -164,10 +162,37 @@ typedef struct lsv_option_info {
 LSV_API lsv_status lsv_option_at(size_t index, lsv_option_info *info);
 LSV_API lsv_status lsv_option_named(const char *name, lsv_option_info *info);
 
+/* ---- Schemas and tools ----
+ *
+ * Options keep them as text, and configuring calls a compiler. lsv_options_read_json sets the one
+ * in logitsieve-json. With none, a schema in force is LSV_ERROR_UNSUPPORTED. */
+
+typedef enum lsv_compiled {
+    LSV_COMPILED_GRAMMAR = 0, /* last, and at most once */
+    LSV_COMPILED_TAG = 1,     /* text whose control tokens the grammar may use */
+    LSV_COMPILED_NOTE = 2
+} lsv_compiled;
+
+/* Takes a part of the compiler's result. It words a failure in the compiler's `message`. */
+typedef lsv_status (*lsv_compiled_visitor)(void *user, lsv_compiled what, const char *text,
+                                           size_t length);
+
+/* Lowers the option named `format`, if that is not null, and the tools, if `with_tools`, to a
+ * grammar's text. `message` has LSV_MESSAGE_SIZE bytes. Any thread that configures may call it. */
+typedef lsv_status (*lsv_format_compiler)(const lsv_options *options, const char *format,
+                                          bool with_tools, lsv_compiled_visitor visit, void *user,
+                                          char *message);
+
+/* Clones keep it. */
+LSV_API lsv_status lsv_options_set_compiler(lsv_options *options, lsv_format_compiler compiler);
+
 /* ---- For readers of a document format, such as logitsieve-json ----
  *
  * Begin, set or skip each key, then commit or cancel. The document's values all go to one layer,
- * and take effect together at the commit. Two values for one option must agree. */
+ * and take effect together at the commit. Two values for one option must agree.
+ *
+ * A bad value for a key that an earlier release passed over, such as `stop` or `tools`, is no
+ * failure in a document. It leaves a note, and configuring fails if the option is in force. */
 
 LSV_API lsv_status lsv_options_begin(lsv_options *options, lsv_layer layer);
 LSV_API lsv_status lsv_options_commit(lsv_options *options);
@@ -177,7 +202,8 @@ LSV_API void lsv_options_cancel(lsv_options *options);
  * an option's name is an error, and any other key leaves a note or, in strict mode, is an error. */
 LSV_API lsv_status lsv_options_skip(lsv_options *options, lsv_layer layer, const char *key);
 
-/* Fails with a message that quotes a value as it was written, and says what the option takes. */
+/* Fails with a message that quotes a value as it was written, and says what the option takes.
+ * For such a key as above, it keeps that message for later, and succeeds. */
 LSV_API lsv_status lsv_options_refuse(lsv_options *options, const char *name, const char *written);
 
 /* Sets the error message. */

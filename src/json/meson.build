@@ -7,7 +7,16 @@ subdir('schema')
 
 logitsieve_json = library(
   'logitsieve-json',
-  files('parse.c', 'read.c', 'screen.c', 'values.c', 'write.c'),
+  files(
+    'compile.c',
+    'formats.c',
+    'lists.c',
+    'parse.c',
+    'read.c',
+    'screen.c',
+    'values.c',
+    'write.c',
+  ),
   lsv_schema_sources,
   c_args: lsv_args,
   dependencies: [logitsieve_dep, json_c_dep],

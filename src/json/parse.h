@@ -6,6 +6,7 @@
 #include <logitsieve/matcher.h>
 
 #include <json_object.h>
+#include <string.h>
 
 /* Escapes that json-c does not keep. */
 enum {
@@ -33,6 +34,14 @@ lsv_status lsv_json_read_lossy(const char *text, size_t length, json_object **va
 static inline lsv_status lsv_json_read(const char *text, size_t length, json_object **value,
                                        char message[LSV_MESSAGE_SIZE]) {
     return lsv_json_read_lossy(text, length, value, NULL, message);
+}
+
+static inline bool lsv_json_is(const json_object *value, json_type type) {
+    return json_object_is_type(value, type);
+}
+
+static inline bool lsv_json_is_word(json_object *value, const char *word) {
+    return lsv_json_is(value, json_type_string) && strcmp(json_object_get_string(value), word) == 0;
 }
 
 /* Sets the message, and returns the status. */

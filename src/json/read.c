@@ -1,7 +1,6 @@
 /* From a text to its keys, and from each key to its fate. */
+#include "compile.h"
 #include "values.h"
-
-#include <logitsieve/grammar.h>
 
 #include <json_object_iterator.h>
 #include <json_util.h>
@@ -12,58 +11,90 @@ static bool same(const char *a, const char *b) {
     return strcmp(a, b) == 0;
 }
 
-/* These constrain the output unless they ask for plain text, so otherwise they are not passed in
- * silence. They are no error, because servers turn them into a grammar themselves. */
-static bool asks_for_plain_text(const char *key, json_object *value) {
-    if (!same(key, "format") && !same(key, "response_format"))
-        return false;
-    json_object *type = value;
-    if (json_object_is_type(value, json_type_object))
-        type = json_object_object_get(value, "type");
-    return !value ||
-           (json_object_is_type(type, json_type_string) &&
-            (same(json_object_get_string(type), "") || same(json_object_get_string(type), "text")));
+typedef struct reader {
+    lsv_options *options;
+    lsv_layer layer;
+    unsigned losses;
+} reader;
+
+static bool holds_json(const char *name) {
+    return same(name, "json_schema") || same(name, "structured_outputs") ||
+           same(name, "response_format") || same(name, "format") || same(name, "tools") ||
+           same(name, "tool_choice");
+}
+
+/* The core reads no JSON, so it is given "" for each way of saying that one of those is off. */
+static bool says_off(const char *name, json_object *value) {
+    const bool is_object = lsv_json_is(value, json_type_object);
+    const bool is_schema = same(name, "json_schema");
+    if (is_object && json_object_object_length(value) == 0)
+        return !is_schema && !same(name, "format"); /* as a schema, {} has a meaning */
+    if (lsv_json_is(value, json_type_array))
+        return json_object_array_length(value) == 0;
+    if (is_schema && !is_object) /* false or 0, bare or in quotes */
+        return lsv_json_is_word(value, "false") || lsv_json_is_word(value, "0") ||
+               (!lsv_json_is(value, json_type_string) && json_object_get_double(value) == 0);
+    json_object *type = is_object ? json_object_object_get(value, "type") : value;
+    return (same(name, "format") || same(name, "response_format")) &&
+           (lsv_json_is_word(type, "") || lsv_json_is_word(type, "text"));
+}
+
+static lsv_status read_option(const reader *r, const char *key, const lsv_option_info *info,
+                              json_object *value) {
+    lsv_json_field field = {r->options, r->layer, key, (lsv_option_type)info->type,
+                            r->losses,  false};
+    lsv_status status;
+    if (!value || !holds_json(info->name))
+        status = lsv_json_set(&field, value);
+    else if (says_off(info->name, value))
+        status = lsv_options_set_string(r->options, r->layer, key, "");
+    else
+        status = lsv_json_set_as_text(&field, value);
+    return field.put_off ? LSV_OK : status;
 }
 
 /* In a chat request, `logprobs` is a switch and `top_logprobs` the count. */
 static bool count_is_switched_off(json_object *object) {
     json_object *on = json_object_object_get(object, "logprobs");
-    return json_object_is_type(on, json_type_boolean) && !json_object_get_boolean(on) &&
+    return lsv_json_is(on, json_type_boolean) && !json_object_get_boolean(on) &&
            json_object_get_int(json_object_object_get(object, "top_logprobs")) > 0;
 }
 
-static lsv_status read_logprobs_switch(lsv_options *options, lsv_layer layer, json_object *object,
-                                       bool on) {
+static lsv_status read_logprobs_switch(const reader *r, json_object *object, bool on) {
     enum {
         USUAL_COUNT = 20
     };
     if (json_object_object_get(object, "n_probs") ||
         (on && json_object_object_get(object, "top_logprobs")))
         return LSV_OK;
-    return lsv_options_set(options, layer, "logprobs", on ? USUAL_COUNT : 0);
+    return lsv_options_set(r->options, r->layer, "logprobs", on ? USUAL_COUNT : 0);
 }
 
-static lsv_status read_member(lsv_options *options, lsv_layer layer, json_object *object,
-                              const char *key, json_object *value) {
-    if (json_object_is_type(value, json_type_boolean) && same(key, "logprobs"))
-        return read_logprobs_switch(options, layer, object, json_object_get_boolean(value));
+static lsv_status read_member(const reader *r, json_object *object, const char *key,
+                              json_object *value) {
+    if (lsv_json_is(value, json_type_boolean) && same(key, "logprobs"))
+        return read_logprobs_switch(r, object, json_object_get_boolean(value));
     if (same(key, "top_logprobs") && count_is_switched_off(object))
         return LSV_OK;
+    /* The Responses API has the format under `text`, which elsewhere is a prompt. */
+    if (same(key, "text") && lsv_json_is(value, json_type_object))
+        return json_object_object_get_ex(value, "format", &value)
+                   ? read_member(r, object, "response_format", value)
+                   : LSV_OK;
     lsv_option_info info = LSV_OPTION_INFO_INIT;
     if (lsv_option_named(key, &info) == LSV_OK)
-        return lsv_json_set(&(lsv_json_field){options, layer, key, (lsv_option_type)info.type},
-                            value);
-    if (same(key, "options") || same(key, "sampling") || asks_for_plain_text(key, value))
+        return read_option(r, key, &info, value);
+    if (same(key, "options") || same(key, "sampling"))
         return LSV_OK;
-    return lsv_options_skip(options, layer, key);
+    return lsv_options_skip(r->options, r->layer, key);
 }
 
-static lsv_status read_members(lsv_options *options, lsv_layer layer, json_object *object) {
+static lsv_status read_members(const reader *r, json_object *object) {
     lsv_status status = LSV_OK;
     const struct json_object_iterator end = json_object_iter_end(object);
     for (struct json_object_iterator at = json_object_iter_begin(object);
          status == LSV_OK && !json_object_iter_equal(&at, &end); json_object_iter_next(&at))
-        status = read_member(options, layer, object, json_object_iter_peek_name(&at),
+        status = read_member(r, object, json_object_iter_peek_name(&at),
                              json_object_iter_peek_value(&at));
     return status;
 }
@@ -71,15 +102,15 @@ static lsv_status read_members(lsv_options *options, lsv_layer layer, json_objec
 /* `key` is the one that the object is nested under, or null. Nested objects are read last, so that
  * a clash is found in one of them, and its message can say which. The parser's limit on depth
  * bounds the recursion. */
-static lsv_status read_object(lsv_options *options, lsv_layer layer, const char *key,
-                              json_object *object) {
+static lsv_status read_object(const reader *r, const char *key, json_object *object) {
+    lsv_options *options = r->options;
     char message[sizeof "under sampling: " + LSV_MESSAGE_SIZE];
-    if (key && !json_object_is_type(object, json_type_object)) {
+    if (key && !lsv_json_is(object, json_type_object)) {
         snprintf(message, sizeof message, "%s is of type %s: it must be an object", key,
                  json_type_to_name(json_object_get_type(object)));
         return lsv_json_fail(options, LSV_ERROR_ARGUMENT, message);
     }
-    lsv_status status = read_members(options, layer, object);
+    lsv_status status = read_members(r, object);
     if (key && status != LSV_OK) {
         snprintf(message, sizeof message, "under %s: %s", key, lsv_options_error(options));
         return lsv_json_fail(options, status, message);
@@ -88,7 +119,7 @@ static lsv_status read_object(lsv_options *options, lsv_layer layer, const char 
     for (size_t i = 0; status == LSV_OK && i < sizeof nests / sizeof *nests; i++) {
         json_object *nested = json_object_object_get(object, nests[i]);
         if (nested)
-            status = read_object(options, layer, nests[i], nested);
+            status = read_object(r, nests[i], nested);
     }
     return status;
 }
@@ -96,13 +127,13 @@ static lsv_status read_object(lsv_options *options, lsv_layer layer, const char 
 static lsv_status read_text(lsv_options *options, lsv_layer layer, const char *text,
                             size_t length) {
     json_object *root;
-    unsigned losses;
+    reader r = {options, layer, 0};
     char message[LSV_MESSAGE_SIZE];
-    lsv_status status = lsv_json_read_lossy(text, length, &root, &losses, message);
+    lsv_status status = lsv_json_read_lossy(text, length, &root, &r.losses, message);
     if (status != LSV_OK)
         return lsv_json_fail(options, status, message);
-    status = json_object_is_type(root, json_type_object)
-                 ? read_object(options, layer, NULL, root)
+    status = lsv_json_is(root, json_type_object)
+                 ? read_object(&r, NULL, root)
                  : lsv_json_fail(options, LSV_ERROR_SYNTAX,
                                  "bad JSON at line 1, column 1: settings must be an object, in "
                                  "braces");
@@ -118,6 +149,8 @@ lsv_status lsv_options_read_json(lsv_options *options, lsv_layer layer, const ch
     status = read_text(options, layer, text, length);
     if (status == LSV_OK)
         status = lsv_options_commit(options);
+    if (status == LSV_OK)
+        status = lsv_options_set_compiler(options, lsv_json_compile);
     lsv_options_cancel(options);
     return status;
 }

@@ -4,13 +4,46 @@
 
 #include "parse.h"
 
+#define LSV_JSON_TRY(call)                                                                         \
+    do {                                                                                           \
+        const lsv_status tried = (call);                                                           \
+        if (tried != LSV_OK)                                                                       \
+            return tried;                                                                          \
+    } while (0)
+
 typedef struct lsv_json_field {
     lsv_options *options;
     lsv_layer layer;
     const char *name;
     lsv_option_type type;
+    unsigned losses; /* of the whole text */
+    bool put_off;    /* the options kept a fault for later, and reading goes on */
 } lsv_json_field;
 
-lsv_status lsv_json_set(const lsv_json_field *field, json_object *value);
+lsv_status lsv_json_set(lsv_json_field *field, json_object *value);
+
+/* The same for an option that keeps its JSON as text. */
+lsv_status lsv_json_set_as_text(lsv_json_field *field, json_object *value);
+
+/* ---- What values.c and lists.c share ---- */
+
+static inline size_t lsv_json_length(const json_object *string) {
+    return (size_t)json_object_get_string_len(string);
+}
+
+/* Both fail, even if the options put the fault off. */
+lsv_status lsv_json_refuse(lsv_json_field *field, json_object *value);
+lsv_status lsv_json_refuse_as(lsv_json_field *field, const char *written);
+
+typedef struct lsv_json_scalar {
+    json_type type; /* boolean, int or double */
+    double number;
+    uint64_t bits; /* of an int, modulo 2^64 */
+} lsv_json_scalar;
+
+/* A number or a boolean, bare or in quotes. */
+lsv_status lsv_json_read_scalar(lsv_json_field *field, json_object *value, lsv_json_scalar *out);
+
+lsv_status lsv_json_set_list(lsv_json_field *field, json_object *value);
 
 #endif

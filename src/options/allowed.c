@@ -54,6 +54,8 @@ lsv_phrase lsv_allowed(const lsv_option_row *row, lsv_dialect dialect) {
                                  "to 3 with a value"},
     };
     const lsv_range *range = lsv_range_of(row, dialect);
+    if (row->holds_json)
+        return (lsv_phrase){"JSON, or a string that holds it"};
     switch (row->type) {
     case LSV_OPTION_NUMBER:
         return word_range(

@@ -6,7 +6,7 @@
 
 static lsv_status start_list(lsv_build *build, lsv_option option) {
     lsv_sequences_clear(&build->list);
-    return lsv_append_option(build, option, false);
+    return lsv_append_option(build, option);
 }
 
 static lsv_status add_logit_bias(lsv_build *build) {
@@ -96,7 +96,7 @@ lsv_status lsv_add_biases_and_bans(lsv_build *build) {
 static lsv_status add_minimum(lsv_build *build, lsv_option option,
                               lsv_status (*add)(lsv_chain *, int32_t, const lsv_token *, size_t)) {
     LSV_TRY(start_list(build, OPT_EOS_TOKEN_ID));
-    LSV_TRY(lsv_append_option(build, OPT_STOP_TOKEN_IDS, false));
+    LSV_TRY(lsv_append_option(build, OPT_STOP_TOKEN_IDS));
     return lsv_for_option(build, option,
                           add(build->chain, lsv_integer(build->options, option), build->list.tokens,
                               build->list.n_tokens));
@@ -108,7 +108,7 @@ lsv_status lsv_add_allow_list_and_end_guards(lsv_build *build) {
         LSV_TRY(add_minimum(build, OPT_MIN_TOKENS, lsv_chain_add_min_tokens));
     if (build->pipeline.min_length)
         LSV_TRY(add_minimum(build, OPT_MIN_LENGTH, lsv_chain_add_min_length));
-    if (!build->pipeline.ignore_eos)
+    if (!build->pipeline.bans_end_tokens)
         return LSV_OK;
     LSV_TRY(start_list(build, OPT_EOS_TOKEN_ID));
     return lsv_for_option(

@@ -17,21 +17,34 @@ typedef struct lsv_build {
 /* Passes on a status, and puts the option's name before the message of a failure. */
 lsv_status lsv_for_option(lsv_build *build, lsv_option option, lsv_status status);
 
+/* Reports the fault that reading the option put off, if there is one. */
+lsv_status lsv_check_option(lsv_build *build, lsv_option option);
+
+#define LSV_NO_VOCAB "it needs a vocabulary: call lsv_chain_set_vocab"
+
+/* Leaves a note on the chain. */
+lsv_status lsv_note_no_effect(lsv_build *build, lsv_option option, const char *reason);
+
 /* Each appends one sequence to the list, unless it is empty. */
 lsv_status lsv_append_tokens(lsv_build *build, const lsv_token *tokens, size_t n, float bias);
 lsv_status lsv_append_text(lsv_build *build, const char *text, size_t length, bool special,
                            float bias);
 
 /* The same for each item of an option, with its name in any message. */
-lsv_status lsv_append_option(lsv_build *build, lsv_option option, bool special);
+lsv_status lsv_append_option(lsv_build *build, lsv_option option);
 
 /* Like lsv_append_text, but text that the vocabulary cannot spell is left out.
  * *n_tokens is how many tokens were appended. */
 lsv_status lsv_append_text_if_possible(lsv_build *build, const char *text, size_t length,
                                        bool special, size_t *n_tokens);
 
+/* Replaces the list with the preserved tokens. */
+lsv_status lsv_list_preserved_tokens(lsv_build *build);
+
 /* The parts of the chain, in the order in which they are added. */
-lsv_status lsv_add_grammar_and_budget(lsv_build *build);
+lsv_status lsv_add_text_rules(lsv_build *build);
+lsv_status lsv_add_grammar(lsv_build *build);
+lsv_status lsv_add_reasoning(lsv_build *build);
 lsv_status lsv_add_biases_and_bans(lsv_build *build);
 lsv_status lsv_add_allow_list_and_end_guards(lsv_build *build);
 

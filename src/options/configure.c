@@ -80,7 +80,7 @@ static lsv_status add_dry(lsv_build *build) {
 
 static lsv_status add_xtc(lsv_build *build) {
     lsv_sequences_clear(&build->list);
-    LSV_TRY(lsv_append_option(build, OPT_XTC_PROTECTED_TOKENS, false));
+    LSV_TRY(lsv_append_option(build, OPT_XTC_PROTECTED_TOKENS));
     lsv_xtc_params params = LSV_XTC_PARAMS_INIT;
     params.protected_tokens = build->list.tokens;
     params.n_protected = build->list.n_tokens;
@@ -119,7 +119,9 @@ static lsv_status add_selector(lsv_build *build) {
 static lsv_status add_all(void *user) {
     lsv_build *build = user;
     const lsv_pipeline *pipeline = &build->pipeline;
-    LSV_TRY(lsv_add_grammar_and_budget(build));
+    LSV_TRY(lsv_add_text_rules(build));
+    LSV_TRY(lsv_add_grammar(build));
+    LSV_TRY(lsv_add_reasoning(build));
     LSV_TRY(lsv_add_biases_and_bans(build));
     size_t i = 0;
     for (; i < pipeline->n_samplers && lsv_has_trait(pipeline->samplers[i], READS_HISTORY); i++)

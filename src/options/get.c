@@ -11,6 +11,25 @@ int32_t lsv_last_layer(const lsv_options *options, lsv_option option) {
     return LSV_FROM_DIALECT;
 }
 
+int32_t lsv_last_layer_or_fault(const lsv_options *options, lsv_option option) {
+    const int32_t last = lsv_last_layer(options, option);
+    for (int32_t layer = LSV_LAYER_REQUEST; layer > last; layer--)
+        if (options->layers[layer].values[option].state == VALUE_FAULTY)
+            return layer;
+    return last;
+}
+
+const lsv_value *lsv_fault_in(const lsv_options *options, lsv_option option) {
+    const int32_t layer = lsv_last_layer_or_fault(options, option);
+    return layer == lsv_last_layer(options, option) ? NULL : &options->layers[layer].values[option];
+}
+
+const char *lsv_spelling(const lsv_options *options, lsv_option option) {
+    const int32_t layer = lsv_last_layer_or_fault(options, option);
+    return layer == LSV_FROM_DIALECT ? lsv_option_name(option)
+                                     : options->layers[layer].values[option].spelling;
+}
+
 static double number_at(const lsv_options *options, lsv_option option, int32_t layer) {
     return layer == LSV_FROM_DIALECT ? lsv_option_rows[option].defaults[options->dialect]
                                      : options->layers[layer].values[option].number;

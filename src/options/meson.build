@@ -1,9 +1,12 @@
 lsv_sources += files(
   'allowed.c',
   'bans.c',
+  'build.c',
   'configure.c',
-  'constraints.c',
   'get.c',
+  'grammar.c',
+  'idle.c',
+  'lists.c',
   'names.c',
   'notes.c',
   'order.c',
@@ -11,5 +14,6 @@ lsv_sources += files(
   'set.c',
   'store.c',
   'table.c',
-  'tokens.c',
+  'text.c',
+  'values.c',
 )

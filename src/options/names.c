@@ -9,11 +9,10 @@ const char *const lsv_known_fields[] = {
     /* Input */
     "model", "prompt", "messages", "input", "instructions", "system", "system_prompt", "template",
     "suffix", "raw", "images", "image_data", "context", "input_prefix", "input_suffix",
-    "input_extra", "tools", "tool_choice", "parallel_tool_calls", "functions", "function_call",
-    "modalities", "audio", "prediction", "documents", "add_special_tokens",
-    "truncate_prompt_tokens",
+    "input_extra", "functions", "function_call", "modalities", "audio", "prediction", "documents",
+    "add_special_tokens", "truncate_prompt_tokens",
     /* Stopping and time limits */
-    "stop", "stop_sequences", "stop_strings", "max_tokens", "max_completion_tokens",
+    "max_tokens", "max_completion_tokens",
     "max_output_tokens", "max_new_tokens", "max_length", "n_predict", "num_predict", "n_indent",
     "t_max_predict_ms", "t_max_prompt_ms", "max_time", "timeout", "best_of",
     /* Context, cache and hardware */
@@ -33,7 +32,7 @@ const char *const lsv_known_fields[] = {
     "return_dict_in_generate",
     /* Chat */
     "chat_format", "chat_parser", "chat_template", "chat_template_kwargs", "reasoning_format",
-    "reasoning_effort", "think", "generation_prompt", "add_generation_prompt", "parse_tool_calls",
+    "reasoning_effort", "think", "add_generation_prompt", "parse_tool_calls",
     "continue_final_message", "grammar_type",
     /* Accounts and files */
     "type", "user", "metadata", "store", "service_tier", "speed", "safety_identifier", "priority",
@@ -62,12 +61,6 @@ bool lsv_is_known_field(const char *name) {
         if (same(*field, name))
             return true;
     return false;
-}
-
-const char *lsv_format_warning(const lsv_shown *key) {
-    if (!same(key->text, "\"format\"") && !same(key->text, "\"response_format\""))
-        return NULL;
-    return "leaves the output unconstrained: the engine must turn it into the grammar option";
 }
 
 /* ---- Near misses ---- */
@@ -130,13 +123,16 @@ static int edits_allowed(const folded *name) {
     return name->length < 4 ? 0 : name->length < 8 ? 1 : MOST_EDITS;
 }
 
-const char *lsv_suggest_name(const char *name) {
+/* The name or alias that `name` is a near miss of, or null. */
+static const char *suggest_name(const char *name, bool among_all) {
     folded given;
     if (!fold(name, &given))
         return NULL;
     const char *nearest = NULL;
     int fewest = MOST_EDITS + 1;
     for (size_t i = 0; i < lsv_n_option_rows; i++) {
+        if (lsv_option_rows[i].was_passed_over && !among_all)
+            continue;
         for (const char *const *spelling = lsv_option_rows[i].names; *spelling; spelling++) {
             folded known;
             if (!fold(*spelling, &known))
@@ -152,11 +148,14 @@ const char *lsv_suggest_name(const char *name) {
     return nearest;
 }
 
+/* A key that is near a later option, as "step" is near "stop", was no error before that came. */
+bool lsv_is_typo(const char *name) {
+    return suggest_name(name, false) != NULL;
+}
+
 lsv_status lsv_fail_unknown_name(const char *name, lsv_error *error) {
     const lsv_shown shown = lsv_show_text(name, strlen(name));
-    if (lsv_format_warning(&shown))
-        return LSV_FAIL(error, LSV_ERROR_NAME, "%s %s", shown.text, lsv_format_warning(&shown));
-    const char *meant = lsv_is_known_field(name) ? NULL : lsv_suggest_name(name);
+    const char *meant = lsv_is_known_field(name) ? NULL : suggest_name(name, true);
     if (meant)
         return LSV_FAIL(error, LSV_ERROR_NAME, "%s is not an option: did you mean %s?", shown.text,
                         meant);

@@ -26,13 +26,10 @@ extern const char *const lsv_known_fields[];
 
 bool lsv_is_known_field(const char *name);
 
-/* What notes and errors say after `format` or `response_format`. Null for any other key. */
-const char *lsv_format_warning(const lsv_shown *key);
+/* Whether a key is so near an option's name that a document which has it is refused. */
+bool lsv_is_typo(const char *name);
 
-/* The name or alias that `name` is a near miss of, or null. */
-const char *lsv_suggest_name(const char *name);
-
-/* Words LSV_ERROR_NAME, with that suggestion if there is one. */
+/* Words LSV_ERROR_NAME, with the name that was probably meant, if there is one. */
 lsv_status lsv_fail_unknown_name(const char *name, lsv_error *error);
 
 #endif

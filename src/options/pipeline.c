@@ -1,5 +1,7 @@
 #include "options/pipeline.h"
 
+#include <string.h>
+
 const lsv_penalty lsv_penalty_options[N_PENALTIES] = {
     {OPT_REPEAT_PENALTY, OPT_REPEAT_LAST_N, OPT_REPEAT_COUNTS_PROMPT},
     {OPT_FREQUENCY_PENALTY, OPT_FREQUENCY_LAST_N, OPT_FREQUENCY_COUNTS_PROMPT},
@@ -91,27 +93,59 @@ static void place_samplers(const lsv_options *options, lsv_pipeline *pipeline) {
         keep_what_greedy_needs(pipeline);
 }
 
-static bool has_text(lsv_items list) {
+bool lsv_is_given(const lsv_options *options, lsv_option option) {
+    const lsv_items list = lsv_items_of(options, option);
     for (size_t i = 0; i < list.n; i++)
         if (list.items[i].length > 0)
             return true;
-    return false;
+    return lsv_fault_in(options, option) != NULL;
+}
+
+bool lsv_schema_is_blank(const lsv_options *options) {
+    static const char spaces[] = " \t\r\n";
+    const char *text = lsv_sole_item(options, OPT_JSON_SCHEMA)->text;
+    for (const char *brace = "{}"; *brace; brace++, text++) {
+        text += strspn(text, spaces);
+        if (*text != *brace)
+            return false;
+    }
+    return !text[strspn(text, spaces)];
+}
+
+/* An engine that sets a grammar has made it from the request's format, so it beats them all. */
+static lsv_option format_in_force(const lsv_options *options) {
+    if (lsv_is_given(options, OPT_GRAMMAR))
+        return OPT_GRAMMAR;
+    lsv_option found = NO_FORMAT;
+    int32_t found_in = LSV_FROM_DIALECT;
+    for (lsv_option option = OPT_JSON_SCHEMA; lsv_is_format(option); option++) {
+        const int32_t layer = lsv_last_layer_or_fault(options, option);
+        if (layer > found_in && lsv_is_given(options, option) &&
+            !(option == OPT_JSON_SCHEMA && lsv_schema_is_blank(options))) {
+            found = option;
+            found_in = layer;
+        }
+    }
+    return found;
 }
 
 void lsv_make_pipeline(const lsv_options *options, lsv_pipeline *pipeline) {
-    *pipeline = (lsv_pipeline){0};
+    *pipeline = (lsv_pipeline){.options = options};
     place_samplers(options, pipeline);
-    pipeline->ignore_eos = lsv_flag(options, OPT_IGNORE_EOS) && options->dialect != DIALECT_VLLM;
+    pipeline->bans_end_tokens =
+        lsv_flag(options, OPT_IGNORE_EOS) && options->dialect != DIALECT_VLLM;
     pipeline->min_length = lsv_integer(options, OPT_MIN_LENGTH) > 0 &&
                            (options->dialect != DIALECT_TRANSFORMERS ||
                             lsv_last_layer(options, OPT_MIN_TOKENS) == LSV_FROM_DIALECT);
-    pipeline->grammar = has_text(lsv_items_of(options, OPT_GRAMMAR));
-    pipeline->lazy_grammar = pipeline->grammar && lsv_flag(options, OPT_GRAMMAR_LAZY);
+    pipeline->format = format_in_force(options);
+    pipeline->tools = lsv_is_given(options, OPT_TOOLS) &&
+                      lsv_is_given(options, OPT_TOOL_CALL_FORMAT) &&
+                      (pipeline->format == NO_FORMAT || lsv_is_json_format(pipeline->format));
+    pipeline->lazy_grammar = pipeline->format == OPT_GRAMMAR && lsv_flag(options, OPT_GRAMMAR_LAZY);
     /* A lazy grammar must know the blocks, because it is suspended inside them. */
     pipeline->wants_reasoning_blocks = lsv_integer(options, OPT_REASONING_BUDGET_TOKENS) >= 0 ||
                                        lsv_flag(options, OPT_REASONING_CONTROL) ||
                                        pipeline->lazy_grammar;
-    pipeline->has_reasoning_tags =
-        has_text(lsv_items_of(options, OPT_REASONING_BUDGET_START_TAG)) &&
-        has_text(lsv_items_of(options, OPT_REASONING_BUDGET_END_TAGS));
+    pipeline->has_reasoning_tags = lsv_is_given(options, OPT_REASONING_BUDGET_START_TAG) &&
+                                   lsv_is_given(options, OPT_REASONING_BUDGET_END_TAGS);
 }

@@ -33,22 +33,51 @@ extern const lsv_penalty lsv_penalty_options[N_PENALTIES];
 
 bool lsv_penalty_is_on(const lsv_options *options, const lsv_penalty *penalty);
 
+#define NO_FORMAT N_OPTIONS
+
 typedef struct lsv_pipeline {
+    const lsv_options *options;
     lsv_sampler samplers[LSV_MAX_ORDER]; /* a selecting stage is not among them */
     size_t n_samplers;
     lsv_skip skipped[N_SAMPLERS];
     bool dynamic_temperature;
     bool greedy; /* one token reaches the draw */
 
-    bool ignore_eos;
+    bool bans_end_tokens;
     bool min_length;
-    bool grammar;
+    lsv_option format; /* what the reply must match: OPT_GRAMMAR, a format, or NO_FORMAT */
+    bool tools;
     bool lazy_grammar;
-    bool wants_reasoning_blocks;
+    bool wants_reasoning_blocks; /* for more than to make an eager grammar wait */
     bool has_reasoning_tags;
 } lsv_pipeline;
 
 void lsv_make_pipeline(const lsv_options *options, lsv_pipeline *pipeline);
+
+/* Why the value in force has no effect, or null. */
+const char *lsv_why_idle(const lsv_pipeline *pipeline, lsv_option option);
+
+/* Whether a string or a list of them asks for something: it holds text, or has a fault. */
+bool lsv_is_given(const lsv_options *options, lsv_option option);
+
+/* Front ends' presets hold "json_schema": {} for off. */
+bool lsv_schema_is_blank(const lsv_options *options);
+
+static inline bool lsv_is_format(lsv_option option) {
+    return option >= OPT_JSON_SCHEMA && option <= OPT_GUIDED_GRAMMAR;
+}
+
+static inline bool lsv_is_json_format(lsv_option option) {
+    return lsv_is_format(option) && lsv_option_rows[option].holds_json;
+}
+
+static inline bool lsv_is_gbnf(lsv_option option) {
+    return option == OPT_GRAMMAR || option == OPT_GUIDED_GRAMMAR;
+}
+
+static inline bool lsv_is_constrained(const lsv_pipeline *pipeline) {
+    return pipeline->format != NO_FORMAT || pipeline->tools;
+}
 
 static inline bool lsv_runs(const lsv_pipeline *pipeline, lsv_sampler sampler) {
     return pipeline->skipped[sampler] == SKIP_NONE;

@@ -5,50 +5,6 @@
 
 #include <string.h>
 
-/* ---- Lists ---- */
-
-bool lsv_copy_items(const lsv_allocator *allocator, lsv_items from, lsv_items *to) {
-    *to = (lsv_items){NULL, 0};
-    if (from.n == 0)
-        return true;
-    uint64_t n_tokens = 0;
-    uint64_t n_bytes = 0;
-    for (size_t i = 0; i < from.n; i++) {
-        n_tokens += from.items[i].n_tokens;
-        n_bytes += from.items[i].text ? (uint64_t)from.items[i].length + 1 : 0;
-    }
-    const uint64_t size = from.n * sizeof(lsv_item) + n_tokens * sizeof(lsv_token) + n_bytes;
-    lsv_item *items = size == (size_t)size ? lsv_allocate(allocator, (size_t)size, 1) : NULL;
-    if (!items)
-        return false;
-
-    lsv_token *tokens = (lsv_token *)(items + from.n);
-    char *text = (char *)(tokens + n_tokens);
-    for (size_t i = 0; i < from.n; i++) {
-        const lsv_item *item = &from.items[i];
-        items[i] = (lsv_item){.size = sizeof(lsv_item), .number = item->number};
-        if (item->text) {
-            items[i].text = memcpy(text, item->text, item->length);
-            items[i].length = item->length;
-            text += item->length;
-            *text++ = '\0';
-        } else {
-            items[i].tokens = memcpy(tokens, item->tokens, item->n_tokens * sizeof *tokens);
-            items[i].n_tokens = item->n_tokens;
-            tokens += item->n_tokens;
-        }
-    }
-    *to = (lsv_items){items, from.n};
-    return true;
-}
-
-static bool items_agree(const lsv_item *a, const lsv_item *b) {
-    if (a->number != b->number || a->length != b->length || a->n_tokens != b->n_tokens)
-        return false;
-    return a->text ? memcmp(a->text, b->text, a->length) == 0
-                   : memcmp(a->tokens, b->tokens, a->n_tokens * sizeof *a->tokens) == 0;
-}
-
 /* ---- Values and layers ---- */
 
 static void replace_value(lsv_options *options, lsv_value *slot, lsv_value value) {
@@ -147,6 +103,7 @@ lsv_status lsv_options_clone(const lsv_options *options, lsv_options **out) {
     LSV_TRY(lsv_options_new_with(lsv_dialect_names[options->dialect], &options->allocator, out));
     lsv_options *clone = *out;
     clone->strict = options->strict;
+    clone->compiler = options->compiler;
     for (size_t layer = 0; layer < N_LAYERS; layer++) {
         if (!copy_settings(clone, &clone->layers[layer], &options->layers[layer])) {
             lsv_options_free(clone);
@@ -183,6 +140,13 @@ lsv_status lsv_options_set_strict(lsv_options *options, bool strict) {
     if (!options)
         return LSV_ERROR_NULL;
     options->strict = strict;
+    return LSV_OK;
+}
+
+lsv_status lsv_options_set_compiler(lsv_options *options, lsv_format_compiler compiler) {
+    if (!options)
+        return LSV_ERROR_NULL;
+    options->compiler = compiler;
     return LSV_OK;
 }
 
@@ -247,65 +211,27 @@ void lsv_options_cancel(lsv_options *options) {
     }
 }
 
-static bool values_agree(const lsv_value *a, const lsv_value *b, lsv_option_type type) {
-    if (type == LSV_OPTION_NUMBER)
-        return (float)a->number == (float)b->number;
-    if (a->number != b->number || a->seed != b->seed || a->list.n != b->list.n)
-        return false;
-    for (size_t i = 0; i < a->list.n; i++)
-        if (!items_agree(&a->list.items[i], &b->list.items[i]))
-            return false;
-    return true;
-}
-
-static lsv_status fail_disagreement(lsv_error *error, const lsv_value *a, const lsv_value *b,
-                                    lsv_option_type type) {
-    if (a->spelling == b->spelling && lsv_is_scalar(type))
-        return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
-                        "%s is %s here and %s elsewhere, but the two must agree", b->spelling,
-                        lsv_show_digits(b->given, 15).text, lsv_show_digits(a->given, 15).text);
-    if (a->spelling == b->spelling)
-        return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
-                        "%s has one value here and another elsewhere, but the two must agree",
-                        b->spelling);
-    if (lsv_is_scalar(type))
-        return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
-                        "%s is %s and %s is %s, but they are one option and must agree",
-                        a->spelling, lsv_show_digits(a->given, 15).text, b->spelling,
-                        lsv_show_digits(b->given, 15).text);
-    return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
-                    "%s and %s differ, but they are one option and must agree", a->spelling,
-                    b->spelling);
-}
-
 lsv_status lsv_store_value(lsv_options *options, lsv_layer layer, lsv_key key, lsv_value value) {
     value.spelling = key.spelling;
-    if (!options->in_document) {
-        replace_value(options, &options->layers[layer].values[lsv_key_option(key)], value);
-        return LSV_OK;
-    }
-    lsv_value *earlier = &options->document.values[lsv_key_option(key)];
-    if (earlier->state == VALUE_ABSENT || earlier->state == VALUE_UNSET) {
-        *earlier = value;
-        return LSV_OK;
-    }
-    /* A null under one alias says nothing against a value under another. */
-    lsv_status status = LSV_OK;
-    if (value.state != VALUE_UNSET && !values_agree(earlier, &value, key.row->type))
-        status = fail_disagreement(&options->error, earlier, &value, key.row->type);
-    lsv_release(&options->allocator, (void *)value.list.items);
-    return status;
+    if (key.row->is_engines_own && layer == LSV_LAYER_REQUEST && value.state != VALUE_UNSET)
+        value.state = VALUE_BARRED;
+    if (options->in_document)
+        return lsv_merge_value(options, key.row, &options->document.values[lsv_key_option(key)],
+                               value);
+    replace_value(options, &options->layers[layer].values[lsv_key_option(key)], value);
+    return LSV_OK;
 }
 
 lsv_status lsv_options_skip(lsv_options *options, lsv_layer layer, const char *key) {
     LSV_TRY(lsv_check_layer(options, layer));
     if (!key)
         return LSV_FAIL_NULL(&options->error, "key");
-    if (lsv_is_known_field(key))
+    const lsv_option_row *row = lsv_find_option(key).row;
+    if (row ? row->was_passed_over : lsv_is_known_field(key))
         return LSV_OK;
-    if (lsv_find_option(key).row)
+    if (row)
         return LSV_FAIL(&options->error, LSV_ERROR_ARGUMENT, "%s is an option: set it", key);
-    if (options->strict || lsv_suggest_name(key))
+    if (options->strict || lsv_is_typo(key))
         return lsv_fail_unknown_name(key, &options->error);
     lsv_settings *settings = options->in_document ? &options->document : &options->layers[layer];
     if (!make_room_for_keys(options, settings))

@@ -16,11 +16,15 @@ typedef enum lsv_value_state {
     VALUE_SET,
     VALUE_ADJUSTED, /* the dialect moved `given` into its range */
     VALUE_IGNORED,  /* the dialect passes over `given` */
+    VALUE_BARRED,   /* a request may not set it */
+    VALUE_FAULTY,   /* the list's one item is a message, for configuring to report */
     VALUE_UNSET     /* a document's null, until the commit */
 } lsv_value_state;
 
 typedef struct lsv_value {
     lsv_value_state state;
+    lsv_status fault;
+    int n_joins;
     const char *spelling;
     double given;
     double number; /* of a seed, -1 if it asks for a fresh one */
@@ -39,6 +43,7 @@ struct lsv_options {
     lsv_dialect dialect;
     lsv_item default_order[N_SAMPLERS];
     size_t n_default_order;
+    lsv_format_compiler compiler;
     bool strict;
     bool in_document;
     lsv_layer document_layer;
@@ -55,6 +60,10 @@ lsv_status lsv_check_layer(lsv_options *options, lsv_layer layer);
 /* Takes over the value's list, even on failure. */
 lsv_status lsv_store_value(lsv_options *options, lsv_layer layer, lsv_key key, lsv_value value);
 
+/* The same into a document's slot. Two values must agree, unless their lists are joined. */
+lsv_status lsv_merge_value(lsv_options *options, const lsv_option_row *row, lsv_value *earlier,
+                           lsv_value value);
+
 /* Copies the items and what they point to into one block. False if there is no memory. */
 bool lsv_copy_items(const lsv_allocator *allocator, lsv_items from, lsv_items *to);
 
@@ -65,6 +74,14 @@ int32_t lsv_last_layer(const lsv_options *options, lsv_option option);
 
 /* The same, unless a later layer's choice between greedy and sampling drops that value. */
 int32_t lsv_layer_in_force(const lsv_options *options, lsv_option option);
+
+/* The last layer that sets the option or has a fault in it, and that layer's value if it is the
+ * latter. The other calls see through a fault to the layers below. */
+int32_t lsv_last_layer_or_fault(const lsv_options *options, lsv_option option);
+const lsv_value *lsv_fault_in(const lsv_options *options, lsv_option option);
+
+/* The name or alias under which the option was set. */
+const char *lsv_spelling(const lsv_options *options, lsv_option option);
 
 double lsv_number(const lsv_options *options, lsv_option option);
 lsv_items lsv_items_of(const lsv_options *options, lsv_option option);

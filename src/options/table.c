@@ -19,7 +19,13 @@ const char *const lsv_dialect_names[N_DIALECTS] = {"neutral", "llama.cpp", "tran
 #define COUNT INTEGER(0, INT32_MAX)
 #define WINDOW INTEGER(-1, INT32_MAX)
 #define FLAG RANGED(FLAG, 0, 1, REFUSES)
+#define JSON TYPE(STRING), .holds_json = true
+
+/* More about an option: see lsv_option_row. Any new name was passed over by earlier releases. */
 #define OR_EMPTY .may_be_empty = true
+#define NEW_NAME .was_passed_over = true
+#define ENGINES_OWN .is_engines_own = true
+#define JOINED .joins_lists = true
 
 /* A dialect's own range. */
 #define OWN_RANGE(dialect, from, to, how) \
@@ -83,14 +89,68 @@ const lsv_option_row lsv_option_rows[] = {
         "Bans every other token. An empty list is refused.")
     ROW(IGNORE_EOS, ("ignore_eos", "ban_eos_token"), (FLAG), ALL(0),
         "Bans the end-of-generation tokens, unless only they are left. Under vllm it bans "
-        "nothing, and asks the engine not to stop.")
+        "nothing, and only stop_token_ids and stop finish the output.")
     ROW(MIN_TOKENS, ("min_tokens", "min_new_tokens"), (COUNT), ALL(0),
         "Holds back the end-of-generation and stop tokens until this many tokens are generated.")
     ROW(MIN_LENGTH, ("min_length"), (COUNT), ALL(0),
         "Like min_tokens, but the prompt counts. Under transformers, min_tokens replaces it.")
 
+    ROW(STOP, ("stop", "stop_sequences", "stop_strings", "stop_sequence", "stopping_strings"),
+        (LIST(STRINGS), NEW_NAME, JOINED), EMPTY,
+        "The output ends where one of these starts. The lists under its names are joined.")
+    ROW(BANNED_STRINGS, ("banned_strings"), (LIST(STRINGS), NEW_NAME), EMPTY,
+        "Phrases that the output never holds, in any ASCII case.")
+    ROW(BACKTRACK, ("backtrack"), (FLAG, NEW_NAME, ENGINES_OWN), ALL(0),
+        "The engine calls lsv_chain_backtrack after each token, so a banned phrase leaves no "
+        "stump. A request cannot set it.")
+    ROW(GENERATION_PROMPT, ("generation_prompt"), (TYPE(STRING), NEW_NAME), EMPTY,
+        "The text at the prompt's end that opens the reply.")
+
+    ROW(JSON_SCHEMA, ("json_schema", "guided_json"), (JSON, OR_EMPTY), EMPTY,
+        "A JSON Schema that the reply must satisfy. {} is off, and true is any JSON.")
+    ROW(STRUCTURED_OUTPUTS, ("structured_outputs"), (JSON, OR_EMPTY), EMPTY,
+        "vLLM's object, with one of json, json_object, regex, choice, grammar and structural_tag.")
+    ROW(RESPONSE_FORMAT, ("response_format"), (JSON, NEW_NAME), EMPTY,
+        "OpenAI's object, of type text, json_object, json_schema or structural_tag. The Responses "
+        "API's text.format sets it too.")
+    ROW(FORMAT, ("format"), (JSON, NEW_NAME), EMPTY,
+        "Ollama's: \"json\" for any object, or a JSON Schema.")
+    ROW(REGEX, ("regex"), (TYPE(STRING), NEW_NAME), EMPTY,
+        "An ECMAScript pattern that the whole reply must match.")
+    ROW(GUIDED_REGEX, ("guided_regex"), (TYPE(STRING), OR_EMPTY), EMPTY, "vLLM's form of regex.")
+    ROW(CHOICE, ("choice"), (LIST(STRINGS), NEW_NAME, OR_EMPTY), EMPTY,
+        "The reply is one of these texts.")
+    ROW(GUIDED_CHOICE, ("guided_choice"), (LIST(STRINGS), OR_EMPTY), EMPTY,
+        "vLLM's form of choice.")
+    ROW(GUIDED_GRAMMAR, ("guided_grammar"), (TYPE(STRING), OR_EMPTY), EMPTY,
+        "vLLM's form of grammar, in GBNF.")
+
+    ROW(SCHEMA_ANY_KEY_ORDER, ("schema_any_key_order"), (FLAG, NEW_NAME), ALL(0),
+        "Keys may come in any order, not only the schema's.")
+    ROW(SCHEMA_CLOSED_OBJECTS, ("schema_closed_objects"), (FLAG, NEW_NAME), EACH(0, 1, 0, 0),
+        "Bars unlisted keys where the schema is silent about them, as OpenAI's strict does.")
+    ROW(SCHEMA_WHITESPACE, ("schema_whitespace"), (COUNT, NEW_NAME), ALL(64),
+        "The most bytes in a run of white space between JSON's tokens. 0 is compact.")
+    ROW(SCHEMA_LENIENT, ("schema_lenient"), (FLAG, NEW_NAME), ALL(0),
+        "Drops what cannot be enforced, with a note for each, instead of refusing the schema.")
+    ROW(TOOLS, ("tools"), (JSON, NEW_NAME), EMPTY,
+        "OpenAI's list of tools, which calls must fit. It needs tool_call_format.")
+    ROW(TOOL_CHOICE, ("tool_choice"), (JSON, NEW_NAME), EMPTY,
+        "\"auto\", which is the default, \"none\", \"required\", or an object that names a tool.")
+    ROW(PARALLEL_TOOL_CALLS, ("parallel_tool_calls"), (FLAG, NEW_NAME), ALL(1),
+        "A reply may hold more than one call.")
+    ROW(TOOL_CALL_FORMAT, ("tool_call_format"), (TYPE(STRING), NEW_NAME), EMPTY,
+        "How the model writes a call: hermes, llama3_json, mistral or qwen3_coder.")
+
     ROW(GRAMMAR, ("grammar"), (LIST(STRING)), EMPTY,
         "GBNF that the output must match. Empty is off. It needs a vocabulary.")
+    ROW(GRAMMAR_START_RULE, ("grammar_start_rule"), (TYPE(STRING), NEW_NAME), EMPTY,
+        "The rule that the output must match, if not root.")
+    ROW(GRAMMAR_BARS_CONTROL_TOKENS, ("grammar_bars_control_tokens"), (FLAG, NEW_NAME), ALL(0),
+        "Control tokens that are not preserved never match GBNF as text. In a format they never do.")
+    ROW(GRAMMAR_AFTER_REASONING, ("grammar_after_reasoning"), (FLAG, NEW_NAME), ALL(1),
+        "With reasoning tags, a grammar or a format waits while a block is open. Until it is set, "
+        "GBNF that names the end tag does not wait.")
     ROW(GRAMMAR_LAZY, ("grammar_lazy"), (FLAG), ALL(0),
         "The grammar waits for one of its triggers.")
     ROW(GRAMMAR_TRIGGERS, ("grammar_triggers"), (LIST(TRIGGERS)), EMPTY,
@@ -120,21 +180,15 @@ const lsv_option_row lsv_option_rows[] = {
     ROW(BACKEND_SAMPLING, ("backend_sampling"), (FLAG), ALL(0),
         "Sample on the device where that is possible.")
     ROW(EOS_TOKEN_ID, ("eos_token_id", "eos_token_ids"), (LIST(TOKENS)), EMPTY,
-        "Tokens at which the engine should stop. ignore_eos, min_tokens and min_length hold them "
-        "back, with the vocabulary's end tokens. Grammars and lsv_chain_verify do not see them: "
-        "they know only those of lsv_vocab_set_eog.")
+        "End tokens, beside the vocabulary's. They finish the output and end a grammar.")
     ROW(STOP_TOKEN_IDS, ("stop_token_ids"), (LIST(TOKENS)), EMPTY,
-        "More tokens at which to stop. min_tokens and min_length hold them back.")
+        "More end tokens, which ignore_eos leaves alone.")
     ROW(PRESERVED_TOKENS, ("preserved_tokens"), (LIST(STRINGS)), EMPTY,
-        "Special tokens to print. A trigger word that is a single token must be listed here.")
+        "Control tokens whose text is part of the output. A trigger word that is a single token "
+        "must be listed here.")
 
     [N_OPTIONS] =
     LSV_LACKING_SAMPLERS(LACKING_SAMPLER_ROW)
-    LACKING_ROW(("json_schema", "guided_json"), OFF_AT(0), "A JSON schema: convert it to a grammar")
-    LACKING_ROW(("guided_regex"), OFF_IF_EMPTY, "vLLM's pattern: convert it to a grammar")
-    LACKING_ROW(("guided_choice"), OFF_IF_EMPTY, "vLLM's choice: convert it to a grammar")
-    LACKING_ROW(("guided_grammar"), OFF_IF_EMPTY, "vLLM's grammar: give it as grammar")
-    LACKING_ROW(("structured_outputs"), OFF_IF_EMPTY, "vLLM's constraints: convert them")
     LACKING_ROW(("penalize_newline", "penalize_nl"), OFF_IF(true),
         "Sparing the newline from penalties")
     LACKING_ROW(("num_beams"), OFF_WITHIN(0, 1), "Beam search")

@@ -37,7 +37,35 @@ typedef enum lsv_option {
     OPT_MIN_TOKENS,
     OPT_MIN_LENGTH,
 
+    OPT_STOP,
+    OPT_BANNED_STRINGS,
+    OPT_BACKTRACK,
+    OPT_GENERATION_PROMPT,
+
+    /* The formats of the reply. Of those in one layer, the first applies. */
+    OPT_JSON_SCHEMA,
+    OPT_STRUCTURED_OUTPUTS,
+    OPT_RESPONSE_FORMAT,
+    OPT_FORMAT,
+    OPT_REGEX,
+    OPT_GUIDED_REGEX,
+    OPT_CHOICE,
+    OPT_GUIDED_CHOICE,
+    OPT_GUIDED_GRAMMAR,
+
+    OPT_SCHEMA_ANY_KEY_ORDER,
+    OPT_SCHEMA_CLOSED_OBJECTS,
+    OPT_SCHEMA_WHITESPACE,
+    OPT_SCHEMA_LENIENT,
+    OPT_TOOLS,
+    OPT_TOOL_CHOICE,
+    OPT_PARALLEL_TOOL_CALLS,
+    OPT_TOOL_CALL_FORMAT,
+
     OPT_GRAMMAR,
+    OPT_GRAMMAR_START_RULE,
+    OPT_GRAMMAR_BARS_CONTROL_TOKENS,
+    OPT_GRAMMAR_AFTER_REASONING,
     OPT_GRAMMAR_LAZY,
     OPT_GRAMMAR_TRIGGERS,
     OPT_REASONING_BUDGET_TOKENS,
@@ -96,7 +124,11 @@ typedef struct lsv_option_row {
     lsv_range own_ranges[N_DIALECTS];
     double defaults[N_DIALECTS];
     lsv_items default_items;
-    bool may_be_empty; /* a release lacked it, and took an empty value for off */
+    bool may_be_empty;    /* a release lacked it, and took an empty value for off */
+    bool was_passed_over; /* a release took any value, so a fault in a document is put off */
+    bool is_engines_own;  /* a request cannot set it */
+    bool joins_lists;     /* when a document gives it more than once */
+    bool holds_json;
     const char *help;
 } lsv_option_row;
 

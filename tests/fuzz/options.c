@@ -36,7 +36,7 @@ static lsv_options *reread(lsv_options *options) {
     lsv_options *again;
     char *text = json_of(options);
     REQUIRE_OK(lsv_options_new(lsv_options_dialect(options), &again));
-    REQUIRE_OK(lsv_options_read_json(again, LSV_LAYER_REQUEST, text, strlen(text)));
+    REQUIRE_OK(lsv_options_read_json(again, LSV_LAYER_SERVER, text, strlen(text)));
     require_json(again, text);
     free(text);
     return again;
@@ -56,6 +56,9 @@ static void configure_both(const lsv_options *options, const lsv_options *again)
         const snapshot after = snapshot_of(chain);
         REQUIRE(chain_matches(twin, after));
         free(after.bytes);
+        char note[LSV_NOTE_SIZE];
+        for (size_t i = 0; lsv_chain_note(chain, i, note); i++)
+            REQUIRE(strlen(note) > 0);
         exercise_chain(chain);
     } else {
         REQUIRE(lsv_chain_error(chain)[0] && chain_matches(chain, before));
@@ -76,10 +79,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         read_layer(options, (lsv_layer)layer, take_until(&in, '\0'));
 
     char note[LSV_NOTE_SIZE];
-    for (size_t i = 0; lsv_options_note(options, i, note); i++)
+    bool has_fault = false;
+    for (size_t i = 0; lsv_options_note(options, i, note); i++) {
         REQUIRE(strlen(note) > 0);
+        has_fault |= !strstr(note, "no effect") && !strstr(note, "out of range");
+    }
     lsv_options *again = reread(options);
-    configure_both(options, again);
+    /* A fault that reading put off is not written. */
+    configure_both(options, has_fault ? options : again);
     lsv_options_free(again);
     lsv_options_free(options);
     return 0;

@@ -163,13 +163,13 @@ static void real_files_load(void **state) {
          "'repeat_last_n': 512, 'frequency_penalty': 0, 'presence_penalty': 0.2, 'mirostat': 0, "
          "'dry_multiplier': 0.7, 'dry_penalty_last_n': 2048, 'xtc_probability': 0.4, "
          "'dry_sequence_breakers': ['\\n', '*', 'Narrator:'], 'xtc_threshold': 0.12, "
-         "'logit_bias': [], 'seed': -1, 'top_a': 0, 'samplers': 'edfymxt'}",
+         "'logit_bias': [], 'seed': -1, 'top_a': 0, 'json_schema': {}, 'samplers': 'edfymxt'}",
          "tfs_z in samplers"},
-        {"langchain-ollama-nulls", "{'temperature': 0.8}", "\"unknown\""},
+        {"langchain-ollama-nulls", "{'temperature': 0.8, 'stop': []}", "\"unknown\""},
         {"ollama-options",
          "{'seed': 42, 'top_k': 20, 'top_p': 0.9, 'min_p': 0, 'typical_p': 0.7, "
          "'repeat_last_n': 33, 'temperature': 0.8, 'repeat_penalty': 1.2, "
-         "'presence_penalty': 1.5, 'frequency_penalty': 1}",
+         "'presence_penalty': 1.5, 'frequency_penalty': 1, 'stop': ['\\n', 'user:']}",
          ""},
         {"qwen2.5-vl-generation_config",
          "{'do_sample': true, 'eos_token_id': [151645, 151643], 'repeat_penalty': 1.05, "

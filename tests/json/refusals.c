@@ -94,7 +94,7 @@ static void bad_values_are_named(void **state) {
         check_refusal(json, LSV_ERROR_ARGUMENT, cases[i][1]);
     }
     check_refusal("{'logit_bias': {'-1': 1}}", LSV_ERROR_TOKEN, "logit_bias cannot take -1");
-    check_refusal("{'guided_grammar': 'a'}", LSV_ERROR_UNSUPPORTED, "lacks guided_grammar,");
+    check_refusal("{'num_beams': 4}", LSV_ERROR_UNSUPPORTED, "lacks num_beams,");
     check_refusal("{'penalize_newline': false}", LSV_ERROR_UNSUPPORTED,
                   "cannot take false: logitsieve lacks penalize_newline, so it must be off (true,");
     check_refusal("{'samplers': ['top_k', 'mirostat']}", LSV_ERROR_NAME, "\"mirostat\"");

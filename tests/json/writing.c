@@ -83,7 +83,7 @@ static void random_options_survive_a_round_trip(void **state) {
         lsv_options *options = random_options(&r);
         lsv_options *merged = new_options(lsv_options_dialect(options));
         char *text = written(options);
-        assert_ok(lsv_options_read_json(merged, (lsv_layer)rng_below(&r, 3), text, strlen(text)));
+        assert_ok(lsv_options_read_json(merged, (lsv_layer)rng_below(&r, 2), text, strlen(text)));
         assert_same_values(options, merged, false);
 
         lsv_options *layered = new_options(lsv_options_dialect(options));

@@ -389,7 +389,7 @@ static void a_terminal_is_never_several_pieces(void **state) {
     lsv_vocab_free(vocab);
 }
 
-static void verify_and_grammars_do_not_see_eos_token_id(void **state) {
+static void verify_and_grammars_see_eos_token_id(void **state) {
     (void)state;
     lsv_vocab *vocab;
     assert_ok(lsv_vocab_new((const char *[]){"a", "<end>"}, NULL, 2, &vocab));
@@ -399,10 +399,12 @@ static void verify_and_grammars_do_not_see_eos_token_id(void **state) {
     lsv_token out[2];
     size_t n_out;
     assert_ok(lsv_chain_verify(chain, rows, 2, TOKENS_N(1), out, &n_out));
-    assert_int_equal(n_out, 2);
+    assert_int_equal(n_out, 1);
     assert_ok(configure(chain, "{'eos_token_id': 1, 'grammar': 'root ::= [a]'}"));
     assert_ok(lsv_chain_next(chain, rows, out));
-    assert_status(lsv_chain_next(chain, rows, out), LSV_ERROR_EMPTY);
+    assert_int_equal(out[0], 0);
+    assert_ok(lsv_chain_next(chain, rows, out));
+    assert_int_equal(out[0], 1);
     lsv_chain_free(chain);
     lsv_vocab_free(vocab);
 }
@@ -474,12 +476,18 @@ static void options_can_follow_stages_of_ones_own(void **state) {
     lsv_vocab_free(vocab);
 }
 
-static lsv_status serve(const lsv_allocator *allocator, const lsv_vocab *vocab) {
-    static const char *const request =
-        "{'logit_bias': {'abc': 1, '2': 2}, 'bad_words': ['ab'], 'dry_multiplier': 1, 'extra': 1, "
-        "'samplers': 'dk', 'grammar': 'root ::= [a]', 'grammar_lazy': true, 'min_tokens': 2, "
-        "'grammar_triggers': [{'type': 0, 'token': 6}], 'preserved_tokens': ['a'], "
-        "'reasoning_budget_start_tag': 'a', 'reasoning_budget_end_tag': 'b'}";
+static const char *const requests[] = {
+    "{'logit_bias': {'abc': 1, '2': 2}, 'bad_words': ['ab'], 'dry_multiplier': 1, 'extra': 1, "
+    "'samplers': 'dk', 'grammar': 'root ::= [a]', 'grammar_lazy': true, 'min_tokens': 2, "
+    "'grammar_triggers': [{'type': 0, 'token': 6}], 'preserved_tokens': ['a'], "
+    "'reasoning_budget_start_tag': 'a', 'reasoning_budget_end_tag': 'b'}",
+    "{'stop': 'a', 'stop_strings': ['b'], 'banned_strings': 'cd', 'schema_lenient': 7, "
+    "'generation_prompt': 'e', 'eos_token_id': [9, 99], 'choice': ['ab', 'c']}",
+    "{'response_format': {'type': 'json_schema', 'schema': {'format': 'odd'}}}",
+};
+
+static lsv_status serve(const lsv_allocator *allocator, const lsv_vocab *vocab,
+                        const char *request) {
     lsv_options *options = NULL;
     lsv_options *clone = NULL;
     lsv_chain *chain = NULL;
@@ -504,15 +512,17 @@ static void any_allocation_may_fail(void **state) {
     (void)state;
     lsv_vocab *vocab = new_toy_vocab();
     test_allocator allocator;
-    size_t after = 0;
-    do {
-        test_allocator_init(&allocator);
-        test_allocator_fail(&allocator, after++, true);
-        const lsv_status status = serve(&allocator.base, vocab);
-        assert_status(status, allocator.refused ? LSV_ERROR_MEMORY : LSV_OK);
-        assert_int_equal(allocator.live_blocks, 0);
-    } while (allocator.refused);
-    assert_true(after > 30);
+    for (size_t i = 0; i < COUNT(requests); i++) {
+        size_t after = 0;
+        do {
+            test_allocator_init(&allocator);
+            test_allocator_fail(&allocator, after++, true);
+            const lsv_status status = serve(&allocator.base, vocab, requests[i]);
+            assert_status(status, allocator.refused ? LSV_ERROR_MEMORY : LSV_OK);
+            assert_int_equal(allocator.live_blocks, 0);
+        } while (allocator.refused);
+        assert_true(after > 30);
+    }
     lsv_vocab_free(vocab);
 }
 
@@ -530,7 +540,7 @@ int main(void) {
         cmocka_unit_test(mirostat_outlives_a_configure),
         cmocka_unit_test(text_needs_no_tokenizer),
         cmocka_unit_test(a_terminal_is_never_several_pieces),
-        cmocka_unit_test(verify_and_grammars_do_not_see_eos_token_id),
+        cmocka_unit_test(verify_and_grammars_see_eos_token_id),
         cmocka_unit_test(a_failure_names_the_option_and_changes_nothing),
         cmocka_unit_test(options_can_follow_stages_of_ones_own),
         cmocka_unit_test(any_allocation_may_fail),

@@ -3,6 +3,7 @@
 #include "options/settings.h"
 
 #include <logitsieve/grammar.h>
+#include <logitsieve/text.h>
 
 typedef struct probe {
     const char *name;
@@ -17,7 +18,8 @@ typedef struct probe {
 #define PRESENCE "'presence_penalty': 1.5"
 #define DRY "'dry_multiplier': 1.5, 'dry_allowed_length': 1"
 #define ADAPTIVE "'samplers': 'ta'"
-#define GRAMMAR "'grammar': 'root ::= [ab] [a-c]*'"
+#define OTHER_RULE "\\nother ::= [b-d]*"
+#define GRAMMAR "'grammar': 'root ::= [ab] [a-c]*" OTHER_RULE "'"
 #define TRIGGER "'grammar_triggers': [{'type': 2, 'value': 'a'}]"
 #define START "'reasoning_budget_start_tag': 'a'"
 #define END "'reasoning_budget_end_tags': ['</think>']"
@@ -77,16 +79,30 @@ static const probe probes[] = {
     {"ignore_eos", "true", "", false},
     {"min_tokens", "8", "", true},
     {"min_length", "20", "", true},
-    {"grammar", "'root ::= [a-c]*'", "", true},
+    {"stop", "'a'", "", true},
+    {"banned_strings", "['ab', 'ba']", "", true},
+    {"regex", "'[a-c]+'", "", true},
+    {"guided_regex", "'[a-c]+'", "", true},
+    {"choice", "['ab', 'cab']", "", true},
+    {"guided_choice", "['ab', 'cab']", "", true},
+    {"guided_grammar", "'root ::= [a-c]*" OTHER_RULE "'", "", true},
+    {"grammar_start_rule", "'other'", "'grammar': 'root ::= [a-c]*" OTHER_RULE "'", true},
+    {"grammar", "'root ::= [a-c]*" OTHER_RULE "'", "", true},
     {"grammar_lazy", "true", GRAMMAR ", " TRIGGER, true},
     {"grammar_triggers", "[{'type': 0, 'token': 7}]",
-     "'grammar': 'root ::= [a-c]*', 'grammar_lazy': true, " TRIGGER, true},
+     "'grammar': 'root ::= [a-c]*" OTHER_RULE "', 'grammar_lazy': true, " TRIGGER, true},
     {"reasoning_budget_tokens", "2", START ", " END, true},
     {"reasoning_budget_start_tag", "'a'", BUDGET ", " END, true},
     {"reasoning_budget_end_tags", "['</think>']", BUDGET ", " START, true},
     {"reasoning_budget_message", "'ok'", BUDGET ", " START ", " END, true},
     {"reasoning_control", "true", START ", " END, true},
 };
+
+/* These need other tokens than the toy's, and text.c and formats.c test them. */
+static const char tested_elsewhere[] =
+    " backtrack generation_prompt json_schema structured_outputs response_format format "
+    "schema_any_key_order schema_closed_objects schema_whitespace schema_lenient tools tool_choice "
+    "parallel_tool_calls tool_call_format grammar_bars_control_tokens grammar_after_reasoning ";
 
 /* Few tokens are likely, so that they repeat, and the logits are coarse, so that they tie. */
 static void fill_row(rng *r, float *row) {
@@ -97,7 +113,7 @@ static void fill_row(rng *r, float *row) {
     row[TOY_SIZE - 1] = -12; /* rare enough for Mirostat's default to cut */
 }
 
-/* A hash of every probability and token of some short generations. */
+/* A hash of every probability, token and finish of some short generations. */
 static uint64_t result_of(const lsv_options *options, const lsv_vocab *vocab) {
     lsv_chain *chain = chain_with(options, TOY_SIZE, vocab);
     rng r = {9};
@@ -121,6 +137,7 @@ static uint64_t result_of(const lsv_options *options, const lsv_vocab *vocab) {
             assert_ok(lsv_chain_next(chain, row, &token));
             hash = lsv_hash_bytes(hash, probs, sizeof probs);
             hash = lsv_hash_bytes(hash, &token, sizeof token);
+            hash = lsv_hash_bytes(hash, &(lsv_finish){lsv_chain_finish(chain)}, sizeof(lsv_finish));
         }
     }
     lsv_chain_free(chain);
@@ -166,8 +183,7 @@ static void check_probe(const probe *p, const char *dialect, double temperature,
     set_value(options, p);
     const bool changes = result_of(options, vocab) != without;
     const bool noted = has_note(options, p->name, "has no effect");
-    const bool vllm_eos = strcmp(dialect, "vllm") == 0 && strcmp(p->name, "ignore_eos") == 0;
-    const bool must_change = in_context && !vllm_eos && (temperature > 0 || p->when_greedy);
+    const bool must_change = in_context && (temperature > 0 || p->when_greedy);
     /* At temperature 0, `do_sample: false` asks for what is so already. */
     const bool already_so = temperature == 0 && strcmp(p->name, "do_sample") == 0;
     if ((changes == noted && !already_so) || (must_change && !changes))
@@ -188,7 +204,9 @@ static void every_option_changes_the_result_or_leaves_a_note(void **state) {
     lsv_vocab *vocab = new_toy_vocab();
     lsv_option_info info = LSV_OPTION_INFO_INIT;
     for (size_t i = 0; lsv_option_at(i, &info) == LSV_OK; i++) {
-        if (info.for_engine || info.type == LSV_OPTION_LACKING)
+        char word[60];
+        snprintf(word, sizeof word, " %s ", info.name);
+        if (info.for_engine || info.type == LSV_OPTION_LACKING || strstr(tested_elsewhere, word))
             continue;
         for (size_t variant = 0; variant < 4 * COUNT(dialects); variant++)
             check_probe(probe_for(info.name), dialects[variant / 4], variant & 1 ? 0 : 0.9,

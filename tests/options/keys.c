@@ -17,15 +17,15 @@ static const char *const b10621_sampling[][2] = {
     {"backend_sampling"}, {"json_schema"}, {"grammar"}, {"grammar_lazy"}, {"grammar_triggers"},
     {"preserved_tokens"}, {"reasoning_budget_tokens"}, {"reasoning_budget_start_tag"},
     {"reasoning_budget_end_tags", "reasoning_budget_end_tag"}, {"reasoning_budget_message"},
-    {"reasoning_control"},
+    {"reasoning_control"}, {"stop"}, {"generation_prompt"},
 };
 
 static const char *const b10621_other_fields[] = {
-    "prompt", "n_predict", "max_completion_tokens", "max_tokens", "stop", "n_indent",
+    "prompt", "n_predict", "max_completion_tokens", "max_tokens", "n_indent",
     "t_max_predict_ms", "n_keep", "n_discard", "cache_prompt", "n_cache_reuse", "id_slot", "lora",
     "stream", "stream_options", "sse_ping_interval", "return_tokens", "return_progress",
     "timings_per_token", "response_fields", "verbose", "echo", "chat_format", "chat_parser",
-    "reasoning_format", "generation_prompt", "parse_tool_calls", "continue_final_message",
+    "reasoning_format", "parse_tool_calls", "continue_final_message",
     "speculative.n_max", "speculative.n_min", "speculative.p_min", "speculative.type",
     "speculative.ngram_size_n", "speculative.ngram_size_m", "speculative.ngram_min_hits",
 };
@@ -36,7 +36,11 @@ static const char *const options_beyond_b10621[] = {
     "frequency_counts_prompt", "presence_last_n", "presence_counts_prompt", "dry_counts_prompt",
     "sequence_bias", "suppress_tokens", "begin_suppress_tokens", "bad_words_ids", "bad_words",
     "no_repeat_ngram_size", "allowed_token_ids", "min_tokens", "min_length", "eos_token_id",
-    "stop_token_ids", "top_a",
+    "stop_token_ids", "top_a", "banned_strings", "backtrack", "structured_outputs",
+    "response_format", "format", "regex", "guided_regex", "choice", "guided_choice",
+    "guided_grammar", "schema_any_key_order", "schema_closed_objects", "schema_whitespace",
+    "schema_lenient", "tools", "tool_choice", "parallel_tool_calls", "tool_call_format",
+    "grammar_start_rule", "grammar_bars_control_tokens", "grammar_after_reasoning",
 };
 
 /* clang-format on */
@@ -52,7 +56,7 @@ static void every_b10621_field_is_in_the_table(void **state) {
     (void)state;
     for (size_t i = 0; i < COUNT(b10621_sampling); i++) {
         const lsv_option_info info = info_of(b10621_sampling[i][0]);
-        assert_int_equal(info.type == LSV_OPTION_LACKING, strcmp(info.name, "json_schema") == 0);
+        assert_int_not_equal(info.type, LSV_OPTION_LACKING);
         if (b10621_sampling[i][1])
             assert_string_equal(info_of(b10621_sampling[i][1]).name, info.name);
     }
@@ -136,8 +140,8 @@ static void a_near_miss_is_an_error_with_the_name(void **state) {
 
 static void another_key_is_a_note_or_a_strict_error(void **state) {
     (void)state;
-    static const char *const keys[] = {"unknown", "name", "x",    "id",
-                                       "seen_by", "text", "mode", "time"};
+    static const char *const keys[] = {"unknown", "name", "x",    "id",   "seen_by", "text",
+                                       "mode",    "time", "step", "tool", "choices", "formats"};
     for (size_t i = 0; i < COUNT(keys); i++) {
         lsv_options *options = new_options("neutral");
         assert_ok(try_key(options, keys[i], "'json'"));
@@ -152,24 +156,65 @@ static void another_key_is_a_note_or_a_strict_error(void **state) {
     }
 }
 
-static void a_format_warns_that_nothing_is_constrained(void **state) {
+/* Every option that release 1.0 passed over, or only noted. */
+static const char *const later_keys[] = {
+    "stop",
+    "stop_sequences",
+    "stop_strings",
+    "stop_sequence",
+    "stopping_strings",
+    "banned_strings",
+    "backtrack",
+    "generation_prompt",
+    "response_format",
+    "format",
+    "text",
+    "regex",
+    "choice",
+    "schema_any_key_order",
+    "schema_closed_objects",
+    "schema_whitespace",
+    "schema_lenient",
+    "tools",
+    "tool_choice",
+    "parallel_tool_calls",
+    "tool_call_format",
+    "grammar_start_rule",
+    "grammar_bars_control_tokens",
+    "grammar_after_reasoning",
+};
+
+static void a_later_key_never_fails_without_a_vocabulary(void **state) {
     (void)state;
-    static const char *const cases[][2] = {
-        {"format", "'json'"},
-        {"response_format", "{'type': 'json_object'}"},
-        {"response_format", "{'type': 'json_schema', 'json_schema': {'name': 'a'}}"},
+    static const char *const values[] = {
+        "null",
+        "true",
+        "0",
+        "-1.5",
+        "1e999",
+        "''",
+        "'a'",
+        "'a\\u0000'",
+        "'\\ud800'",
+        "[]",
+        "[null]",
+        "[1, 'a']",
+        "[['a']]",
+        "{}",
+        "{'a\\u0000': 1}",
+        "{'type': 5}",
+        "{'format': [7]}",
     };
-    for (size_t i = 0; i < COUNT(cases); i++) {
-        char warning[120];
-        snprintf(warning, sizeof warning,
-                 "\"%s\" leaves the output unconstrained: the engine must turn it into the grammar",
-                 cases[i][0]);
-        lsv_options *options = new_options("neutral");
-        assert_ok(try_key(options, cases[i][0], cases[i][1]));
-        assert_contains(notes_of(options), warning);
-        assert_ok(lsv_options_set_strict(options, true));
-        assert_fails(try_key(options, cases[i][0], cases[i][1]), LSV_ERROR_NAME,
-                     lsv_options_error(options), warning);
+    for (size_t i = 0; i < COUNT(later_keys) * COUNT(values); i++) {
+        const char *key = later_keys[i / COUNT(values)];
+        char json[200];
+        snprintf(json, sizeof json, "{'%s': %s, 'top_k': 3, 'options': {'%s': 'b'}}", key,
+                 values[i % COUNT(values)], key);
+        lsv_options *options = options_from(dialects[i % COUNT(dialects)], json);
+        assert_string_equal(lsv_options_error(options), "");
+        assert_near(number_of(options, "top_k"), 3, 0);
+        lsv_chain_free(chain_with(options, 4, NULL));
+        assert_ok(lsv_options_skip(options, REQUEST, key));
         lsv_options_free(options);
     }
 }
@@ -189,17 +234,10 @@ static void unknown_keys_past_64_are_counted(void **state) {
 static void a_sampler_that_we_lack_must_be_off(void **state) {
     (void)state;
     static const char *const cases[][3] = {
-        {"tfs_z", "1", "0.95"},
-        {"tfs", "'1.0'", "0"},
-        {"smoothing_factor", "0", "0.3"},
-        {"top_h", "null", "1"},
-        {"infill", "false", "true"},
-        {"json_schema", "{}", "{'type': 'object'}"},
-        {"json_schema", "''", "'{\\'type\\': \\'object\\'}'"},
-        {"penalize_newline", "true", "false"},
-        {"num_beams", "1", "4"},
-        {"forced_bos_token_id", "null", "0"},
-        {"guided_choice", "[]", "['yes', 'no']"},
+        {"tfs_z", "1", "0.95"},           {"tfs", "'1.0'", "0"},
+        {"smoothing_factor", "0", "0.3"}, {"top_h", "null", "1"},
+        {"infill", "false", "true"},      {"penalize_newline", "true", "false"},
+        {"num_beams", "1", "4"},          {"forced_bos_token_id", "null", "0"},
     };
     lsv_options *options = new_options("neutral");
     for (size_t i = 0; i < COUNT(cases); i++) {
@@ -283,7 +321,7 @@ int main(void) {
         cmocka_unit_test(known_fields_pass_in_strict_mode),
         cmocka_unit_test(a_near_miss_is_an_error_with_the_name),
         cmocka_unit_test(another_key_is_a_note_or_a_strict_error),
-        cmocka_unit_test(a_format_warns_that_nothing_is_constrained),
+        cmocka_unit_test(a_later_key_never_fails_without_a_vocabulary),
         cmocka_unit_test(unknown_keys_past_64_are_counted),
         cmocka_unit_test(a_sampler_that_we_lack_must_be_off),
         cmocka_unit_test(top_a_is_off_for_all_that_meant_off_while_it_was_lacking),

@@ -75,6 +75,9 @@ static void put_options(void) {
         [OPT_DRY_MULTIPLIER] = "DRY",
         [OPT_MIROSTAT] = "Mirostat and adaptive-p",
         [OPT_LOGIT_BIAS] = "Bias and bans",
+        [OPT_STOP] = "Text",
+        [OPT_JSON_SCHEMA] = "Formats of the reply",
+        [OPT_SCHEMA_ANY_KEY_ORDER] = "Schemas and tools",
         [OPT_GRAMMAR] = "Grammars and reasoning",
         [OPT_FIRST_FOR_ENGINE] = "For the engine to read back",
     };
@@ -95,7 +98,7 @@ static void put_options(void) {
 
 static void put_orders(void) {
     put("\n## Stage order\n\n"
-        "1. The reasoning budget and the grammar.\n"
+        "1. The reasoning budget, the grammar or format, and `banned_strings`.\n"
         "2. `logit_bias`, `sequence_bias`, `suppress_tokens`, `begin_suppress_tokens`, the bad "
         "words\n   and `no_repeat_ngram_size`.\n"
         "3. The penalties and DRY that lead `samplers`.\n"

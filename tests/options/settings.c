@@ -65,6 +65,61 @@ lsv_vocab *new_toy_vocab(void) {
     return vocab;
 }
 
+lsv_vocab *new_byte_vocab(void) {
+    char bytes[256];
+    const char *pieces[BYTES_SIZE] = {[BYTES_CALL] = "<call>", "<turn>", "<end>"};
+    size_t lengths[BYTES_SIZE];
+    for (size_t i = 0; i < BYTES_SIZE; i++) {
+        if (i < sizeof bytes) {
+            bytes[i] = (char)i;
+            pieces[i] = &bytes[i];
+        }
+        lengths[i] = i < sizeof bytes ? 1 : strlen(pieces[i]);
+    }
+    lsv_vocab *vocab;
+    assert_ok(lsv_vocab_new(pieces, lengths, BYTES_SIZE, &vocab));
+    assert_ok(lsv_vocab_set_eog(vocab, TOKENS_N(BYTES_END)));
+    assert_ok(lsv_vocab_set_control(vocab, TOKENS_N(BYTES_CALL, BYTES_TURN)));
+    return vocab;
+}
+
+lsv_status say(lsv_chain *chain, const char *text) {
+    lsv_status status = LSV_OK;
+    for (; *text && status == LSV_OK; text++)
+        status = lsv_chain_accept(chain, (unsigned char)*text);
+    return status;
+}
+
+bool allows(const lsv_chain *chain, const char *text) {
+    lsv_chain *copy;
+    assert_ok(lsv_chain_clone(chain, &copy));
+    bool allowed = true;
+    for (size_t i = 0; allowed && i <= strlen(text); i++) {
+        const lsv_token token = !text[i]          ? BYTES_END
+                                : text[i] == '\'' ? '"'
+                                                  : (unsigned char)text[i];
+        uint32_t mask[LSV_MASK_WORDS(BYTES_SIZE)];
+        assert_ok(lsv_chain_mask(copy, mask, COUNT(mask)));
+        allowed = mask[token / 32] >> token % 32 & 1;
+        if (allowed)
+            assert_ok(lsv_chain_accept(copy, token));
+    }
+    lsv_chain_free(copy);
+    return allowed;
+}
+
+const char *chain_notes(const lsv_chain *chain) {
+    static char text[1 << 12];
+    char note[LSV_NOTE_SIZE];
+    size_t used = 0;
+    text[0] = '\0';
+    for (size_t i = 0; lsv_chain_note(chain, i, note); i++) {
+        used += (size_t)snprintf(text + used, sizeof text - used, "%s\n", note);
+        assert_true(used < sizeof text);
+    }
+    return text;
+}
+
 lsv_chain *chain_with(const lsv_options *options, int32_t n_vocab, const lsv_vocab *vocab) {
     lsv_chain *chain;
     assert_ok(lsv_chain_new(n_vocab, &chain));

@@ -27,6 +27,24 @@ enum {
 };
 lsv_vocab *new_toy_vocab(void);
 
+/* Tokens 0 to 255 are the bytes. The two tags after them are control tokens, and the last ends. */
+enum {
+    BYTES_CALL = 256, /* <call> */
+    BYTES_TURN,       /* <turn> */
+    BYTES_END,
+    BYTES_SIZE
+};
+lsv_vocab *new_byte_vocab(void);
+
+/* Accepts each byte of a text as a token of that vocabulary, and stops at a failure. */
+lsv_status say(lsv_chain *chain, const char *text);
+
+/* Whether the text can be the whole output. ' stands for ". The chain stays as it was. */
+bool allows(const lsv_chain *chain, const char *text);
+
+/* Every note on a chain, one to a line. The text is valid until the next call. */
+const char *chain_notes(const lsv_chain *chain);
+
 /* A null vocabulary leaves the chain without one. */
 lsv_chain *chain_with(const lsv_options *options, int32_t n_vocab, const lsv_vocab *vocab);
 

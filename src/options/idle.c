@@ -1,0 +1,211 @@
+/* Why an option that is set has no effect. Each function gives null if it has one, or asks for
+ * none. */
+#include "options/pipeline.h"
+
+#include <string.h>
+
+static const char *why_not_running(const lsv_pipeline *pipeline, lsv_sampler sampler) {
+    static const char *const reasons[] = {
+        [SKIP_NONE] = NULL,
+        [SKIP_OFF] = "its stage is off",
+        [SKIP_UNLISTED] = "samplers does not list its stage",
+        [SKIP_REPLACED] = "mirostat replaces its stage",
+        [SKIP_NO_SAMPLING] = "do_sample is false",
+        [SKIP_GREEDY] = "temperature 0 picks the same token without it",
+    };
+    /* It stays in a greedy chain, so that its state outlives a greedy stretch. */
+    if (lsv_has_trait(sampler, SELECTS) && lsv_runs(pipeline, sampler) && pipeline->greedy)
+        return reasons[SKIP_GREEDY];
+    return reasons[pipeline->skipped[sampler]];
+}
+
+/* For the option that turns a stage on. */
+static const char *why_not_switched(const lsv_pipeline *pipeline, lsv_sampler sampler) {
+    return pipeline->skipped[sampler] == SKIP_OFF ? NULL : why_not_running(pipeline, sampler);
+}
+
+static bool differs_from_default(const lsv_pipeline *pipeline, lsv_option option) {
+    const lsv_option_row *row = &lsv_option_rows[option];
+    if (!lsv_is_scalar(row->type))
+        return lsv_items_of(pipeline->options, option).n > 0;
+    return lsv_float(pipeline->options, option) != (float)row->defaults[pipeline->options->dialect];
+}
+
+static const char *why_not_penalised(const lsv_pipeline *pipeline, lsv_option option) {
+    const lsv_options *options = pipeline->options;
+    if (!differs_from_default(pipeline, option))
+        return NULL;
+    const lsv_option looked_up = option == OPT_REPEAT_PER_OCCURRENCE ? OPT_REPEAT_PENALTY : option;
+    for (const lsv_penalty *p = lsv_penalty_options; p < lsv_penalty_options + N_PENALTIES; p++) {
+        const bool shares_window =
+            option == OPT_REPEAT_LAST_N && lsv_last_layer(options, p->window) == LSV_FROM_DIALECT;
+        const bool concerned = looked_up == p->amount || looked_up == p->window ||
+                               looked_up == p->counts_prompt || shares_window;
+        if (concerned && lsv_penalty_is_on(options, p))
+            return why_not_running(pipeline, SAMPLER_PENALTIES);
+        if (option == p->amount)
+            return "its window is 0";
+        if (option == p->window && lsv_integer(options, option) == 0)
+            return NULL;
+    }
+    return "its penalty is off";
+}
+
+static const char *why_temperature_is_idle(const lsv_pipeline *pipeline, lsv_option option) {
+    /* Under a greedy default, even temperature 1 asks for something, and 0 has what it asks. */
+    if (!lsv_flag(pipeline->options, OPT_DO_SAMPLE))
+        return lsv_float(pipeline->options, option) > 0 ? "do_sample is false" : NULL;
+    return why_not_switched(pipeline, SAMPLER_TEMPERATURE);
+}
+
+static const char *why_not_dynamic(const lsv_pipeline *pipeline, lsv_option option) {
+    if (pipeline->dynamic_temperature || !differs_from_default(pipeline, option))
+        return NULL;
+    if (lsv_float(pipeline->options, OPT_DYNATEMP_RANGE) <= 0)
+        return option == OPT_DYNATEMP_RANGE ? NULL : "dynatemp_range is off";
+    if (lsv_runs(pipeline, SAMPLER_MIROSTAT))
+        return "mirostat uses a plain temperature";
+    return why_not_running(pipeline, SAMPLER_TEMPERATURE);
+}
+
+static const char *why_parameter_is_idle(const lsv_pipeline *pipeline, lsv_option option,
+                                         lsv_sampler sampler) {
+    return differs_from_default(pipeline, option) ? why_not_running(pipeline, sampler) : NULL;
+}
+
+/* The words of samplers.h. */
+#define SWITCH why_not_switched(pipeline, sampler)
+#define SWITCH_STOPPED_BY(why)                                                                     \
+    (pipeline->skipped[sampler] == SKIP_OFF && differs_from_default(pipeline, option) ? (why)      \
+                                                                                      : SWITCH)
+#define PARAMETER why_parameter_is_idle(pipeline, option, sampler)
+#define PARAMETER_OFF_IF(test) ((test) ? NULL : PARAMETER)
+#define OWN(function) function(pipeline, option)
+
+#define ASK_SAMPLER(id, names, letter, places, traits, on, add, its_options)                       \
+    {                                                                                              \
+        const lsv_sampler sampler = SAMPLER_##id;                                                  \
+        (void)sampler;                                                                             \
+        its_options                                                                                \
+    }
+#define ASK_OPTION(id, names, takes, defaults, note, help)                                         \
+    if (option == OPT_##id)                                                                        \
+        return note;
+
+/* Null for an option that is no sampler's. */
+static const char *why_sampler_option_is_idle(const lsv_pipeline *pipeline, lsv_option option) {
+    const lsv_options *options = pipeline->options;
+    LSV_SAMPLERS(ASK_SAMPLER, ASK_OPTION)
+    return NULL;
+}
+
+static const char *why_nothing_is_kept(const lsv_pipeline *pipeline) {
+    for (lsv_sampler sampler = 0; sampler < N_SAMPLERS; sampler++)
+        if (lsv_has_trait(sampler, USES_MIN_KEEP) && lsv_runs(pipeline, sampler))
+            return NULL;
+    return "no stage that takes it runs";
+}
+
+static const char *why_not_reasoning(const lsv_pipeline *pipeline, lsv_option option) {
+    const lsv_options *options = pipeline->options;
+    if (!pipeline->has_reasoning_tags)
+        return "it needs both reasoning_budget_start_tag and reasoning_budget_end_tags";
+    const bool can_close = lsv_integer(options, OPT_REASONING_BUDGET_TOKENS) >= 0 ||
+                           lsv_flag(options, OPT_REASONING_CONTROL);
+    const bool used =
+        can_close || (option != OPT_REASONING_BUDGET_MESSAGE && lsv_is_constrained(pipeline));
+    return used ? NULL : "there is no reasoning budget, and reasoning_control is false";
+}
+
+static const char *why_format_is_idle(const lsv_pipeline *pipeline, lsv_option option) {
+    if (option == OPT_JSON_SCHEMA && lsv_schema_is_blank(pipeline->options))
+        return "{} is off: for any JSON, give true";
+    if (option == pipeline->format || !lsv_is_given(pipeline->options, option))
+        return NULL;
+    return pipeline->format == OPT_GRAMMAR ? "the grammar beats it"
+                                           : "the reply has one format, and another beats it";
+}
+
+static const char *why_no_tools(const lsv_pipeline *pipeline) {
+    if (pipeline->tools)
+        return NULL;
+    if (!lsv_is_given(pipeline->options, OPT_TOOLS))
+        return "there are no tools";
+    if (pipeline->format == OPT_GRAMMAR)
+        return "the grammar beats it";
+    if (!lsv_is_given(pipeline->options, OPT_TOOL_CALL_FORMAT))
+        return "tool_call_format is not set";
+    return "tools combine only with a JSON format";
+}
+
+/* A server sets these once, for whichever requests have a use for them. */
+static bool is_standing_setting(const lsv_pipeline *pipeline, lsv_option option) {
+    const bool can_be = (option >= OPT_SCHEMA_ANY_KEY_ORDER && option <= OPT_SCHEMA_LENIENT) ||
+                        option == OPT_TOOL_CALL_FORMAT ||
+                        option == OPT_GRAMMAR_BARS_CONTROL_TOKENS ||
+                        option == OPT_GRAMMAR_AFTER_REASONING;
+    return can_be && lsv_last_layer(pipeline->options, option) != LSV_LAYER_REQUEST;
+}
+
+static bool asks_for_a_call(const lsv_options *options) {
+    const char *choice = lsv_sole_item(options, OPT_TOOL_CHOICE)->text;
+    return strcmp(choice, "auto") != 0 && strcmp(choice, "none") != 0;
+}
+
+/* For an option that asks for nothing while it has the dialect's default. */
+static const char *why_setting_is_idle(const lsv_pipeline *pipeline, lsv_option option) {
+    if (lsv_is_format(option))
+        return why_format_is_idle(pipeline, option);
+    if (option >= OPT_SCHEMA_ANY_KEY_ORDER && option <= OPT_SCHEMA_LENIENT)
+        return lsv_is_json_format(pipeline->format) || pipeline->tools ? NULL
+                                                                       : "there is no schema";
+    if (option >= OPT_REASONING_BUDGET_TOKENS && option <= OPT_REASONING_CONTROL)
+        return why_not_reasoning(pipeline, option);
+    switch (option) {
+    case OPT_SEED:
+        return pipeline->greedy && !lsv_runs(pipeline, SAMPLER_XTC) ? "the chain is greedy" : NULL;
+    case OPT_MIN_KEEP:
+        return lsv_integer(pipeline->options, option) > 1 ? why_nothing_is_kept(pipeline) : NULL;
+    case OPT_MIN_LENGTH:
+        return pipeline->min_length ? NULL : "under transformers min_tokens replaces it";
+    case OPT_TOOL_CHOICE:
+        return asks_for_a_call(pipeline->options) ? why_no_tools(pipeline) : NULL;
+    case OPT_TOOLS:
+    case OPT_PARALLEL_TOOL_CALLS:
+    case OPT_TOOL_CALL_FORMAT:
+        return why_no_tools(pipeline);
+    case OPT_GRAMMAR_START_RULE:
+    case OPT_GRAMMAR_BARS_CONTROL_TOKENS:
+        return lsv_is_gbnf(pipeline->format) ? NULL : "there is no grammar";
+    case OPT_GRAMMAR_LAZY:
+        return pipeline->format == OPT_GRAMMAR ? NULL : "there is no grammar";
+    case OPT_GRAMMAR_TRIGGERS:
+        return pipeline->lazy_grammar ? NULL : "there is no lazy grammar";
+    default:
+        return NULL;
+    }
+}
+
+static const char *why_order_is_idle(const lsv_pipeline *pipeline) {
+    if (lsv_runs(pipeline, SAMPLER_MIROSTAT))
+        return "mirostat replaces it";
+    for (lsv_sampler sampler = 0; sampler < N_SAMPLERS; sampler++)
+        if (lsv_has_trait(sampler, READS_HISTORY) && pipeline->skipped[sampler] != SKIP_OFF)
+            return NULL;
+    return lsv_flag(pipeline->options, OPT_DO_SAMPLE) ? NULL : "do_sample is false";
+}
+
+const char *lsv_why_idle(const lsv_pipeline *pipeline, lsv_option option) {
+    if (is_standing_setting(pipeline, option))
+        return NULL;
+    if (option == OPT_GRAMMAR_AFTER_REASONING && !pipeline->has_reasoning_tags)
+        return why_not_reasoning(pipeline, option);
+    if (option == OPT_GRAMMAR_AFTER_REASONING)
+        return lsv_is_constrained(pipeline) ? NULL : "there is no grammar";
+    if (option == OPT_SAMPLERS)
+        return why_order_is_idle(pipeline);
+    const char *reason = why_sampler_option_is_idle(pipeline, option);
+    if (!reason && differs_from_default(pipeline, option))
+        reason = why_setting_is_idle(pipeline, option);
+    return reason;
+}
