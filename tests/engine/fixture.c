@@ -19,7 +19,8 @@ model load_test_model(void) {
 }
 
 token_list tokenize_request(const model *m, const char *text) {
-    return model_has_chat_template(m) ? model_tokenize_chat(m, NULL, text)
+    llama_chat_message message = {"user", text};
+    return model_has_chat_template(m) ? model_tokenize_chat(m, (chat){&message, 1})
                                       : model_tokenize(m, text);
 }
 

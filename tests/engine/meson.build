@@ -31,7 +31,7 @@ engine_needs = declare_dependency(
   link_with: generate_parts,
   dependencies: generate_needs,
 )
-foreach name : ['text', 'trace']
+foreach name : ['replies', 'text', 'trace']
   cmocka_tests += {
     'engine-' + name: {
       'sources': files(name + '.c', 'fixture.c'),

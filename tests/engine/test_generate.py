@@ -57,6 +57,28 @@ class Generate(unittest.TestCase):
         self.assertEqual(result.stdout, "flag\n")
         self.assertIn("not timed: no match for this eta_cutoff", result.stderr)
 
+    def test_a_banned_word_leaves_no_stump_and_a_stop_string_ends_the_reply(self):
+        words = [
+            "The sky is blue because of a phenomenon called",
+            "--raw",
+            "--temp",
+            "0",
+            "-n",
+            "6",
+        ]
+        stopped = self.reply(*words, "--stop", "catter")
+        self.assertEqual(stopped.stdout, " Rayleigh s\n")
+        self.assertIn("ended by a stop string", stopped.stderr)
+        banned = self.reply(*words, "--banned-strings", "Rayleigh")
+        self.assertNotIn("Ray", banned.stdout)
+        self.assertRegex(banned.stderr, r"6 tokens .*\n\d+ more taken back")
+        masked = self.reply(*words, "--banned-strings", "Rayleigh", "--backtrack", "false")
+        self.assertRegex(masked.stdout, "^ Ray(?!leigh)")
+
+    def test_a_grammar_starts_after_the_generation_prompt(self):
+        grammar = r'root ::= "<|im_start|>assistant\n" "{}"'
+        self.assertEqual(self.reply("Hi", "--grammar", grammar).stdout, "{}\n")
+
     def test_mistakes_are_named(self):
         for words, cause in [
             ([], "give a prompt"),

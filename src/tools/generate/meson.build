@@ -2,7 +2,7 @@
 generate_needs = [tools_common_dep, logitsieve_json_dep, llama_dep]
 generate_parts = static_library(
   'generate-parts',
-  files('model.c', 'settings.c', 'twin.c'),
+  files('model.c', 'reply.c', 'settings.c', 'twin.c'),
   dependencies: generate_needs,
 )
 generate = executable(

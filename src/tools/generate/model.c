@@ -47,19 +47,32 @@ token_list model_tokenize(const model *m, const char *text) {
     return tokens;
 }
 
-token_list model_tokenize_chat(const model *m, const char *system, const char *request) {
-    const llama_chat_message both[] = {{"system", system}, {"user", request}};
-    const size_t n = system ? 2 : 1;
-    const llama_chat_message *chat = both + COUNT(both) - n;
+static char *apply_template(const model *m, chat c, bool opens_reply) {
     const char *template = llama_model_chat_template(m->weights, NULL);
-    const int32_t length = llama_chat_apply_template(template, chat, n, true, NULL, 0);
+    const int32_t length =
+        llama_chat_apply_template(template, c.messages, c.n, opens_reply, NULL, 0);
     if (length < 0)
         die("libllama does not know this model's chat template: use --raw");
     char *text = NEW_ARRAY(char, length + 1);
-    llama_chat_apply_template(template, chat, n, true, text, length);
+    llama_chat_apply_template(template, c.messages, c.n, opens_reply, text, length);
+    return text;
+}
+
+token_list model_tokenize_chat(const model *m, chat c) {
+    char *text = apply_template(m, c, true);
     const token_list tokens = model_tokenize(m, text);
     free(text);
     return tokens;
+}
+
+char *model_generation_prompt(const model *m, chat c) {
+    char *closed = apply_template(m, c, false), *opened = apply_template(m, c, true);
+    size_t n_shared = 0;
+    while (closed[n_shared] && closed[n_shared] == opened[n_shared])
+        n_shared++;
+    memmove(opened, opened + n_shared, strlen(opened + n_shared) + 1);
+    free(closed);
+    return opened;
 }
 
 void model_start(model *m, size_t n_tokens, int32_t n_threads) {
@@ -84,4 +97,13 @@ const float *model_decode(const model *m, lsv_token *tokens, size_t n) {
     if (!logits)
         die("the model gives no logits");
     return logits;
+}
+
+bool model_can_truncate(const model *m) {
+    return !llama_model_is_recurrent(m->weights) && !llama_model_is_hybrid(m->weights);
+}
+
+void model_truncate(const model *m, size_t n) {
+    if (!llama_memory_seq_rm(llama_get_memory(m->context), 0, (llama_pos)n, -1))
+        die("this model cannot take tokens back: use --backtrack false");
 }

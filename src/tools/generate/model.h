@@ -20,14 +20,29 @@ void model_unload(model *m);
 
 bool model_has_chat_template(const model *m);
 
-/* The tokens of plain text, or of a chat that awaits the reply. `system` may be null. */
 token_list model_tokenize(const model *m, const char *text);
-token_list model_tokenize_chat(const model *m, const char *system, const char *request);
+
+typedef struct chat {
+    llama_chat_message *messages;
+    size_t n;
+} chat;
+
+/* The tokens of a chat that awaits the reply. */
+token_list model_tokenize_chat(const model *m, chat c);
+
+/* The text at their end that opens the reply, which may be empty. Release it with free. */
+char *model_generation_prompt(const model *m, chat c);
 
 /* Starts a sequence with room for n_tokens in all. */
 void model_start(model *m, size_t n_tokens, int32_t n_threads);
 
 /* Appends the tokens, and gives the logits of the next one, valid until the next call. */
 const float *model_decode(const model *m, lsv_token *tokens, size_t n);
+
+/* A recurrent model's state cannot be cut back to an earlier token. */
+bool model_can_truncate(const model *m);
+
+/* Drops all but the first n tokens from the KV cache. */
+void model_truncate(const model *m, size_t n);
 
 #endif

@@ -39,11 +39,12 @@ static lsv_status set_grammar(lsv_options *options, const char *value) {
     return status;
 }
 
-static lsv_status set_as_json(lsv_options *options, const char *name, const char *value) {
+static lsv_status set_as_json(lsv_options *options, lsv_layer layer, const char *name,
+                              const char *value) {
     const size_t size = strlen(name) + strlen(value) + sizeof "{\"\":}";
     char *text = NEW_ARRAY(char, size);
     snprintf(text, size, "{\"%s\":%s}", name, value);
-    const lsv_status status = lsv_options_read_json(options, LSV_LAYER_REQUEST, text, size - 1);
+    const lsv_status status = lsv_options_read_json(options, layer, text, size - 1);
     free(text);
     return status == LSV_ERROR_SYNTAX ? lsv_options_refuse(options, name, value) : status;
 }
@@ -55,16 +56,19 @@ static lsv_status set_typed(lsv_options *options, const char *name, const char *
     if (strcmp(info.name, "grammar") == 0)
         return set_grammar(options, value);
 
+    /* Only an engine may set this one. */
+    const lsv_layer layer =
+        strcmp(info.name, "backtrack") == 0 ? LSV_LAYER_SERVER : LSV_LAYER_REQUEST;
     const bool lists_strings = info.type == LSV_OPTION_STRINGS || info.type == LSV_OPTION_ORDER ||
                                info.type == LSV_OPTION_SEQUENCES;
     if (info.type == LSV_OPTION_STRING || (lists_strings && *value != '['))
-        return lsv_options_set_string(options, LSV_LAYER_REQUEST, name, value);
+        return lsv_options_set_string(options, layer, name, value);
 
     char *end;
     const double number = strtod(value, &end);
     if (info.type == LSV_OPTION_NUMBER && end != value && !*end)
-        return lsv_options_set(options, LSV_LAYER_REQUEST, name, number);
-    return set_as_json(options, name, value);
+        return lsv_options_set(options, layer, name, number);
+    return set_as_json(options, layer, name, value);
 }
 
 void set_option(lsv_options *options, const char *name, const char *value) {
@@ -76,14 +80,4 @@ double option_number(const lsv_options *options, const char *name) {
     double value;
     must(lsv_options_get(options, name, &value));
     return value;
-}
-
-bool option_lists(const lsv_options *options, const char *name, lsv_token token) {
-    const lsv_token *tokens;
-    size_t n;
-    must(lsv_options_get_tokens(options, name, &tokens, &n));
-    for (size_t i = 0; i < n; i++)
-        if (tokens[i] == token)
-            return true;
-    return false;
 }

@@ -12,7 +12,4 @@ void set_option(lsv_options *options, const char *name, const char *value);
 
 double option_number(const lsv_options *options, const char *name);
 
-/* Whether a list of tokens has this one. */
-bool option_lists(const lsv_options *options, const char *name, lsv_token token);
-
 #endif

@@ -158,15 +158,37 @@ static void add_stages(twin *t, const plan *p, const lsv_chain *chain) {
     llama_sampler_chain_add(t->stages, selector ? selector : llama_sampler_init_dist(p->seed));
 }
 
-static void add_grammar(twin *t, const plan *p) {
-    const char *text;
+/* An empty object is off, and front ends' presets hold one. */
+static bool is_on(const plan *p, const char *name) {
+    const char *text = count_items(p, name) > 0 ? item_at(p, name, 0).text : "";
+    return *text && !same(text, "{}");
+}
+
+/* The option that asks for a schema, a pattern, a choice or tool calls, or null. */
+static const char *find_format(const plan *p) {
+    static const char *const formats[] = {
+        "json_schema", "structured_outputs", "response_format", "format", "regex", "guided_regex",
+        "choice",      "guided_choice",      "guided_grammar"};
+    for (size_t i = 0; i < COUNT(formats); i++)
+        if (is_on(p, formats[i]))
+            return formats[i];
+    return is_on(p, "tools") && is_on(p, "tool_call_format") ? "list of tools" : NULL;
+}
+
+static void add_constraints(twin *t, const plan *p) {
+    const char *text, *start;
     must(lsv_options_get_string(p->options, "grammar", &text));
+    must(lsv_options_get_string(p->options, "grammar_start_rule", &start));
     if (whole(p, "reasoning_budget_tokens") >= 0)
         t->lacks = "reasoning budget";
+    else if (count_items(p, "banned_strings") > 0)
+        t->lacks = "list of banned phrases";
+    else if (!*text && find_format(p))
+        t->lacks = find_format(p);
     else if (*text && whole(p, "grammar_lazy"))
         t->lacks = "lazy grammar";
-    else if (*text &&
-             !(t->grammar = llama_sampler_init_grammar(p->model->llama_vocab, text, "root")))
+    else if (*text && !(t->grammar = llama_sampler_init_grammar(p->model->llama_vocab, text,
+                                                                *start ? start : "root")))
         t->lacks = "grammar";
 }
 
@@ -178,7 +200,7 @@ twin twin_new(const model *m, const lsv_chain *chain, const lsv_options *options
               .candidates = NEW_ARRAY(llama_token_data, m->n_vocab),
               .n_vocab = m->n_vocab};
     add_stages(&t, &p, chain);
-    add_grammar(&t, &p);
+    add_constraints(&t, &p);
 
     size_t n_prompt;
     const lsv_token *prompt = lsv_chain_history(chain, &n_prompt, NULL);
