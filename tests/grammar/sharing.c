@@ -119,6 +119,21 @@ static void masks_agree_with_accept_whatever_is_shared(void **state) {
     }
 }
 
+static void plain_grammars_share_what_follows_a_space(void **state) {
+    (void)state;
+    static const char *const sources[] = {
+        "root ::= w (\" \" w){0,3}\nw ::= \"ab\" | \"a\" | \"bab\" | \"A1\"",
+        "root ::= ([a-b]{1,6} \" \"{1,2} | \"[\" root \" ]\" | \" é\")*",
+    };
+    rng r = {2};
+    for (int round = 0; round < test_rounds(4); round++) {
+        lsv_vocab *vocab = random_vocab(&r);
+        for (size_t i = 0; i < 2 * COUNT(sources); i++)
+            walk(vocab, sources[i / 2], &r);
+        lsv_vocab_free(vocab);
+    }
+}
+
 static void a_vocabulary_with_an_allocator_shares_only_on_request(void **state) {
     (void)state;
     test_allocator allocator;
@@ -147,6 +162,7 @@ static void a_vocabulary_with_an_allocator_shares_only_on_request(void **state) 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(masks_agree_with_accept_whatever_is_shared),
+        cmocka_unit_test(plain_grammars_share_what_follows_a_space),
         cmocka_unit_test(a_vocabulary_with_an_allocator_shares_only_on_request),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -85,7 +85,8 @@ static lsv_status find_by_sharing(lsv_cache *cache, lsv_ref state) {
         lsv_add_shared_mask(cache, mask);
         return LSV_OK;
     }
-    LSV_TRY(lsv_mask_by_terminals(cache, state));
+    LSV_TRY(cache->automaton.program->n_terminals > 0 ? lsv_mask_by_terminals(cache, state)
+                                                      : lsv_mask_by_spaces(cache, state));
     if (entry)
         lsv_shared_set_link(shared, entry, lsv_share_mask(cache));
     return LSV_OK;
@@ -97,7 +98,7 @@ static lsv_status find_text(lsv_cache *cache, lsv_root root) {
     cache->is_sharing = lsv_shared_enter(shared);
     if (!cache->is_sharing) {
         lsv_walk_clear(cache);
-        return lsv_walk_tokens(cache, root, NULL);
+        return lsv_walk_tokens(cache, root, LSV_WALK_ALL, NULL);
     }
     const lsv_status status = find_by_sharing(cache, root.state);
     lsv_shared_leave(shared);

@@ -140,6 +140,7 @@ enum {
     LSV_SHARED_PROGRAM,
     LSV_SHARED_TERMINAL,
     LSV_SHARED_RECORD,
+    LSV_SHARED_SPACED,   /* a state after a space; linked to the tokens that start so */
     LSV_SHARED_PLACE,    /* in a terminal; linked to a table */
     LSV_SHARED_ANY_TEXT, /* likewise */
     LSV_SHARED_TABLE,

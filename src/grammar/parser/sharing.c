@@ -75,6 +75,39 @@ lsv_entry lsv_share_state(lsv_cache *cache, lsv_ref state) {
     return share_record(cache, state, &entry) == LSV_OK ? entry : 0;
 }
 
+/* ---- Spaces ----
+ *
+ * Half of a vocabulary starts with a space, and which of those tokens may follow depends only on
+ * the state after it. In a loop over words, the end of every word leads to the same one. */
+
+/* 0 if a space cannot follow, or if the tokens after it are soon decided. */
+static lsv_entry share_spaced(lsv_cache *cache) {
+    const lsv_slices *slices = cache->slices;
+    lsv_ref spaced;
+    if (lsv_byte_set_is_within(slices->shaped.first_bytes,
+                               lsv_cache_next_bytes(cache, cache->path[0])) ||
+        lsv_cache_next(cache, cache->path[0], ' ', &spaced) != LSV_OK || spaced == LSV_DEAD ||
+        !lsv_byte_sets_meet(slices->by_shape[LSV_SHAPE_LOWER].first_bytes,
+                            lsv_cache_next_bytes(cache, spaced)))
+        return 0;
+    const uint32_t head[] = {LSV_SHARED_SPACED, lsv_share_state(cache, spaced)};
+    return head[1] ? lsv_shared_keep(cache->shared, head, sizeof head, head, 0) : 0;
+}
+
+lsv_status lsv_mask_by_spaces(lsv_cache *cache, lsv_ref state) {
+    const lsv_root root = {state, LSV_ROOT_REST, 0};
+    const lsv_entry key = share_spaced(cache);
+    const lsv_entry mask = key ? lsv_shared_link(cache->shared, key) : 0;
+    lsv_walk_clear(cache);
+    if (mask) {
+        lsv_add_shared_mask(cache, mask);
+    } else if (key) {
+        LSV_TRY(lsv_walk_tokens(cache, root, LSV_WALK_SPACED, NULL));
+        lsv_shared_set_link(cache->shared, key, lsv_share_mask(cache));
+    }
+    return lsv_walk_tokens(cache, root, key ? LSV_WALK_UNSPACED : LSV_WALK_ALL, NULL);
+}
+
 /* ---- Terminals ----
  *
  * A mask is the union of its items' masks. A token that an item in a terminal allows either stays
@@ -90,6 +123,7 @@ typedef struct table {
     lsv_entry inside; /* 0 if the terminal has no table here */
     lsv_entry exits;
     bool is_borrowed; /* it is that of any text, and has exits where this terminal cannot end */
+    bool has_all_shaped;
 } table;
 
 static lsv_status make_table(lsv_cache *cache, lsv_root alone, lsv_exits *exits, lsv_entry *out) {
@@ -97,7 +131,7 @@ static lsv_status make_table(lsv_cache *cache, lsv_root alone, lsv_exits *exits,
     lsv_exit items[LSV_MOST_EXITS];
     exits->items = items;
     lsv_walk_clear(cache);
-    const lsv_status status = lsv_walk_tokens(cache, alone, exits);
+    const lsv_status status = lsv_walk_tokens(cache, alone, LSV_WALK_ALL, exits);
     exits->items = NULL;
     LSV_TRY(status);
     const uint32_t tag = LSV_SHARED_EXITS;
@@ -123,6 +157,7 @@ static lsv_status find_table(lsv_cache *cache, lsv_ref state, uint32_t which, ta
                        cursor.place, cursor.count};
     uint32_t n;
     *out = (table){.is_borrowed = lsv_language_takes_any(terminal->language, cursor, &n)};
+    out->has_all_shaped = out->is_borrowed && n >= LSV_LONGEST_SHAPED;
     if (out->is_borrowed)
         memcpy(
             head,
@@ -169,12 +204,14 @@ lsv_status lsv_mask_by_terminals(lsv_cache *cache, lsv_ref state) {
         LSV_TRY(find_table(cache, state, n, &tables[n]));
 
     lsv_root rest = {state, LSV_ROOT_REST, 0};
+    lsv_walked walked = LSV_WALK_ALL;
     lsv_walk_clear(cache);
     for (uint32_t i = 0; i < n; i++) {
         if (!tables[i].inside)
             continue;
         LSV_TRY(add_table(cache, state, i, tables[i]));
         rest.which |= UINT32_C(1) << i;
+        walked = tables[i].has_all_shaped ? LSV_WALK_SHAPELESS : walked;
     }
-    return lsv_walk_tokens(cache, rest, NULL);
+    return lsv_walk_tokens(cache, rest, walked, NULL);
 }

@@ -15,4 +15,7 @@ lsv_entry lsv_share_state(lsv_cache *cache, lsv_ref state);
 /* Makes the cache's mask that of the sequence's `state`, mostly from its terminals' own masks. */
 lsv_status lsv_mask_by_terminals(lsv_cache *cache, lsv_ref state);
 
+/* The same for a program with no terminals. path[0] is the cache's copy of the state. */
+lsv_status lsv_mask_by_spaces(lsv_cache *cache, lsv_ref state);
+
 #endif

@@ -135,15 +135,20 @@ static bool add_by_proof(const walker *w, const lsv_slice *slice, lsv_shape shap
     return true;
 }
 
-lsv_status lsv_walk_tokens(lsv_cache *cache, lsv_root root, lsv_exits *exits) {
+lsv_status lsv_walk_tokens(lsv_cache *cache, lsv_root root, lsv_walked walked, lsv_exits *exits) {
     const walker w = {cache, root, 0, exits};
     LSV_TRY(lsv_cache_start(cache, root));
     if (cache->path[0] == LSV_DEAD)
         return LSV_OK;
     uint32_t first_bytes[LSV_BYTE_SET_WORDS];
     memcpy(first_bytes, lsv_cache_next_bytes(cache, cache->path[0]), sizeof first_bytes);
-    const bool is_any_text = add_by_proof(&w, &cache->slices->shaped, LSV_SHAPE_TEXT, first_bytes);
-    for (int shape = 0; shape < (is_any_text ? LSV_SHAPE_NONE + 1 : LSV_N_SLICES); shape++) {
+    for (int i = 0; walked >= LSV_WALK_SPACED && i < LSV_BYTE_SET_WORDS; i++) {
+        const uint32_t space = i == ' ' / 32 ? UINT32_C(1) << ' ' % 32 : 0;
+        first_bytes[i] &= walked == LSV_WALK_SPACED ? space : ~space;
+    }
+    const bool has_shaped = walked == LSV_WALK_SHAPELESS ||
+                            add_by_proof(&w, &cache->slices->shaped, LSV_SHAPE_TEXT, first_bytes);
+    for (int shape = 0; shape < (has_shaped ? LSV_SHAPE_NONE + 1 : LSV_N_SLICES); shape++) {
         const lsv_slice *slice = &cache->slices->by_shape[shape];
         if (lsv_byte_sets_meet(slice->first_bytes, first_bytes) &&
             (shape == LSV_SHAPE_TEXT || !add_by_proof(&w, slice, (lsv_shape)shape, first_bytes)))

@@ -26,8 +26,16 @@ typedef struct lsv_exits {
 
 void lsv_walk_clear(lsv_cache *cache);
 
+/* The tokens that a walk is for. */
+typedef enum lsv_walked {
+    LSV_WALK_ALL,
+    LSV_WALK_SHAPELESS,
+    LSV_WALK_SPACED, /* those that start with a space */
+    LSV_WALK_UNSPACED
+} lsv_walked;
+
 /* Both may empty the cache. `exits` may be null. */
-lsv_status lsv_walk_tokens(lsv_cache *cache, lsv_root root, lsv_exits *exits);
+lsv_status lsv_walk_tokens(lsv_cache *cache, lsv_root root, lsv_walked walked, lsv_exits *exits);
 
 /* Walks on from exits, where `root` is what follows their terminal. If `item` is not null, it is
  * that terminal's, and an exit counts only if the terminal can end there. */
