@@ -45,7 +45,7 @@ endforeach
 engine_python = find_program('python3', required: false)
 if engine_python.found()
   print_logits = executable('print-logits', files('print_logits.c'), dependencies: engine_needs)
-  foreach name, program : {'generate': generate, 'convert': print_logits}
+  foreach name, program : {'generate': generate, 'requests': generate, 'convert': print_logits}
     test(
       'engine-' + name,
       engine_python,

@@ -18,3 +18,10 @@ def need(variable: str, default: str, setup: str) -> Path:
 
 def need_model() -> Path:
     return need("LSV_MODEL", "model.gguf", "model")
+
+
+def switch_python() -> None:
+    """Starts the test again in the Python that has the packages of .ci/requirements.txt."""
+    if not os.environ.get("LSV_SWITCHED"):
+        python = need("LSV_PYTHON", "venv/bin/python", "python")
+        os.execve(python, [python, *sys.argv], {**os.environ, "LSV_SWITCHED": "1"})

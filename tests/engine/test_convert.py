@@ -3,11 +3,10 @@
 usage: test_convert.py PRINT_LOGITS
 """
 
-import os
 import subprocess
 import sys
 
-from needs import need, need_model
+from needs import need_model, switch_python
 
 TEXT = "In 1969, two people walked on the Moon.\n\n  Café? Naïve — they didn't say 你好."
 
@@ -36,7 +35,5 @@ def compare(program, path):
 
 if __name__ == "__main__":
     model_path = need_model()
-    if "--switched" not in sys.argv:
-        python = need("LSV_PYTHON", "venv/bin/python", "python")
-        os.execv(python, [python, *sys.argv, "--switched"])
+    switch_python()
     compare(sys.argv[1], model_path)

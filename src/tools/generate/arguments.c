@@ -1,5 +1,6 @@
 #include "arguments.h"
 
+#include <logitsieve/json.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,10 +9,13 @@
 #include "settings.h"
 
 static const char usage[] =
-    "usage: generate [FLAG...] PROMPT\n\n"
+    "usage: generate [FLAG...] PROMPT\n"
+    "       generate [FLAG...] --request FILE\n\n"
+    "  --request FILE   an OpenAI chat request, with any response_format and tools; flags beat it\n"
     "  --model FILE     a GGUF model; by default, a small one that is fetched once\n"
     "  --settings FILE  a request or a generation config, as JSON; flags beat it\n"
     "  --grammar FILE   GBNF that the reply must match, or the GBNF itself\n"
+    "  --schema FILE    a JSON Schema that the reply must satisfy\n"
     "  --seed N         repeat an earlier run\n"
     "  --OPTION VALUE   any option, such as --temp 1.2 --top-k 0 --logit-bias '{\"42\": -5}'\n"
     "  --options        list the options\n"
@@ -29,7 +33,7 @@ typedef struct flag {
 
 /* What must wait until the dialect is known. */
 typedef struct pending {
-    const char *dialect, *settings;
+    const char *dialect, *settings, *request, *schema;
     flag *options;
     size_t n_options;
 } pending;
@@ -92,6 +96,12 @@ static int32_t take_count(const flag *f, char ***words, long most) {
     return (int32_t)count;
 }
 
+static void take_file(const flag *f, char ***words, const char **path) {
+    if (*path)
+        die("give only one %s file", f->name);
+    *path = take_value(f, words);
+}
+
 /* The library's message suggests the option that a near miss meant. */
 static void refuse_flag(const flag *f, const char *word) {
     lsv_options *options;
@@ -106,6 +116,10 @@ static void take_option(flag f, char ***words, pending *later) {
         refuse_flag(&f, **words);
     const bool stands_alone = info.type == LSV_OPTION_FLAG && !f.value && !is_truth((*words)[1]);
     f.value = stands_alone ? "true" : take_value(&f, words);
+    for (size_t i = 0; i < later->n_options && info.type == LSV_OPTION_STRINGS; i++)
+        if (is(&later->options[i], f.name))
+            fprintf(stderr, "note: %s: only the last counts; give several as a JSON list\n",
+                    f.name);
     later->options[later->n_options++] = f;
 }
 
@@ -131,23 +145,32 @@ static void take_flag(char ***words, arguments *given, pending *later) {
         given->n_threads = take_count(&f, words, 512);
     else if (is(&f, "dialect"))
         later->dialect = take_value(&f, words);
-    else if (is(&f, "settings") && later->settings)
-        die("give only one settings file");
     else if (is(&f, "settings"))
-        later->settings = take_value(&f, words);
+        take_file(&f, words, &later->settings);
+    else if (is(&f, "request"))
+        take_file(&f, words, &later->request);
+    else if (is(&f, "schema"))
+        take_file(&f, words, &later->schema);
     else
         take_option(f, words, later);
 }
 
-static lsv_options *make_options(const pending *later) {
-    lsv_options *options;
-    if (lsv_options_new(later->dialect, &options) != LSV_OK)
+/* Each source beats those before it, wherever it stood on the command line. */
+static void read_sources(const pending *later, arguments *given) {
+    if (lsv_options_new(later->dialect, &given->options) != LSV_OK)
         die("there is no dialect named %s; --help lists them", later->dialect);
+    /* Reading any JSON gives the options their compiler of schemas. */
+    must(lsv_options_read_json(given->options, LSV_LAYER_MODEL, "{}", 2));
     if (later->settings)
-        read_settings_file(options, later->settings);
+        free(read_options_file(given->options, LSV_LAYER_SERVER, later->settings));
+    if (later->request)
+        given->request = read_request(later->request, given->options);
+    if (later->schema)
+        read_schema_file(given->options, later->schema);
     for (size_t i = 0; i < later->n_options; i++)
-        set_option(options, later->options[i].name, later->options[i].value);
-    return options;
+        set_option(given->options, later->options[i].name, later->options[i].value);
+    if (!given->max_tokens)
+        given->max_tokens = given->request.max_tokens ? given->request.max_tokens : 256;
 }
 
 /* A prompt may start with a dash, as a list does. No flag's name holds a space. */
@@ -156,7 +179,7 @@ static bool looks_like_flag(const char *word) {
 }
 
 arguments read_arguments(int argc, char **argv) {
-    arguments given = {.max_tokens = 256, .n_threads = 2};
+    arguments given = {.n_threads = 2};
     pending later = {.dialect = "llama.cpp", .options = NEW_ARRAY(flag, argc)};
     bool flags_ended = false;
     for (char **words = argv + 1; *words; words++) {
@@ -169,9 +192,11 @@ arguments read_arguments(int argc, char **argv) {
         else
             given.prompt = *words;
     }
-    given.options = make_options(&later);
+    if (later.request && (given.prompt || given.system || given.raw))
+        die("--request has its own messages, so it takes no prompt, --system or --raw");
+    read_sources(&later, &given);
     free(later.options);
-    if (!given.prompt)
+    if (!given.prompt && !later.request)
         die("give a prompt\n\n%s", usage);
     return given;
 }

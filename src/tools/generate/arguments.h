@@ -2,16 +2,17 @@
 #ifndef LSV_TOOLS_GENERATE_ARGUMENTS_H
 #define LSV_TOOLS_GENERATE_ARGUMENTS_H
 
-#include <logitsieve/options.h>
+#include "request.h"
 
 typedef struct arguments {
-    const char *prompt, *system, *model; /* the last two may be null */
+    const char *prompt, *system, *model; /* each may be null */
+    request request;                     /* it has messages if there is no prompt */
     lsv_options *options;
     int32_t max_tokens, n_threads;
     bool raw;
 } arguments;
 
-/* Ends the program after --help or a mistake. Free the options. */
+/* Ends the program after --help or a mistake. Free the options and the request. */
 arguments read_arguments(int argc, char **argv);
 
 #endif

@@ -34,6 +34,10 @@ static token_list make_chat_prompt(const model *m, chat c, lsv_options *options)
 }
 
 static token_list make_prompt(const model *m, const arguments *given) {
+    if (!given->prompt && !model_has_chat_template(m))
+        die("--request needs a chat template, and this model has none");
+    if (!given->prompt)
+        return make_chat_prompt(m, given->request.chat, given->options);
     const bool is_chat = !given->raw && model_has_chat_template(m);
     if (given->system && !is_chat)
         die("--system needs a chat template, and %s",
@@ -56,7 +60,7 @@ static size_t room_after(const model *m, size_t n_prompt, size_t wanted) {
 }
 
 int main(int argc, char **argv) {
-    const arguments given = read_arguments(argc, argv);
+    arguments given = read_arguments(argc, argv);
     model m = model_load(given.model ? given.model : DEFAULT_MODEL);
     must(lsv_options_set(given.options, LSV_LAYER_MODEL, "backtrack", model_can_truncate(&m)));
     const token_list prompt = make_prompt(&m, &given);
@@ -73,6 +77,7 @@ int main(int argc, char **argv) {
     reply_free(&r);
     free(prompt.ids);
     model_unload(&m);
+    request_free(&given.request);
     lsv_options_free(given.options);
     return EXIT_SUCCESS;
 }

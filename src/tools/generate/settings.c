@@ -1,6 +1,8 @@
 #include "settings.h"
 
+#include <json_tokener.h>
 #include <logitsieve/json.h>
+#include <logitsieve/schema.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,11 +18,61 @@ static char *read_or_die(const char *path, size_t *length) {
     return text;
 }
 
-void read_settings_file(lsv_options *options, const char *path) {
+char *read_options_file(lsv_options *options, lsv_layer layer, const char *path) {
     size_t length;
     char *text = read_or_die(path, &length);
-    if (lsv_options_read_json(options, LSV_LAYER_SERVER, text, length) != LSV_OK)
+    if (lsv_options_read_json(options, layer, text, length) != LSV_OK)
         die("%s: %s", path, lsv_options_error(options));
+    return text;
+}
+
+json_object *parse_json(const char *text) {
+    json_tokener *tokener = json_tokener_new_ex(LSV_MAX_JSON_DEPTH + 1);
+    if (!tokener)
+        die("out of memory");
+    const bool has_byte_order_mark = strncmp(text, "\xef\xbb\xbf", 3) == 0;
+    json_object *value = json_tokener_parse_ex(tokener, text + (has_byte_order_mark ? 3 : 0), -1);
+    json_tokener_free(tokener);
+    return value;
+}
+
+/* A schema's unknown keywords mean nothing, so these wrappers would allow any JSON. */
+static void refuse_wrapper(const char *path, json_object *schema) {
+    static const char *const keys[] = {"schema",   "json_schema", "response_format",
+                                       "function", "parameters",  "input_schema"};
+    if (json_object_object_get(schema, "properties"))
+        return;
+    if (json_object_object_get(schema, "messages"))
+        die("%s: it is a request: give it with --request", path);
+    for (size_t i = 0; i < COUNT(keys); i++)
+        if (json_object_is_type(json_object_object_get(schema, keys[i]), json_type_object))
+            die("%s: --schema takes a bare schema, and this one is inside \"%s\"", path, keys[i]);
+}
+
+/* Without keywords it can only be {} or true, and the compiler says best what else it is. */
+static void check_without_keywords(const char *path, const char *text, size_t length) {
+    char message[LSV_MESSAGE_SIZE];
+    size_t size;
+    const lsv_status status =
+        lsv_schema_write_grammar(text, length, NULL, NULL, 0, &size, message, sizeof message);
+    if (status != LSV_OK && status != LSV_ERROR_BUFFER)
+        die("%s: %s", path, message);
+}
+
+void read_schema_file(lsv_options *options, const char *path) {
+    lsv_item item = LSV_ITEM_INIT;
+    char *text = read_or_die(path, &item.length);
+    item.text = text;
+    json_object *schema = parse_json(text);
+    refuse_wrapper(path, schema);
+    if (!json_object_is_type(schema, json_type_object) || json_object_object_length(schema) == 0) {
+        check_without_keywords(path, text, item.length);
+        item.text = "true"; /* the option would take {} for off */
+        item.length = strlen(item.text);
+    }
+    if (lsv_options_set_items(options, LSV_LAYER_REQUEST, "json_schema", &item, 1) != LSV_OK)
+        die("%s: %s", path, lsv_options_error(options));
+    json_object_put(schema);
     free(text);
 }
 
