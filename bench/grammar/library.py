@@ -99,12 +99,13 @@ class Sieve:
             raise Refusal(status, self.message.value.decode())
         return grammar
 
-    def new_chain(self, grammar: C.c_void_p, meter: Meter | None = None) -> C.c_void_p:
+    def new_chain(self, grammar: C.c_void_p | None, meter: Meter | None = None) -> C.c_void_p:
         chain = C.c_void_p()
         allocator = C.byref(meter.allocator) if meter else None
         must(self.lib.lsv_chain_new_with(self.n_vocab, allocator, C.byref(chain)))
         must(self.lib.lsv_chain_set_vocab(chain, self.vocab))
-        must(self.lib.lsv_chain_add_grammar(chain, grammar))
+        if grammar:
+            must(self.lib.lsv_chain_add_grammar(chain, grammar))
         return chain
 
     def takes(self, grammar: C.c_void_p, tokens: Sequence[int]) -> bool:

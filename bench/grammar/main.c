@@ -125,14 +125,21 @@ static void follow(lsv_matcher *matcher, const subject *s, const token_list *tex
         die("text %d of %s is not complete", (int)(text - s->texts), s->name);
 }
 
+/* Matchers share masks through the vocabulary, so without this a pass would replay the last. */
+static void empty_cache(lsv_vocab *vocab) {
+    must(lsv_vocab_set_cache_limit(vocab, (size_t)32 << 20));
+}
+
 /* A new matcher has seen nothing. A warm one has seen the other nine texts, and never this one. */
-static void time_masks(const lsv_grammar *grammar, const subject *s, size_t index, bool warm) {
+static void time_masks(lsv_vocab *vocab, const lsv_grammar *grammar, const subject *s, size_t index,
+                       bool warm) {
     double best[MOST_MASKS];
     double unused[MOST_MASKS] = {0};
     for (size_t i = 0; i < MOST_MASKS; i++)
         best[i] = INFINITY;
     for (int pass = 0; pass < N_PASSES; pass++) {
         lsv_matcher *matcher;
+        empty_cache(vocab);
         must(lsv_matcher_new(grammar, &matcher));
         for (size_t other = 0; warm && other < N_TEXTS; other++)
             if (other != index)
@@ -178,7 +185,7 @@ static void measure_memory(const lsv_grammar *grammar, const subject *s) {
 /* ---- The default chain ---- */
 
 typedef struct decoder {
-    const lsv_vocab *vocab;
+    lsv_vocab *vocab;
     const lsv_grammar *grammar;
     const subject *s;
     const token_list *text;
@@ -199,6 +206,7 @@ static void decode_step(void *self, void *row) {
 static void decode_restart(void *self) {
     decoder *d = self;
     lsv_chain_free(d->chain);
+    empty_cache(d->vocab);
     must(lsv_chain_new(N_VOCAB, &d->chain));
     chain_must(d->chain, lsv_chain_set_vocab(d->chain, d->vocab));
     chain_must(d->chain, lsv_chain_add_grammar(d->chain, d->grammar));
@@ -234,11 +242,11 @@ static void time_chain(const char *shared, decoder d) {
     free(rows.values);
 }
 
-static void time_subject(const char *shared, const lsv_vocab *vocab, const subject *s) {
+static void time_subject(const char *shared, lsv_vocab *vocab, const subject *s) {
     lsv_grammar *grammar = time_compiling(vocab, s);
     for (int warm = 0; warm < 2; warm++) {
         for (size_t i = 0; i < N_TEXTS; i++)
-            time_masks(grammar, s, i, warm);
+            time_masks(vocab, grammar, s, i, warm);
         if (strcmp(s->name, "llamacpp-json") == 0)
             time_chain(shared, (decoder){.vocab = vocab, .grammar = grammar, .s = s, .warm = warm});
     }

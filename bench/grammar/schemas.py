@@ -16,7 +16,7 @@ from typing import Any, Protocol
 import everyday
 import llguidance
 import numpy as np
-from library import EMPTY, OK, Meter, Refusal, Sieve
+from library import OK, Meter, Refusal, Sieve
 
 N_CHAINS = 32
 N_MEMORY_SCHEMAS = 40
@@ -36,7 +36,6 @@ class Outcome:
     """What one engine made of one schema."""
 
     refusal: str = ""
-    is_empty: bool = False  # refused as unsatisfiable
     valid_refused: int = 0
     invalid_taken: int = 0
     compiling: float = 0
@@ -44,7 +43,7 @@ class Outcome:
 
     def fault(self, subject: Subject) -> str:
         if self.refusal:
-            return "" if self.is_empty and not subject.valid else self.refusal
+            return self.refusal if subject.valid else ""
         if self.invalid_taken:
             return "TAKES AN INVALID INSTANCE"
         return "refuses a valid instance" if self.valid_refused else ""
@@ -99,8 +98,7 @@ class Guidance:
             raise Refusal(-1, str(error)) from error
         self.restart()
         if self.matcher.is_error():
-            message = self.matcher.get_error().partition("\n")[0]
-            raise Refusal(EMPTY if "Unsatisfiable" in message else -1, message)
+            raise Refusal(-1, self.matcher.get_error().partition("\n")[0])
 
     def restart(self) -> None:
         self.matcher = llguidance.LLMatcher(self.tokenizer, self.grammar, log_level=0)
@@ -134,7 +132,7 @@ def judge(engine: Engine, subject: Subject, with_invalid: bool = True) -> Outcom
     try:
         engine.compile(subject.schema)
     except Refusal as refusal:
-        return Outcome(str(refusal), refusal.status == EMPTY)
+        return Outcome(str(refusal))
     outcome = Outcome(compiling=(time.perf_counter_ns() - start) / 1000)
     outcome.valid_refused = sum(not follow(engine, text, outcome.steps) for text in subject.valid)
     if with_invalid:
@@ -202,12 +200,12 @@ def keep_best(outcomes: list[Outcome], again: list[Outcome]) -> None:
         outcome.steps = list(map(min, outcome.steps, other.steps))
 
 
-def memory_per_chain(sieve: Sieve, subject: Subject) -> float:
+def memory_per_chain(sieve: Sieve, subject: Subject | None) -> float:
     """The mean MB that a chain holds, when 32 have each followed one of the valid instances."""
-    grammar, meter = sieve.compile(subject.schema.encode()), Meter()
+    grammar, meter = sieve.compile(subject.schema.encode()) if subject else None, Meter()
     chains = [sieve.new_chain(grammar, meter) for _ in range(N_CHAINS)]
     for number, chain in enumerate(chains):
-        for token in subject.valid[number % len(subject.valid)]:
+        for token in subject.valid[number % len(subject.valid)] if subject else []:
             sieve.lib.lsv_chain_mask(chain, sieve.mask, sieve.n_words)
             sieve.lib.lsv_chain_accept(chain, token)
     live = meter.live()
@@ -307,10 +305,12 @@ class Bench:
                 self.record(name, engine, value)
         sieve = Sieve(self.library, self.pieces, self.tokenizer.eos_token)
         sample = chosen[:: max(1, len(chosen) // N_MEMORY_SCHEMAS)]
-        sizes = [memory_per_chain(sieve, subjects[i]) for i in sample]
+        bare = memory_per_chain(sieve, None)
+        sizes = [memory_per_chain(sieve, subjects[i]) - bare for i in sample]
         sieve.close()
-        self.record("Each of 32 chains, median (MB)", "logitsieve", float(np.median(sizes)))
-        self.record("Each of 32 chains, most (MB)", "logitsieve", max(sizes))
+        self.record("A chain with no schema (MB)", "logitsieve", bare)
+        self.record("A schema adds to it, median (MB)", "logitsieve", float(np.median(sizes)))
+        self.record("A schema adds to it, most (MB)", "logitsieve", max(sizes))
 
     def measure(self, real: list[Record], suite: list[Record], n_passes: int, quick: bool) -> None:
         subjects = prepare(real, self.tokenizer)

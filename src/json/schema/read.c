@@ -255,12 +255,37 @@ lsv_term *lsv_read_subschema(lsv_compiler *c, lsv_site *parent, json_object *jso
     return schema->term;
 }
 
+/* Its keywords, such as "extends", would pass for annotations. */
+static void refuse_draft_3(lsv_compiler *c) {
+    json_object *uri = json_object_object_get(c->root->json, "$schema");
+    if (!json_object_is_type(uri, json_type_string) ||
+        !strstr(json_object_get_string(uri), "/draft-03/"))
+        return;
+    lsv_site *keyword = lsv_site_new(c, c->root, uri, "$schema", 0);
+    if (keyword) {
+        keyword->is_keyword = true;
+        lsv_drop(c, keyword, LSV_ERROR_UNSUPPORTED, "the drafts that are known start at 4");
+    }
+}
+
+/* An instance or a client's wrapper, given for a schema, is one that allows anything. */
+static void remark_on_bare_root(lsv_compiler *c) {
+    if (c->root->first_child || !json_object_is_type(c->root->json, json_type_object))
+        return;
+    LSV_EACH_MEMBER (at, c->root->json) {
+        const char *key = json_object_iter_peek_name(&at);
+        if (key[0] != '$' && strcmp(key, "title") != 0 && strcmp(key, "description") != 0)
+            lsv_remark(c, c->root, "none of its keys is a keyword that tests a value");
+    }
+}
+
 /* Targets are read from a queue, so a long chain of references takes no stack. */
 lsv_term *lsv_read_document(lsv_compiler *c, json_object *schema) {
     c->site = c->root = lsv_site_new(c, NULL, schema, NULL, 0);
     if (!c->root)
         return c->never;
     lsv_site_enter(c->root);
+    refuse_draft_3(c);
     lsv_term *root = refer_to(c, c->root);
     for (size_t i = 0; i < c->references.n && lsv_spend(c, 1); i++) {
         lsv_term *reference = c->references.at[i];
@@ -275,5 +300,6 @@ lsv_term *lsv_read_document(lsv_compiler *c, json_object *schema) {
     for (size_t i = 0; i < c->references.n; i++)
         lsv_term_summarise(c, c->references.at[i]);
     c->site = c->root;
+    remark_on_bare_root(c);
     return lsv_spend(c, 0) ? root->is.parts[0] : c->never;
 }

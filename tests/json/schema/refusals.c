@@ -49,6 +49,8 @@ static void malformed_keywords(void **state) {
 
 static void beyond_us(void **state) {
     (void)state;
+    check_droppable("{'$schema': 'http://json-schema.org/draft-03/schema#'}", LSV_ERROR_UNSUPPORTED,
+                    "'$schema' at #/$schema", "the drafts that are known start at 4", "1");
     check_droppable("{'$ref': 'https://example.com/a.json'}", LSV_ERROR_UNSUPPORTED,
                     "'$ref' at #/$ref", "it names another document", "1");
     check_droppable("{'prefixItems': [{'uniqueItems': true, 'maxItems': 1}, "

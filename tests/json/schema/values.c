@@ -10,7 +10,12 @@ static void any_json(void **state) {
     const char *invalid = "nul | 01 | 1. | 'a\nb' | '\\x' | [1,] | {'a'} | {1: 2} |  1 | [] ";
     check("{}", valid, invalid);
     check("true", valid, invalid);
-    check("{'title': 'x', 'default': 3, 'x-order': [1], '$comment': 'y'}", valid, invalid);
+    check("{'title': 'x', '$comment': 'y'}", valid, invalid);
+    assert_string_equal(notes, "");
+    check("{'name': 'Pet', 'schema': {'type': 'null'}}", valid, invalid);
+    assert_string_equal(notes, "the schema at # has no effect: none of its keys is a keyword that "
+                               "tests a value\n");
+    check("{'type': 'null', 'default': 3, 'x-order': [1]}", "null", "3");
     assert_string_equal(notes, "");
 }
 
