@@ -49,7 +49,7 @@ int main(void) {
         const lsv_token *history = lsv_chain_history(chain, &n, NULL);
         lsv_token token;
         check(lsv_chain_next(chain, forward(history[n - 1]), &token));
-        check(lsv_chain_backtrack(chain, &n)); /* a real engine drops n tokens from its cache */
+        check(lsv_chain_backtrack(chain, &n)); /* a real engine rewinds its cache too */
         check(lsv_chain_take_text(chain, reply + length, sizeof reply - 1 - length, &n));
         length += n;
     }

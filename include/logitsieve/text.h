@@ -21,6 +21,10 @@ extern "C" {
 LSV_API lsv_status lsv_chain_take_text(lsv_chain *chain, char *buffer, size_t capacity,
                                        size_t *length);
 
+/* How many of the history's tokens have no text left to take, the prompt's included. Send a token's
+ * id or logprobs once it is among them: backtracking never takes it back. */
+LSV_API size_t lsv_chain_taken(const lsv_chain *chain);
+
 /* Why the output has ended. Its text is then all final, and later tokens add none. A finished chain
  * still samples and accepts, and rewinding undoes a finish. */
 LSV_API lsv_finish lsv_chain_finish(const lsv_chain *chain);
@@ -49,7 +53,8 @@ LSV_API lsv_status lsv_chain_add_banned_strings(lsv_chain *chain, const char *co
                                                 size_t n_strings, bool backtrack);
 
 /* If the output holds a banned phrase, rewinds to the token in which it starts, and bans that token
- * there. *n_tokens is how many tokens your cache must drop too, or 0. No final text is lost. */
+ * there. No final text is lost. *n_tokens is how many tokens left the history, or 0. The next row
+ * is then the one that follows the history's last token, which your cache must not run past. */
 LSV_API lsv_status lsv_chain_backtrack(lsv_chain *chain, size_t *n_tokens);
 
 /* More end tokens, beside the vocabulary's. Grammars, lsv_chain_verify and lsv_chain_finish see

@@ -116,6 +116,11 @@ lsv_status lsv_chain_take_text(lsv_chain *chain, char *buffer, size_t capacity, 
     return LSV_OK;
 }
 
+size_t lsv_chain_taken(const lsv_chain *chain) {
+    return chain ? (size_t)(chain->sequence.output.taken.place - chain->sequence.history.dropped)
+                 : 0;
+}
+
 lsv_finish lsv_chain_finish(const lsv_chain *chain) {
     return chain ? chain->sequence.output.ending.reason : LSV_FINISH_NONE;
 }

@@ -24,6 +24,28 @@ static void a_stop_string_ends_the_output_inside_a_token(void **state) {
     free_with_vocab(chain);
 }
 
+static void a_token_counts_as_taken_once_all_of_its_text_is(void **state) {
+    (void)state;
+    lsv_chain *chain = chain_with_pieces("Hi|.\nUs|er:|ual| Ray|on");
+    assert_ok(lsv_chain_add_stop_strings(chain, STRINGS("\nUser:")));
+    assert_ok(lsv_chain_add_banned_strings(chain, STRINGS("rayleigh"), true));
+    prompt_pieces(chain, "Hi|Hi");
+    accept_pieces(chain, "Hi|.\nUs");
+    assert_int_equal(lsv_chain_taken(chain), 2);
+    assert_takes(chain, "Hi.");
+    assert_int_equal(lsv_chain_taken(chain), 3);
+    accept_pieces(chain, "ual| Ray");
+    assert_takes(chain, "\nUsual");
+    assert_int_equal(lsv_chain_taken(chain), 5);
+
+    assert_ok(lsv_chain_drop_oldest(chain, 1));
+    accept_pieces(chain, "on|.\nUs|er:");
+    assert_takes(chain, " Rayon.");
+    assert_int_equal(lsv_chain_taken(chain), 6);
+    assert_int_equal(lsv_chain_taken(NULL), 0);
+    free_with_vocab(chain);
+}
+
 static void the_string_that_ends_first_wins_and_then_the_longest(void **state) {
     (void)state;
     lsv_chain *chain = chain_with_pieces("xabcd");
@@ -219,6 +241,7 @@ static void text_needs_a_vocabulary(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stop_string_ends_the_output_inside_a_token),
+        cmocka_unit_test(a_token_counts_as_taken_once_all_of_its_text_is),
         cmocka_unit_test(the_string_that_ends_first_wins_and_then_the_longest),
         cmocka_unit_test(the_prompt_is_no_part_of_a_stop_string),
         cmocka_unit_test(an_engine_that_stops_gets_what_was_held),
