@@ -100,6 +100,8 @@ figure measure(const bench *run, const workload *work, timer time, bool with_pee
 figure measure_on(bench *run, row_list rows, workload work, timer time, bool with_peer);
 figure measure_rows(bench *run, workload work, timer time, bool with_peer);
 
+void sort_times(double *times, size_t n);
+
 /* Whether llama.cpp is in the run, and has these stages. */
 bool has_peer(const bench *run, const scenario *settings);
 
@@ -163,6 +165,7 @@ void suite_engine(bench *run);
 void suite_loop(bench *run);
 void suite_state(bench *run);
 void suite_settings(bench *run);
+void suite_text(bench *run);
 void suite_cliffs(bench *run);
 void suite_kernels(bench *run);
 void suite_stages(bench *run);

@@ -57,6 +57,15 @@ figure measure_rows(bench *run, workload work, timer time, bool with_peer) {
     return measure_on(run, run->rows, work, time, with_peer);
 }
 
+static int compare_times(const void *a, const void *b) {
+    const double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+void sort_times(double *times, size_t n) {
+    qsort(times, n, sizeof *times, compare_times);
+}
+
 bool has_peer(const bench *run, const scenario *settings) {
     for (size_t i = 0; i < settings->plan.n_stages; i++)
         if (settings->plan.stages[i].kind == ETA_CUTOFF)

@@ -19,7 +19,9 @@ bench_sources = files(
   'suites/settings.c',
   'suites/stages.c',
   'suites/state.c',
+  'suites/text.c',
   'suites/trace.c',
+  '../src/tools/demo/demo_vocab.c',
 )
 bench_needs = [tools_common_dep, logitsieve_json_dep, json_c_dep]
 

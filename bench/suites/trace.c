@@ -79,11 +79,6 @@ static void time_reply(const reply *recorded, const scenario *chosen, const char
     lsv_chain_free(opened.chain);
 }
 
-static int compare_times(const void *a, const void *b) {
-    const double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 static void show(bench *run, const trace *recorded, const scenario *chosen) {
     const npy_rows *first = &recorded->replies[0].rows;
     const size_t n_steps = recorded->n_steps;
@@ -95,7 +90,7 @@ static void show(bench *run, const trace *recorded, const scenario *chosen) {
         double *next = times;
         for (size_t i = 0; i < recorded->n_replies; next += recorded->replies[i++].rows.n_rows)
             time_reply(&recorded->replies[i], chosen, run->kernels[set], next);
-        qsort(times, n_steps, sizeof *times, compare_times);
+        sort_times(times, n_steps);
         median.ours[set] = times[n_steps / 2];
         p99.ours[set] = times[n_steps * 99 / 100];
     }
