@@ -25,8 +25,11 @@ LSV_INLINE vf read_vector(const void *logits, int32_t type, size_t i) {
     return vf_of_bits(vi_shl(vi_load_u16((const char *)logits + 2 * i), 16));
 }
 
+/* Every vector set is little-endian, so a vector of 16 has half a word to itself. */
 LSV_INLINE vm mask_at(const uint32_t *mask, size_t i) {
-    return vm_from_bits(mask[i / 32] >> i % 32);
+    uint16_t half;
+    memcpy(&half, (const char *)mask + i / 16 * sizeof half, sizeof half);
+    return vm_from_bits(WIDTH == 16 ? half : mask[i / 32] >> i % 32);
 }
 
 LSV_INLINE vf apply_mask(vf z, const uint32_t *mask, size_t i) {
@@ -100,10 +103,11 @@ LSV_INLINE vf scan_block(lsv_logits source, scan_kind kind, size_t block, runnin
         if (kind.squares)
             squares = vf_madd(a, a, vf_madd(b, b, squares));
         if (kind.masked) {
-            a = apply_mask(a, source.mask, i);
-            b = apply_mask(b, source.mask, i + WIDTH);
+            max = vf_select(mask_at(source.mask, i), v ? vf_max(max, a) : a, max);
+            max = vf_select(mask_at(source.mask, i + WIDTH), vf_max(max, b), max);
+        } else {
+            max = v ? vf_max(max, vf_max(a, b)) : vf_max(a, b);
         }
-        max = v ? vf_max(max, vf_max(a, b)) : vf_max(a, b);
     }
     sums->sum = vf_add(sums->sum, sum);
     if (kind.squares)
