@@ -1,6 +1,7 @@
 #include "compile.h"
 
 #include "formats.h"
+#include "tools/tools.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -12,6 +13,10 @@ static void pass_on(lsv_compilation *c, lsv_compiled what, const char *text, siz
 
 static void pass_on_note(void *user, const char *text) {
     pass_on(user, LSV_COMPILED_NOTE, text, strlen(text));
+}
+
+static void pass_on_tag(void *user, const char *text, size_t length) {
+    pass_on(user, LSV_COMPILED_TAG, text, length);
 }
 
 static void fail(lsv_compilation *c, lsv_status status, const char *message) {
@@ -47,23 +52,23 @@ static json_object *parse_option(lsv_compilation *c, const char *key) {
     return word;
 }
 
-static void write_structural_tag(lsv_compilation *c, json_object *tag) {
-    (void)tag;
-    lsv_rules_fail(c->rules, LSV_ERROR_UNSUPPORTED, "structural_tag is not supported yet");
-}
-
 /* `answer` is null, or the rule for a reply without calls. Returns whether it wrote `root`. */
 static bool write_tools(lsv_compilation *c, const char *answer) {
-    (void)answer;
-    lsv_rules_note(c->rules, "tools has no effect: tool calls are not supported yet");
-    return false;
+    lsv_tool_request request = {.format = text_of(c, "tool_call_format"),
+                                .parallel = number_of(c, "parallel_tool_calls"),
+                                .answer = answer};
+    request.tools = parse_option(c, "tools");
+    request.choice = parse_option(c, "tool_choice");
+    return c->status == LSV_OK &&
+           lsv_write_tool_calls(c->rules, &request, (lsv_tag_visitor){pass_on_tag, c});
 }
 
 /* Returns false if the format and the tools leave the reply free. */
 static bool write_root(lsv_compilation *c, const lsv_format *format, bool with_tools) {
     const char *answer = *format->answer.text ? format->answer.text : NULL;
     if (format->structural_tag) {
-        write_structural_tag(c, format->structural_tag);
+        lsv_write_structural_tag(c->rules, format->structural_tag,
+                                 (lsv_tag_visitor){pass_on_tag, c});
         return true;
     }
     if (with_tools && write_tools(c, answer))

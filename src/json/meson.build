@@ -4,6 +4,7 @@ if not json_c_dep.found()
 endif
 
 subdir('schema')
+subdir('tools')
 
 logitsieve_json = library(
   'logitsieve-json',
@@ -18,6 +19,7 @@ logitsieve_json = library(
     'write.c',
   ),
   lsv_schema_sources,
+  lsv_tool_call_sources,
   c_args: lsv_args,
   dependencies: [logitsieve_dep, json_c_dep],
   gnu_symbol_visibility: 'hidden',

@@ -7,6 +7,7 @@ foreach name : ['reading', 'refusals', 'writing']
 endforeach
 
 subdir('schema')
+subdir('tools')
 
 # Sanitizers and emulators do not keep to a limit on memory.
 is_plain_build = get_option('b_sanitize') == 'none' and not meson.is_cross_build()
