@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "constraints/turn.h"
+#include "kernels/hot.h"
 
 static void end_if_finishing(lsv_output *output, const lsv_context *context, lsv_token token,
                              uint64_t after) {
@@ -17,7 +18,7 @@ lsv_output lsv_output_untouched(const lsv_context *context) {
     return output;
 }
 
-void lsv_output_accept(lsv_output *output, const lsv_context *context, lsv_token token) {
+LSV_HOT void lsv_output_accept(lsv_output *output, const lsv_context *context, lsv_token token) {
     end_if_finishing(output, context, token, lsv_history_end(context->history));
 }
 

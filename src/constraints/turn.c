@@ -2,6 +2,7 @@
 
 #include "base/mask.h"
 #include "base/memory.h"
+#include "kernels/hot.h"
 #include "vocab/pieces.h"
 #include "vocab/vocab.h"
 
@@ -10,7 +11,7 @@
 
 /* ---- What a token is ---- */
 
-const lsv_turn *lsv_turn_of(const lsv_context *context) {
+LSV_HOT const lsv_turn *lsv_turn_of(const lsv_context *context) {
     static const lsv_turn empty = {.generation_prompt = {"", 0}};
     const lsv_turn *turn = LSV_CONSTRAINT(context->constraints, turn);
     return turn ? turn : &empty;
@@ -20,14 +21,14 @@ static int compare_tokens(const void *a, const void *b) {
     return ((const lsv_token_roles *)a)->token - ((const lsv_token_roles *)b)->token;
 }
 
-static uint32_t roles_of(const lsv_context *context, lsv_token token) {
+LSV_HOT static uint32_t roles_of(const lsv_context *context, lsv_token token) {
     const lsv_turn *turn = lsv_turn_of(context);
     const lsv_token_roles key = {token, 0};
     const lsv_token_roles *listed =
         turn->n_tokens > 0 ? bsearch(&key, turn->tokens, turn->n_tokens, sizeof key, compare_tokens)
                            : NULL;
     uint32_t roles = listed ? listed->roles : 0;
-    if (lsv_vocab_is_eog(context->vocab, token))
+    if (context->vocab && lsv_mask_has(lsv_vocab_eog_mask(context->vocab), token))
         roles |= turn->ignores_vocab_ends ? LSV_ROLE_IGNORED_END : LSV_ROLE_FINISHES;
     return roles;
 }
@@ -36,7 +37,7 @@ bool lsv_is_end_token(const lsv_context *context, lsv_token token) {
     return roles_of(context, token) & LSV_ROLE_ENDS;
 }
 
-bool lsv_token_finishes(const lsv_context *context, lsv_token token) {
+LSV_HOT bool lsv_token_finishes(const lsv_context *context, lsv_token token) {
     return roles_of(context, token) & LSV_ROLE_FINISHES;
 }
 

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/mask.h"
 #include "base/memory.h"
+#include "kernels/hot.h"
 #include "vocab/shared.h"
 #include "vocab/slices.h"
 
@@ -172,6 +173,10 @@ int32_t lsv_vocab_size(const lsv_vocab *vocab) {
 
 static bool has_token(const lsv_vocab *vocab, lsv_token token) {
     return vocab && token >= 0 && token < vocab->pieces.n;
+}
+
+LSV_HOT const uint32_t *lsv_vocab_eog_mask(const lsv_vocab *vocab) {
+    return vocab->eog_mask;
 }
 
 bool lsv_vocab_is_eog(const lsv_vocab *vocab, lsv_token token) {

@@ -8,6 +8,7 @@
 
 /* The end-of-generation tokens, ascending and distinct. */
 const lsv_token *lsv_vocab_eog(const lsv_vocab *vocab, size_t *n);
+const uint32_t *lsv_vocab_eog_mask(const lsv_vocab *vocab);
 
 /* The control tokens, or null if there are none. */
 const uint32_t *lsv_vocab_control_mask(const lsv_vocab *vocab);
