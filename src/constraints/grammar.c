@@ -165,7 +165,7 @@ static bool names_end_tag(const lsv_grammar *grammar, const lsv_tags *tags,
     return tag.length > 0 && lsv_grammar_names_text(grammar, tag.bytes, tag.length);
 }
 
-/* A fallback is made from a schema or a pattern, whose text is no guide to what it describes. */
+/* A fallback is made from a schema or a pattern, whose text says nothing of what it describes. */
 static void choose_scope(lsv_chain_grammar *g, const lsv_context *context) {
     const lsv_budget *budget = LSV_CONSTRAINT(context->constraints, budget);
     const lsv_grammar *grammar = g->matcher->grammar;

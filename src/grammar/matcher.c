@@ -52,7 +52,7 @@ static lsv_status push_while_waiting(lsv_matcher *matcher, lsv_token token, size
     return status;
 }
 
-/* ---- For a chain's guide, and for the public calls below ---- */
+/* ---- For a chain's grammar constraint, and for the public calls below ---- */
 
 static lsv_status add_parts(lsv_matcher *matcher) {
     const lsv_grammar *grammar = matcher->grammar;

@@ -1,5 +1,6 @@
 /* A matcher joins the search for triggers, which runs until one fires, to the parser, which runs
- * after. These calls are for a chain's guide: they check no arguments, and report to `error`. */
+ * after. These calls are for a chain's grammar constraint: they check no arguments, and report to
+ * `error`. */
 #ifndef LSV_GRAMMAR_MATCHER_H
 #define LSV_GRAMMAR_MATCHER_H
 

@@ -73,7 +73,7 @@ static void verify_gives_the_plain_run(void **state) {
     }
 }
 
-/* Samples every node of a tree with two children a node, and notes each answer. Node i has the
+/* Samples every node of a tree with two children a node, and records each answer. Node i has the
  * children 2i + 1 and 2i + 2. */
 static void sample_tree(lsv_chain *chain, const lsv_token nodes[7], lsv_token answers[7]) {
     for (int node = 0; node < 7; node++) {

@@ -71,7 +71,7 @@
 
 /* clang-format on */
 
-static const lsv_format formats[] = {
+static const lsv_string_format formats[] = {
     {"date", DATE, LAX_DATE, 0},
     {"date-time", DATE "[Tt]" TIME(""), LAX_DATE "[Tt]" TIME("|60") "\n?", 0},
     {"duration", DURATION, "[+-]?PT?([0-9.,Ee+-]+[YMWDHS]?T?)+", 0},
@@ -94,7 +94,7 @@ static const lsv_format formats[] = {
     {"uuid", HEX "{8}(-" HEX "{4}){3}-" HEX "{12}", NULL, 0},
 };
 
-const lsv_format *lsv_format_named(lsv_span name) {
+const lsv_string_format *lsv_string_format_named(lsv_span name) {
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
         if (strlen(formats[i].name) == name.length &&
             memcmp(formats[i].name, name.bytes, name.length) == 0)

@@ -4,14 +4,14 @@
 
 #include "grammar/pattern/language.h"
 
-typedef struct lsv_format {
+typedef struct lsv_string_format {
     const char *name;
     const char *pattern;
     const char *lax;  /* what some validator may take, if that is more */
     uint32_t longest; /* in characters, or 0 for no limit */
-} lsv_format;
+} lsv_string_format;
 
 /* Null if there is none. */
-const lsv_format *lsv_format_named(lsv_span name);
+const lsv_string_format *lsv_string_format_named(lsv_span name);
 
 #endif

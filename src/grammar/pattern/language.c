@@ -130,7 +130,7 @@ lsv_status lsv_languages_length(lsv_languages *all, uint32_t min, uint32_t max,
 }
 
 lsv_status lsv_languages_format(lsv_languages *all, lsv_span name, lsv_expression *out) {
-    if (!lsv_format_named(name))
+    if (!lsv_string_format_named(name))
         return LSV_FAIL(all->cost.error, LSV_ERROR_UNSUPPORTED, "there is no format %s",
                         lsv_show_text(name.bytes, name.length).text);
     return add(all, FORMAT, 0, 0, &name, 1, out);
@@ -182,7 +182,7 @@ static lsv_status draft_length(lsv_arena *arena, uint32_t min, uint32_t max, lsv
 }
 
 static lsv_status draft_format(lsv_arena *arena, lsv_span name, bool lax, lsv_dfa *draft) {
-    const lsv_format *format = lsv_format_named(name);
+    const lsv_string_format *format = lsv_string_format_named(name);
     const char *pattern = lax && format->lax ? format->lax : format->pattern;
     LSV_TRY(lsv_dfa_of_pattern(arena, (lsv_span){pattern, strlen(pattern)}, true, lax, draft));
     /* Lax validators do not count a host name's last dot. */

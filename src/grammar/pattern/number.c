@@ -236,25 +236,25 @@ static number_state after_digit(const tester *t, number_state s, int digit) {
 }
 
 /* Just after the e, lows[0] and ends[0] hold the least and the greatest exponent. */
-static number_state after_mark(const tester *t, number_state s, char mark) {
+static number_state after_symbol(const tester *t, number_state s, char symbol) {
     number_state next = {.words = {0}};
     int32_t low;
     int32_t high;
-    if (s.part == START && mark == '-') {
+    if (s.part == START && symbol == '-') {
         next.part = MINUS;
         next.negative = true;
-    } else if ((s.part == ZERO || s.part == INTEGER) && mark == '.') {
+    } else if ((s.part == ZERO || s.part == INTEGER) && symbol == '.') {
         end_integer(t, &s);
         next = s;
         next.part = DOT;
-    } else if (s.scientific && s.part != DOT && (mark | 0x20) == 'e') {
+    } else if (s.scientific && s.part != DOT && (symbol | 0x20) == 'e') {
         (divides(t) ? divide_exponent : bound_exponent)(t, &s, &low, &high);
         next.part = EXPONENT;
         next.lows[0] = (int16_t)clamp(low, LEAST_EXPONENT, MOST_EXPONENT + 1);
         next.ends[0] = (int16_t)clamp(high, LEAST_EXPONENT - 1, MOST_EXPONENT);
-    } else if (s.part == EXPONENT && (mark == '+' || mark == '-')) {
-        next = mark == '+' ? exponent_within(s.lows[0], s.ends[0])
-                           : exponent_within(-s.ends[0], -s.lows[0]);
+    } else if (s.part == EXPONENT && (symbol == '+' || symbol == '-')) {
+        next = symbol == '+' ? exponent_within(s.lows[0], s.ends[0])
+                             : exponent_within(-s.ends[0], -s.lows[0]);
     }
     return next;
 }
@@ -284,7 +284,7 @@ static lsv_status add_state(lsv_arena *arena, const tester *t, lsv_interner *sta
     for (const char *symbol = symbols; *symbol; symbol++) {
         const number_state to = *symbol >= '0' && *symbol <= '9'
                                     ? after_digit(t, from, *symbol - '0')
-                                    : after_mark(t, from, *symbol);
+                                    : after_symbol(t, from, *symbol);
         if (to.part == REFUSED)
             continue;
         if (memcmp(to.words, last.words, sizeof to.words) != 0)

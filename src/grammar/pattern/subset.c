@@ -29,11 +29,11 @@ typedef struct thread_link {
     uint32_t next;
 } thread_link;
 
-typedef struct mark {
+typedef struct visit {
     uint32_t closure; /* the last to meet this node, */
     uint32_t met;     /* and the threads that it met here */
     uint32_t kernel;  /* the last to take a node of this family */
-} mark;
+} visit;
 
 typedef struct class_slot {
     side side;
@@ -52,7 +52,7 @@ typedef struct subsets {
     lsv_interner conditions;
     uint32_t *lookahead_states; /* for each lookahead and each side before it */
     class_slot *classes;
-    mark *marks;
+    visit *visits;
     uint32_t clock;
     thread_link *met;
     uint32_t n_met;
@@ -113,18 +113,18 @@ static bool holds_at_end(const subsets *s, uint32_t condition) {
 /* ---- Closures ---- */
 
 static lsv_status meet(subsets *s, uint32_t condition, uint32_t node) {
-    mark *m = &s->marks[node];
-    if (m->closure != s->clock)
-        m->met = 0;
-    m->closure = s->clock;
+    visit *v = &s->visits[node];
+    if (v->closure != s->clock)
+        v->met = 0;
+    v->closure = s->clock;
     uint64_t work = 2;
-    uint32_t same = m->met;
+    uint32_t same = v->met;
     for (; same && s->met[same].thread >> 32 != condition; work++)
         same = s->met[same].next;
     if (!same && condition != FAILED) {
         LSV_TRY(LSV_ROOM(s->arena, s->met, s->n_met + 1));
-        s->met[s->n_met] = (thread_link){thread_of(condition, node), m->met};
-        m->met = s->n_met++;
+        s->met[s->n_met] = (thread_link){thread_of(condition, node), v->met};
+        v->met = s->n_met++;
     }
     return lsv_arena_spend(s->arena, work);
 }
@@ -165,8 +165,8 @@ static lsv_status close_over(subsets *s, uint32_t state, side after, bool *saw_e
 }
 
 static bool has_matched(const subsets *s) {
-    const mark *m = &s->marks[LSV_NFA_MATCHED];
-    for (uint32_t i = m->closure == s->clock ? m->met : 0; i; i = s->met[i].next)
+    const visit *v = &s->visits[LSV_NFA_MATCHED];
+    for (uint32_t i = v->closure == s->clock ? v->met : 0; i; i = s->met[i].next)
         if (holds_at_end(s, (uint32_t)(s->met[i].thread >> 32)))
             return true;
     return false;
@@ -187,9 +187,9 @@ static lsv_status make_state(subsets *s, side before, size_t n, uint32_t *state)
     for (size_t i = n; i-- > 0;) {
         const uint32_t family = s->nfa.nodes[(uint32_t)s->sorted[i]].family;
         s->clock += i + 1 == n || s->sorted[i] >> 32 != s->sorted[i + 1] >> 32;
-        if (family && s->marks[family].kernel == s->clock)
+        if (family && s->visits[family].kernel == s->clock)
             continue;
-        s->marks[family].kernel = s->clock;
+        s->visits[family].kernel = s->clock;
         s->key[length++] = (uint32_t)(s->sorted[i] >> 32);
         s->key[length++] = (uint32_t)s->sorted[i];
     }
@@ -292,7 +292,7 @@ static lsv_status prepare(subsets *s) {
     LSV_TRY(lsv_intern(s->arena, &s->conditions, NULL, 0, &id));
     LSV_TRY(lsv_intern(s->arena, &s->states, matched, 1, &id));
     LSV_TRY(lsv_intern(s->arena, &s->states, matched, 3, &id));
-    LSV_TRY(LSV_ROOM(s->arena, s->marks, s->nfa.n_nodes));
+    LSV_TRY(LSV_ROOM(s->arena, s->visits, s->nfa.n_nodes));
     LSV_TRY(LSV_ROOM(s->arena, s->lookahead_states, s->nfa.n_lookaheads * N_SIDES));
     LSV_TRY(LSV_ROOM(s->arena, s->classes, alphabet->n_classes));
     /* Every class is in the first set. The two for words take it on from OTHER to WORD. */
