@@ -1,6 +1,6 @@
 /* What is left of the vocabulary before any logit is seen, and the calls that must know it. */
 #include "chain/sample.h"
-#include "constraints/banned.h"
+#include "constraints/backtracking.h"
 #include "constraints/grammar.h"
 #include "constraints/turn.h"
 

@@ -3,11 +3,13 @@
 #ifndef LSV_CONSTRAINTS_BANNED_H
 #define LSV_CONSTRAINTS_BANNED_H
 
-#include "constraints/constraint.h"
+#include "constraints/completers.h"
+#include "constraints/state_log.h"
 
-/* *out stays null if every string is empty. On failure too, the caller frees any *out. */
-lsv_status lsv_banned_new(const char *const *strings, size_t n, bool backtracks,
-                          const lsv_context *context, lsv_constraint **out);
+typedef struct lsv_banned_state {
+    uint64_t floor; /* the tokens before this place are final; it may be the next one */
+    uint32_t match;
+} lsv_banned_state;
 
 /* A phrase that the output holds, and that can be taken back. */
 typedef struct lsv_found_phrase {
@@ -16,15 +18,25 @@ typedef struct lsv_found_phrase {
     uint64_t end;   /* the place after the one that completes it; 0 if there is no such phrase */
 } lsv_found_phrase;
 
-/* Accepts a context with no banned phrases. */
-lsv_found_phrase lsv_banned_found(const lsv_context *context);
+typedef struct lsv_placed_ban {
+    uint64_t place;
+    lsv_token token;
+} lsv_placed_ban;
 
-/* Backtracking makes room for a ban, rewinds, and bans the token that was at the current place. */
-lsv_status lsv_banned_prepare_ban(const lsv_context *context);
-void lsv_banned_ban(const lsv_context *context, lsv_token token, uint64_t floor);
+typedef struct lsv_banned {
+    lsv_constraint constraint;
+    bool backtracks;
+    lsv_phrases *phrases;
+    lsv_completers completers;
+    lsv_state_log log;
+    lsv_found_phrase found;
+    lsv_placed_ban *bans; /* by place */
+    size_t n_bans;
+    size_t bans_capacity;
+} lsv_banned;
 
-/* Lifts the current place's bans. Whatever token comes there is final, so the one that would
- * complete its phrase is masked. */
-void lsv_banned_give_up(const lsv_context *context);
+/* *out stays null if every string is empty. On failure too, the caller frees any *out. */
+lsv_status lsv_banned_new(const char *const *strings, size_t n, bool backtracks,
+                          const lsv_context *context, lsv_constraint **out);
 
 #endif

@@ -1,8 +1,8 @@
 #include "constraints/stop.h"
 
 #include "base/memory.h"
+#include "constraints/phrase_lists.h"
 #include "constraints/state_log.h"
-#include "constraints/strings.h"
 
 typedef struct stop {
     lsv_constraint constraint;

@@ -2,7 +2,7 @@
 #ifndef LSV_CONSTRAINTS_TAGS_H
 #define LSV_CONSTRAINTS_TAGS_H
 
-#include "constraints/strings.h"
+#include "constraints/phrase_lists.h"
 #include "vocab/completions.h"
 
 /* Tags that are ids are matched as text too, with each id spelt in this many bytes. Only the first

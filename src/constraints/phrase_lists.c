@@ -1,4 +1,4 @@
-#include "constraints/strings.h"
+#include "constraints/phrase_lists.h"
 
 #include "base/memory.h"
 

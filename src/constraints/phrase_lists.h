@@ -1,6 +1,6 @@
 /* What stop strings, banned phrases and tags share: a caller's list as a set of phrases. */
-#ifndef LSV_CONSTRAINTS_STRINGS_H
-#define LSV_CONSTRAINTS_STRINGS_H
+#ifndef LSV_CONSTRAINTS_PHRASE_LISTS_H
+#define LSV_CONSTRAINTS_PHRASE_LISTS_H
 
 #include "constraints/turn.h"
 #include "vocab/phrases.h"
