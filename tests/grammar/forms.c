@@ -173,6 +173,14 @@ static void a_list_of_many_members_in_any_order(void **state) {
     free(source);
 }
 
+static void a_long_member_named_again_and_again_meets_a_limit(void **state) {
+    char *rules = repeat_text("c ::= \",\"\nm ::= \"", "a", 3000, "\"\nroot ::= @list(c: m");
+    char *source = repeat_text(rules, ", m", 3000, ")");
+    assert_refused(*state, source, strlen(source), LSV_ERROR_LIMIT, "8388608 parts");
+    free(source);
+    free(rules);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_form_matches_its_language),
@@ -181,6 +189,7 @@ int main(void) {
         cmocka_unit_test(faults_are_named_with_their_place),
         cmocka_unit_test(tests_nest_to_a_limit),
         cmocka_unit_test(a_list_of_many_members_in_any_order),
+        cmocka_unit_test(a_long_member_named_again_and_again_meets_a_limit),
     };
     return cmocka_run_group_tests(tests, set_up_byte_vocab, tear_down_vocab);
 }

@@ -32,7 +32,9 @@ typedef struct lsv_builder {
     size_t terminal_capacity;
     size_t list_capacity;
     size_t member_capacity;
-    uint32_t *by_name; /* a hash table of rules, each plus 1 */
+    size_t n_leaf_bytes;     /* read into the tries of all lists */
+    size_t n_counting_steps; /* taken for all distinct members */
+    uint32_t *by_name;       /* a hash table of rules, each plus 1 */
     size_t n_slots;
     lsv_edges ranges; /* of the terminal being read */
     lsv_edges leads;  /* of the class being built */

@@ -7,7 +7,7 @@
 enum {
     ENDLESS = 1 << 22, /* texts: more than a sequence's parse states have room for */
     MOST_CURSORS = 128,
-    MOST_COUNTING_STEPS = 1 << 18
+    MOST_COUNTING_STEPS = 1 << 20
 };
 
 /* The starts of texts that have the same length in bytes, and how many lead to each cursor. */
@@ -36,17 +36,16 @@ static bool add_starts(frontier *f, lsv_cursor cursor, uint64_t count) {
 
 /* Every start can be finished, so the count is endless as soon as the starts are. That holds even
  * if some have been left out. False if it cannot tell. */
-static bool count_texts(const lsv_language *language, uint32_t *out) {
+static bool count_texts(const lsv_language *language, size_t *n_steps, uint32_t *out) {
     frontier now = {.n = 0};
     uint64_t n_texts = 0;
-    size_t n_steps = 0;
     bool is_exact =
         lsv_language_is_empty(language) || add_starts(&now, lsv_language_start(language), 1);
-    while (now.n > 0 && n_texts + now.total < ENDLESS && n_steps < MOST_COUNTING_STEPS) {
+    while (now.n > 0 && n_texts + now.total < ENDLESS && *n_steps < MOST_COUNTING_STEPS) {
         frontier next = {.n = 0};
         for (size_t i = 0; i < now.n; i++) {
             n_texts += lsv_language_accepts(language, now.cursors[i]) ? now.counts[i] : 0;
-            for (uint32_t byte = 1, last; byte < 256; byte = last + 1, n_steps++) {
+            for (uint32_t byte = 1, last; byte < 256; byte = last + 1, ++*n_steps) {
                 lsv_cursor cursor = now.cursors[i];
                 last = lsv_language_run_end(language, LSV_ENCODING_UTF8, cursor, (uint8_t)byte);
                 if (lsv_language_step(language, LSV_ENCODING_UTF8, &cursor, (uint8_t)byte))
@@ -83,7 +82,8 @@ uint32_t lsv_build_distinct(lsv_builder *builder, lsv_list_member *member, uint3
     uint32_t n_texts = 0;
     if (builder->status == LSV_OK)
         builder->status = find_terminal(builder, member, call, &plain);
-    if (builder->status == LSV_OK && !count_texts(program->terminals[plain].language, &n_texts))
+    if (builder->status == LSV_OK &&
+        !count_texts(program->terminals[plain].language, &builder->n_counting_steps, &n_texts))
         builder->status = LSV_FAIL_AT(&builder->source, member->named_at, LSV_ERROR_LIMIT,
                                       "this distinct member's texts are too hard to count");
     if (!LSV_BUILD_ROOM(builder, program->terminals, builder->terminal_capacity,

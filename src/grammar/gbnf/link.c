@@ -94,9 +94,8 @@ typedef struct task {
 typedef struct search {
     lsv_program *program;
     const lsv_source *source;
-    bool *visited;   /* by operation */
-    uint32_t *tally; /* the first of list `tallied` */
-    uint32_t tallied;
+    bool *visited;     /* by operation */
+    uint32_t *tallies; /* the first of each list */
     task *tasks;
     size_t n_tasks;
     size_t capacity;
@@ -127,7 +126,7 @@ static lsv_status refuse_recursion(const search *s, const lsv_op *call) {
 }
 
 /* Whether an operation can go to its `next` at the very start of a rule. */
-static bool passes_on(search *s, const lsv_rule *rule, const lsv_op *op) {
+static bool passes_on(const search *s, const lsv_rule *rule, const lsv_op *op) {
     const lsv_program *program = s->program;
     if (op->kind == LSV_OP_CALL)
         return program->rules[op->rule].nullable;
@@ -136,12 +135,9 @@ static bool passes_on(search *s, const lsv_rule *rule, const lsv_op *op) {
         return !lsv_language_is_empty(language) &&
                lsv_language_accepts(language, lsv_language_start(language));
     }
-    if (op->kind == LSV_OP_GUARD) {
-        if (s->tallied != rule->form)
-            lsv_tally_start(program, &program->lists[rule->form], s->tally);
-        s->tallied = rule->form;
-        return lsv_tally_is_open(s->tally, op->first_bit, op->end_bit);
-    }
+    if (op->kind == LSV_OP_GUARD)
+        return lsv_tally_is_open(s->tallies + program->lists[rule->form].first_tally, op->first_bit,
+                                 op->end_bit);
     return op->kind == LSV_OP_FORK || op->kind == LSV_OP_REPEAT || op->kind == LSV_OP_LIST ||
            op->kind == LSV_OP_TAKE;
 }
@@ -212,21 +208,25 @@ static lsv_status search_all(search *s) {
 }
 
 static lsv_status find_beginnings(lsv_program *program, const lsv_source *source) {
-    search s = {
-        .program = program, .source = source, .tallied = UINT32_MAX, .next_rank = program->n_rules};
+    search s = {.program = program, .source = source, .next_rank = program->n_rules};
     program->rule_by_rank =
         lsv_allocate(&program->allocator, program->n_rules + 1, sizeof(uint32_t));
     if (!program->rule_by_rank)
         return LSV_FAIL_MEMORY(source->error);
-    s.tally = lsv_allocate(&program->allocator, 1,
-                           program->most_tally_words * sizeof *s.tally +
-                               program->n_ops * sizeof *s.visited);
-    if (!s.tally)
+    uint32_t n_words = 0;
+    for (uint32_t i = 0; i < program->n_lists; n_words += program->lists[i++].n_words)
+        program->lists[i].first_tally = n_words;
+    s.tallies = lsv_allocate(&program->allocator, 1,
+                             n_words * sizeof *s.tallies + program->n_ops * sizeof *s.visited);
+    if (!s.tallies)
         return LSV_FAIL_MEMORY(source->error);
-    s.visited = (bool *)(s.tally + program->most_tally_words);
+    for (uint32_t i = 0; i < program->n_lists; i++)
+        if (program->lists[i].start > 0)
+            lsv_tally_start(program, &program->lists[i], s.tallies + program->lists[i].first_tally);
+    s.visited = (bool *)(s.tallies + n_words);
     memset(s.visited, 0, program->n_ops * sizeof *s.visited);
     const lsv_status status = search_all(&s);
-    lsv_release(&program->allocator, s.tally);
+    lsv_release(&program->allocator, s.tallies);
     lsv_release(&program->allocator, s.tasks);
     return status;
 }

@@ -130,6 +130,10 @@ static void build_trie(lister *l, branch all) {
     l->pending[l->n_pending++] = all;
     while (l->n_pending > 0 && l->builder->status == LSV_OK) {
         const branch b = l->pending[--l->n_pending];
+        /* Members that name one rule share operations, but each is work. */
+        l->builder->n_leaf_bytes += b.end - b.first;
+        if (!lsv_build_can_grow(l->builder, l->builder->n_leaf_bytes))
+            return;
         sort_leaves(l->leaves + b.first, b.end - b.first);
         uint32_t options = 0;
         uint32_t first = b.first;

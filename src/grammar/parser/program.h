@@ -130,8 +130,9 @@ typedef struct lsv_list_form {
     /* Only the compiler uses the rest. */
     uint32_t separator; /* a rule */
     uint32_t separator_at;
-    uint32_t separate; /* the operation that calls it */
-    uint32_t start;    /* 0 if nothing calls the list */
+    uint32_t separate;    /* the operation that calls it */
+    uint32_t first_tally; /* its place among those of all lists */
+    uint32_t start;       /* 0 if nothing calls the list */
 } lsv_list_form;
 
 /* The first word of each entry in the vocabulary's cache. */
