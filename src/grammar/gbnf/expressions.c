@@ -155,6 +155,7 @@ static lsv_status read_union(expression_reader *r, lsv_expression *out);
 static lsv_status read_operand(expression_reader *r, lsv_expression *out) {
     lsv_source *source = r->source;
     bool negated = false;
+    *out = 0;
     while (lsv_source_take_next(source, "!"))
         negated = !negated;
     const uint32_t at = source->at;
