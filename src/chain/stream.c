@@ -59,10 +59,24 @@ static lsv_utf8_start read_character(text_reader *reader, size_t n_final, char b
     return start;
 }
 
+/* Writes the ASCII that the reader's token goes on with, up to `most` bytes. Returns how many. */
+static size_t write_ascii(text_reader *reader, size_t most, lsv_writer *writer) {
+    size_t n = 0;
+    for (; n < most && n < reader->rest.length && writer->size < writer->capacity &&
+           (unsigned char)reader->rest.bytes[n] < 0x80;
+         n++)
+        writer->data[writer->size++] = (unsigned char)reader->rest.bytes[n];
+    skip_bytes(reader, n);
+    return n;
+}
+
 /* Returns how many bytes the first character that does not fit would take, or 0. */
 static size_t write_characters(text_reader *reader, size_t n_final, bool has_ended,
                                lsv_writer *writer) {
     while (n_final > 0) {
+        n_final -= write_ascii(reader, n_final, writer);
+        if (n_final == 0)
+            break;
         text_reader after = *reader;
         char bytes[4];
         const lsv_utf8_start start = read_character(&after, n_final, bytes);

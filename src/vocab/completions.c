@@ -76,34 +76,49 @@ static bool starts_with_phrase(const lsv_phrases *phrases, const char *bytes, co
     return false;
 }
 
-/* The first offset from `at` where a phrase may start, or the text's length. Tags often share their
+enum {
+    BATCH = 256
+};
+
+/* Lists the offsets, from *at on, where a phrase may start, and moves *at past those it has tried.
+ * It has no branch on the filter's answer, which could not be predicted. Tags often share their
  * first byte, and memchr finds that sooner still. */
-static uint32_t next_start(const lsv_pieces *pieces, const lsv_phrases *phrases, const filter *f,
-                           uint32_t at) {
+static size_t list_starts(const lsv_pieces *pieces, const lsv_phrases *phrases, const filter *f,
+                          uint32_t *at, uint32_t starts[BATCH]) {
+    const char *text = pieces->text;
     const uint32_t total = pieces->starts[pieces->n];
     if (phrases->states[0].n_children == 1 && !phrases->ignores_case) {
-        const char *hit = memchr(pieces->text + at, phrases->last_bytes[1], total - at);
-        return hit ? (uint32_t)(hit - pieces->text) : total;
+        const char *hit = memchr(text + *at, phrases->last_bytes[1], total - *at);
+        starts[0] = hit ? (uint32_t)(hit - text) : total;
+        *at = starts[0] + 1;
+        return hit != NULL;
     }
-    while (at < total && !lsv_mask_has(f->hashes, hash_of(f, pieces->text + at)))
-        at++;
-    return at;
+    const uint32_t end = total - *at > BATCH ? *at + BATCH : total;
+    size_t n = 0;
+    for (uint32_t i = *at; i < end; i++) {
+        starts[n] = i;
+        n += lsv_mask_has(f->hashes, hash_of(f, text + i));
+    }
+    *at = end;
+    return n;
 }
 
 static bool list_holders(const lsv_pieces *pieces, const lsv_phrases *phrases, const filter *f,
                          const lsv_allocator *allocator, lsv_token_list *list) {
     size_t capacity = 0;
     lsv_token token = 0;
-    for (uint32_t at = 0; (at = next_start(pieces, phrases, f, at)) < pieces->starts[pieces->n];
-         at++) {
-        token = lsv_piece_holding(pieces, token, at);
-        const uint32_t end = pieces->starts[token + 1] - 1;
-        if (!starts_with_phrase(phrases, pieces->text + at, pieces->text + end))
-            continue;
-        if (!LSV_GROW(allocator, list->tokens, capacity, list->count, list->count + 1))
-            return false;
-        list->tokens[list->count++] = token;
-        at = end;
+    for (uint32_t at = 0; at < pieces->starts[pieces->n];) {
+        uint32_t starts[BATCH];
+        for (size_t i = 0, n = list_starts(pieces, phrases, f, &at, starts); i < n; i++) {
+            token = lsv_piece_holding(pieces, token, starts[i]);
+            const char *end = pieces->text + pieces->starts[token + 1] - 1;
+            const bool is_listed = list->count > 0 && list->tokens[list->count - 1] == token;
+            if (is_listed || !starts_with_phrase(phrases, pieces->text + starts[i], end))
+                continue;
+            if (!LSV_GROW(allocator, list->tokens, capacity, list->count, list->count + 1))
+                return false;
+            list->tokens[list->count++] = token;
+        }
     }
     return true;
 }
