@@ -8,7 +8,7 @@ static lsv_case *with_items(lsv_compiler *c, lsv_case *in, size_t from, lsv_term
     if (!out)
         return NULL;
     out->n_prefix = from + n > in->n_prefix ? from + n : in->n_prefix;
-    out->prefix = lsv_arena_new(c, out->n_prefix, sizeof *out->prefix);
+    out->prefix = lsv_arena_new(c, out->n_prefix, sizeof(lsv_term *));
     out->rest = lsv_term_and(c, in->rest, rest);
     for (size_t i = 0; out->prefix && i < out->n_prefix; i++) {
         lsv_term *more = i < from ? c->always : i < from + n ? items[i - from] : rest;

@@ -43,7 +43,7 @@ lsv_case *lsv_case_test(lsv_compiler *c, lsv_case *in, lsv_term *test) {
         n_before += in->tests[i]->id < test->id;
     }
     lsv_case *out = lsv_case_copy(c, in);
-    lsv_term **tests = out ? lsv_arena_new(c, ++out->n_tests, sizeof *tests) : NULL;
+    lsv_term **tests = out ? lsv_arena_new(c, ++out->n_tests, sizeof(lsv_term *)) : NULL;
     if (!tests)
         return NULL;
     for (size_t i = 0; i < in->n_tests; i++)

@@ -48,9 +48,6 @@ typedef struct lsv_case {
     /* Objects. Each member's value already has every test of keys that applies to it. */
     lsv_case_member *members; /* sorted by their keys' ids */
     size_t n_members;
-    bool is_sealed;  /* it is known that there can be no other key */
-    bool lists_keys; /* the schema declares keys, */
-    bool is_open;    /* and says what becomes of others */
 
     /* Once settled, an object's tests have become `others`. An array's have become `others` too,
      * if it is a set, or else `tallies`, which start with the first. */
@@ -58,6 +55,11 @@ typedef struct lsv_case {
     size_t n_others;
     lsv_pointers tallies;
     bool is_set;
+
+    /* Objects again. */
+    bool is_sealed;  /* it is known that there can be no other key */
+    bool lists_keys; /* the schema declares keys, */
+    bool is_open;    /* and says what becomes of others */
 } lsv_case;
 
 /* Where a term's keys fall among those of the terms around it. */

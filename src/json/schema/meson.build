@@ -21,5 +21,6 @@ lsv_schema_sources = files(
   'unevaluated.c',
   'uri.c',
   'write.c',
+  'write_arrays.c',
   'write_scalars.c',
 )

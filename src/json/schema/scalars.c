@@ -166,7 +166,7 @@ lsv_case *lsv_values_filter(lsv_compiler *c, lsv_case *in, lsv_term *term, bool 
 static lsv_case *with_values(lsv_compiler *c, const lsv_case *in, lsv_term *among) {
     lsv_case *out = case_of_values(c, in->type, among);
     lsv_term *fields[] = {lsv_term_count(c, in->type, in->min, in->max), in->minimum, in->maximum};
-    for (size_t i = 0; out && i < sizeof fields / sizeof *fields; i++)
+    for (size_t i = 0; out && i < sizeof fields / sizeof(lsv_term *); i++)
         if (fields[i] && fields[i] != c->always)
             out = lsv_values_filter(c, out, fields[i], false);
     for (size_t i = 0; out && i < in->n_tests; i++)

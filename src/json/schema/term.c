@@ -26,12 +26,12 @@ static uint32_t hash_of(const lsv_term_form *form) {
 
 static bool same_form(const lsv_term_form *a, const lsv_term_form *b) {
     if (a->kind != b->kind || a->type != b->type || a->detail != b->detail || a->min != b->min ||
-        a->max != b->max || a->owner != b->owner || a->n != b->n)
+        a->max != b->max || a->owner != b->owner || a->n != b->n || !a->bytes != !b->bytes)
         return false;
     if (a->kind == LSV_TERM_REFERENCE || a->n == 0)
         return true;
-    return a->bytes ? memcmp(a->bytes, b->bytes, a->n) == 0
-                    : memcmp(a->parts, b->parts, a->n * sizeof *a->parts) == 0;
+    return a->bytes && b->bytes ? memcmp(a->bytes, b->bytes, a->n) == 0
+                                : memcmp(a->parts, b->parts, a->n * sizeof(lsv_term *)) == 0;
 }
 
 static lsv_term *look_up(lsv_compiler *c, const lsv_term_form *form, uint32_t hash) {
@@ -50,7 +50,7 @@ static void link_term(lsv_compiler *c, lsv_term *term) {
 
 static void grow_buckets(lsv_compiler *c, uint32_t n_buckets) {
     lsv_term **old = c->buckets;
-    lsv_term **buckets = lsv_arena_new(c, n_buckets, sizeof *buckets);
+    lsv_term **buckets = lsv_arena_new(c, n_buckets, sizeof(lsv_term *));
     const uint32_t n_old = c->n_buckets;
     if (!buckets)
         return;
@@ -75,7 +75,7 @@ lsv_term *lsv_term_of(lsv_compiler *c, lsv_term_form form) {
     lsv_term *term = look_up(c, &form, hash);
     if (term)
         return term;
-    const size_t size = form.bytes ? form.n : form.n * sizeof *form.parts;
+    const size_t size = form.bytes ? form.n : form.n * sizeof(lsv_term *);
     term = lsv_arena_new(c, 1, sizeof *term + size + (form.bytes != NULL));
     if (!term)
         return c->never;
@@ -152,7 +152,7 @@ lsv_term *lsv_term_among(lsv_compiler *c, lsv_json_type type, lsv_pointers *valu
 }
 
 bool lsv_term_has(const lsv_term *among, const lsv_term *value) {
-    return bsearch(&value, among->is.parts, among->is.n, sizeof *among->is.parts, by_id) != NULL;
+    return bsearch(&value, among->is.parts, among->is.n, sizeof(lsv_term *), by_id) != NULL;
 }
 
 lsv_term *lsv_term_each(lsv_compiler *c, lsv_each_role role, lsv_term *keys, lsv_term *value) {
@@ -167,8 +167,8 @@ lsv_term *lsv_term_each(lsv_compiler *c, lsv_each_role role, lsv_term *keys, lsv
 static lsv_term *connect(lsv_compiler *c, lsv_term_kind kind, lsv_term *const *parts, size_t n) {
     lsv_term *neutral = kind == LSV_TERM_ALL ? c->always : c->never;
     lsv_term *decisive = kind == LSV_TERM_ALL ? c->never : c->always;
-    lsv_term *room[16];
-    lsv_pointers flat = {(void **)room, 0, sizeof room / sizeof *room};
+    void *room[16];
+    lsv_pointers flat = {room, 0, sizeof room / sizeof *room};
     c->stamp++;
     for (size_t i = 0; i < n; i++) {
         if (parts[i] == decisive)

@@ -57,9 +57,11 @@ lsv_term *lsv_uri_resolve(lsv_compiler *c, const lsv_term *base, const char *ref
     if (!uri)
         return c->never;
     memcpy(uri, from, kept);
+    uri[kept] = '\0';
     const bool ends_in_host = kept > scheme_length(from) && kept == path_start(from);
     if (ends_in_host && length > 0 && reference[0] != '/')
         uri[kept++] = '/';
     memcpy(uri + kept, reference, length);
+    uri[kept + length] = '\0';
     return lsv_term_string(c, uri, remove_dots(uri));
 }
