@@ -24,7 +24,8 @@ describe() (
 
 # Enumerators and macros, which programs have compiled into them and libabigail mostly cannot see.
 list_constants() {
-    local preprocess=(gcc -E -Iinclude -include logitsieve/json.h include/logitsieve/logitsieve.h)
+    local preprocess=(gcc -E -Iinclude -include logitsieve/json.h -include logitsieve/schema.h
+        include/logitsieve/logitsieve.h)
     "${preprocess[@]}" | grep -oE '\bLSV_\w+ = -?[0-9]+'
     # An initialiser grows with its struct, and the version moves on, so only their names are kept.
     "${preprocess[@]}" -dM | sed -nE 's/^#define (LSV_(\w+_INIT|VERSION\w*|API)) .*/\1/p; s/^#define LSV_/LSV_/p'

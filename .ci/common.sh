@@ -6,6 +6,10 @@ cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
 # Steps run side by side, so they take turns at apt, and at the other installers.
 mkdir -p .deps
 
+# For `meson test`. Two steps share the cores, and a timeout is only there to end a hang.
+# shellcheck disable=SC2034
+test_flags=(--print-errorlogs --timeout-multiplier 10)
+
 # Installs Debian packages.
 need() {
     flock .deps/apt.lock ./run setup apt "$@"

@@ -3,5 +3,5 @@
 source "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
 
 configure_clang
-ninja -C build-clang
-meson test -C build-clang --no-suite slow --print-errorlogs
+ninja -C build-clang -k 0
+meson test -C build-clang --no-suite slow "${test_flags[@]}"

@@ -10,8 +10,7 @@ find build-coverage -name '*.gcda' -delete
 # is that of a fresh clone.
 mapfile -t tests < <(meson test -C build-coverage --no-rebuild --no-suite slow --list |
     awk '!/threads/ { print $NF }')
-meson test -C build-coverage --timeout-multiplier 10 --print-errorlogs --wrapper 'env LSV_SHARED=' \
-    "${tests[@]}"
+meson test -C build-coverage "${test_flags[@]}" --wrapper 'env LSV_SHARED=' "${tests[@]}"
 mkdir -p build-coverage/html
 # One job: with more, gcovr hangs after an error.
 gcovr --root . --filter src/ --exclude src/tools/ build-coverage/src --fail-under-line 95 \

@@ -21,8 +21,9 @@ if (($#)); then
     fuzz "$1" "-max_total_time=${2:?give the time in seconds}" -max_len=1024 -print_final_stats=1
     exit
 fi
-for archive in tests/fuzz/corpus/*.tar.xz; do
-    target=$(basename "$archive" .tar.xz)
+# By the sources, so that a target with no corpus fails.
+grep -l '^int LLVMFuzzerTestOneInput(.*{' tests/fuzz/*.c | while read -r source; do
+    target=$(basename "$source" .c)
     echo "-- $target"
     fuzz "$target" -runs=0
 done

@@ -5,5 +5,5 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
 setup python
 setup model
 configure_gcc
-meson test -C build-gcc --suite slow --print-errorlogs
+meson test -C build-gcc --suite slow --print-errorlogs --timeout-multiplier 2
 may_not_skip build-gcc .

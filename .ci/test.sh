@@ -4,6 +4,6 @@
 source "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
 
 configure_gcc
-ninja -C build-gcc
-LSV_BUILD=$PWD/build-gcc ./run test
+ninja -C build-gcc -k 0
+LSV_BUILD=$PWD/build-gcc ./run test "${test_flags[@]}"
 may_not_skip build-gcc 'llama|peer' >/dev/null
