@@ -207,7 +207,7 @@ static bool write_reply(const tool_writer *w, const lsv_tool_request *request,
 bool lsv_write_tool_calls(lsv_rules *rules, const lsv_tool_request *request, lsv_tag_visitor tags) {
     static const char no_parameters[] = "{\"additionalProperties\": false}";
     tool_writer w = {rules, lsv_find_call_format(rules, request->format),
-                     .spelt = {{rules}, {rules}}};
+                     .spelt = {{.rules = rules}, {.rules = rules}}};
     if (!w.format)
         return false;
     char cause[LSV_MESSAGE_SIZE];
