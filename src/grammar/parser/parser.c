@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "grammar/parser/cache.h"
 #include "grammar/parser/forced_text.h"
+#include "grammar/parser/walk.h"
 
 #include <string.h>
 
@@ -137,6 +138,16 @@ lsv_status lsv_parser_mask(lsv_parser *parser, const uint32_t **mask, lsv_error 
     if (status == LSV_OK && parser->sequence.program->has_distinct)
         status = lsv_cache_bar_repeats(&parser->cache, &parser->sequence, current(parser), mask);
     return explain(parser, status, error);
+}
+
+lsv_status lsv_parser_mask_past_spaces(lsv_parser *parser, size_t most, const uint32_t **mask,
+                                       bool *is_exact, lsv_error *error) {
+    const lsv_root root = {current(parser), LSV_ROOT_REST, 0};
+    parser->list.work = 0;
+    lsv_walk_clear(&parser->cache);
+    *mask = parser->cache.mask;
+    *is_exact = !parser->sequence.program->has_distinct;
+    return explain(parser, lsv_walk_past_spaces(&parser->cache, root, most), error);
 }
 
 static lsv_status refuse(const lsv_parser *parser, lsv_token token, lsv_error *error) {

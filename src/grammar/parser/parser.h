@@ -47,6 +47,11 @@ lsv_status lsv_parser_set_cache(lsv_parser *parser, size_t cache_bytes, lsv_erro
  * parse state beyond the room that `accept` left for it. */
 lsv_status lsv_parser_mask(lsv_parser *parser, const uint32_t **mask, lsv_error *error);
 
+/* The tokens that start with 1 to `most` bytes of white space, and whose rest is empty or may come
+ * next, valid until the parser's next call. Unless *is_exact, some may repeat a distinct text. */
+lsv_status lsv_parser_mask_past_spaces(lsv_parser *parser, size_t most, const uint32_t **mask,
+                                       bool *is_exact, lsv_error *error);
+
 /* Pushes one step. `token` is in the vocabulary; one outside the mask is LSV_ERROR_FORBIDDEN.
  * An end-of-generation token is a step too, and repeats the state. */
 lsv_status lsv_parser_accept(lsv_parser *parser, lsv_token token, lsv_error *error);

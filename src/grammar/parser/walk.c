@@ -194,3 +194,20 @@ lsv_status lsv_walk_exits(lsv_cache *cache, lsv_root root, const lsv_exit *exits
     }
     return LSV_OK;
 }
+
+lsv_status lsv_walk_past_spaces(lsv_cache *cache, lsv_root root, size_t most) {
+    for (int shape = 0; shape < LSV_N_SLICES; shape++) {
+        const lsv_slice *slice = &cache->slices->by_shape[shape];
+        for (uint32_t node = 0; node < slice->n_nodes;) {
+            const lsv_trie_node *at = &slice->nodes[node];
+            if (at->depth > 0)
+                LSV_TRY(
+                    lsv_walk_exits(cache, root, &(lsv_exit){node, (uint16_t)shape, 0}, 1, NULL));
+            const bool is_skipped = lsv_is_white_space((char)at->byte) && at->depth < most;
+            if (is_skipped)
+                lsv_mask_add(cache->mask, at->token);
+            node = is_skipped ? node + 1 : at->after;
+        }
+    }
+    return LSV_OK;
+}
