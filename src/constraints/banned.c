@@ -27,8 +27,9 @@ static void release(lsv_constraint *self, const lsv_allocator *allocator) {
 
 static void restart(lsv_constraint *self, const lsv_context *context) {
     lsv_banned *b = (lsv_banned *)self;
-    *(lsv_banned_state *)lsv_state_log_restart(&b->log, context) = (lsv_banned_state){
-        lsv_history_end(context->history), lsv_phrases_after_output(b->phrases, context)};
+    const uint64_t end = lsv_history_end(context->history);
+    *(lsv_banned_state *)lsv_state_log_restart(&b->log, context) =
+        (lsv_banned_state){end, lsv_phrases_state_at(b->phrases, context, end)};
     b->found = (lsv_found_phrase){0};
     b->n_bans = 0;
 }

@@ -80,9 +80,9 @@ lsv_status lsv_phrases_load(lsv_reader *reader, bool ignores_case, const lsv_con
 }
 
 /* No state depends on more bytes than the longest phrase has. */
-uint32_t lsv_phrases_after_output(const lsv_phrases *phrases, const lsv_context *context) {
+uint32_t lsv_phrases_state_at(const lsv_phrases *phrases, const lsv_context *context,
+                              uint64_t end) {
     const lsv_history *history = context->history;
-    const uint64_t end = lsv_history_end(history);
     uint64_t place = end;
     for (size_t n = 0; n < phrases->longest && place > lsv_output_start(history);)
         n += lsv_output_text_of(context, lsv_token_at_place(history, --place)).length;

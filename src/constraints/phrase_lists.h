@@ -16,7 +16,7 @@ lsv_status lsv_phrases_of_strings(const char *const *strings, size_t n, const ch
 lsv_status lsv_phrases_load(lsv_reader *reader, bool ignores_case, const lsv_context *context,
                             const lsv_constraint *owner, lsv_phrases **out);
 
-/* The state after the output so far, whatever phrases that holds. */
-uint32_t lsv_phrases_after_output(const lsv_phrases *phrases, const lsv_context *context);
+/* The state after the output's tokens before `end`, whatever phrases they hold. */
+uint32_t lsv_phrases_state_at(const lsv_phrases *phrases, const lsv_context *context, uint64_t end);
 
 #endif

@@ -28,7 +28,7 @@ static void release(lsv_constraint *self, const lsv_allocator *allocator) {
 static void restart(lsv_constraint *self, const lsv_context *context) {
     stop *s = (stop *)self;
     *(uint32_t *)lsv_state_log_restart(&s->log, context) =
-        lsv_phrases_after_output(s->strings, context);
+        lsv_phrases_state_at(s->strings, context, lsv_history_end(context->history));
 }
 
 lsv_status lsv_stop_new(const char *const *strings, size_t n, const lsv_context *context,
@@ -89,11 +89,14 @@ static void go_back(lsv_constraint *self, const lsv_context *context) {
         restart(self, context);
 }
 
+/* Backtracking may keep open a place from before the strings were added. */
 static size_t held(const lsv_constraint *self, const lsv_context *context, uint64_t place) {
     const stop *s = (const stop *)self;
-    return place < s->log.base || place < context->history->dropped
-               ? 0
-               : lsv_phrases_depth(s->strings, *(const uint32_t *)lsv_state_at(&s->log, place));
+    if (place < context->history->dropped)
+        return 0;
+    const uint32_t state = place < s->log.base ? lsv_phrases_state_at(s->strings, context, place)
+                                               : *(const uint32_t *)lsv_state_at(&s->log, place);
+    return lsv_phrases_depth(s->strings, state);
 }
 
 /* ---- Copying and saving ---- */

@@ -103,6 +103,16 @@ static void what_a_backtrack_could_make_a_stop_string_is_held(void **state) {
     free_with_vocab(chain);
 }
 
+static void a_stop_string_that_comes_later_holds_its_start_too(void **state) {
+    (void)state;
+    lsv_chain *chain = chain_with_pieces("a|b|c|x");
+    assert_ok(lsv_chain_add_banned_strings(chain, STRINGS("bc"), true));
+    accept_pieces(chain, "x|a|b");
+    assert_ok(lsv_chain_add_stop_strings(chain, STRINGS("abx")));
+    assert_takes(chain, "x");
+    free_with_vocab(chain);
+}
+
 static void finishing_releases_a_beginning_but_not_a_whole_phrase(void **state) {
     (void)state;
     lsv_chain *chain = chain_with_pieces("a|b|END");
@@ -174,6 +184,7 @@ int main(void) {
         cmocka_unit_test(at_final_text_the_completing_token_is_masked_instead),
         cmocka_unit_test(text_that_was_sent_is_never_taken_back),
         cmocka_unit_test(what_a_backtrack_could_make_a_stop_string_is_held),
+        cmocka_unit_test(a_stop_string_that_comes_later_holds_its_start_too),
         cmocka_unit_test(finishing_releases_a_beginning_but_not_a_whole_phrase),
         cmocka_unit_test(a_context_shift_makes_what_it_drops_final),
         cmocka_unit_test(a_budget_leaves_out_a_message_that_holds_a_phrase),
