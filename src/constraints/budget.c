@@ -28,22 +28,32 @@ static bool ends_turn(const lsv_tags *tags, const lsv_context *context, uint64_t
            (tags->uses_vocab || !lsv_vocab_is_eog(context->vocab, token));
 }
 
-/* Moves over the prompt from a place to its end. Each end token, and each generation prompt, starts
- * a turn, in which no earlier text counts. */
+/* Each end token, and each generation prompt, starts a turn, in which no earlier text counts. This
+ * moves *from to the prompt's last one, and returns whether the tokens from there had any. */
+static bool skip_to_last_turn(const lsv_tags *tags, const lsv_context *context,
+                              lsv_text_place *from) {
+    uint64_t place = context->history->prompt_end;
+    while (place > from->place && !ends_turn(tags, context, place - 1))
+        place--;
+    const bool has_end = place > from->place;
+    from->place = place;
+    return lsv_find_generation_prompt(context, place, from) || has_end;
+}
+
+/* Moves over the prompt from a place to its end. A template that has just closed a block leaves
+ * only the answer. Otherwise the reply's first words are yet to come. */
 static void read_prompt(const lsv_tags *tags, const lsv_context *context, uint64_t place,
                         lsv_reasoning_state *state) {
     const lsv_history *history = context->history;
-    for (; place < history->prompt_end; place++) {
-        lsv_text_place from = {place, 0};
-        const bool opens_reply = lsv_find_generation_prompt(context, place + 1, &from);
-        const bool has_ended = ends_turn(tags, context, place);
-        if (opens_reply || has_ended)
-            *state = (lsv_reasoning_state){0};
-        for (; (opens_reply || !has_ended) && from.place <= place; from.place++, from.offset = 0)
-            lsv_reasoning_step(tags, context, state, lsv_token_at_place(history, from.place),
-                               from.offset, true);
-    }
-    if (state->phase != LSV_PHASE_THINKING) {
+    lsv_text_place from = {place, 0};
+    if (skip_to_last_turn(tags, context, &from))
+        *state = (lsv_reasoning_state){0};
+    for (; from.place < history->prompt_end; from.place++, from.offset = 0)
+        lsv_reasoning_step(tags, context, state, lsv_token_at_place(history, from.place),
+                           from.offset, true);
+    if (state->phase == LSV_PHASE_AFTER_END) {
+        state->phase = LSV_PHASE_ANSWER;
+    } else if (state->phase != LSV_PHASE_THINKING) {
         const bool is_whole = tags->start->states[state->match].match != LSV_NO_PHRASE;
         *state = (lsv_reasoning_state){.n_forced = state->n_forced,
                                        .match = is_whole ? 0 : state->match};
@@ -54,15 +64,13 @@ static void restart(lsv_constraint *self, const lsv_context *context) {
     lsv_budget *budget = (lsv_budget *)self;
     const lsv_history *history = context->history;
     lsv_reasoning_state state = {0};
-    uint64_t place = lsv_output_start(history);
-    while (place > history->dropped && !ends_turn(&budget->tags, context, place - 1))
-        place--;
-    read_prompt(&budget->tags, context, place, &state);
     if (history->prompt_end < history->dropped)
         state.phase = LSV_PHASE_ANSWER;
-    for (place = lsv_output_start(history); place < lsv_history_end(history); place++)
+    else
+        read_prompt(&budget->tags, context, history->dropped, &state);
+    for (uint64_t place = lsv_output_start(history); place < lsv_history_end(history); place++)
         lsv_reasoning_step(&budget->tags, context, &state, lsv_token_at_place(history, place), 0,
-                           true);
+                           !lsv_grammar_barred_blocks_at(context, place));
     *(lsv_reasoning_state *)lsv_state_log_restart(&budget->log, context) = state;
 }
 
@@ -70,12 +78,13 @@ static void restart(lsv_constraint *self, const lsv_context *context) {
 static void extend_prompt(lsv_constraint *self, const lsv_context *context, uint64_t place) {
     lsv_budget *budget = (lsv_budget *)self;
     lsv_reasoning_state state = *(lsv_reasoning_state *)lsv_state_at(&budget->log, place);
+    if (state.phase == LSV_PHASE_ANSWER)
+        state.phase = LSV_PHASE_AFTER_END; /* as it was before read_prompt took that for the end */
     read_prompt(&budget->tags, context, place, &state);
     *(lsv_reasoning_state *)lsv_state_log_restart(&budget->log, context) = state;
 }
 
-/* A budget that has not moved is what reading the history gave, so reading it again loses nothing.
- */
+/* A budget that has not moved is what reading the history gave, so it can be read again. */
 static void adapt(lsv_constraint *self, const lsv_context *context) {
     const lsv_budget *budget = (lsv_budget *)self;
     if (budget->log.base == lsv_history_end(context->history) && context->history->dropped == 0 &&

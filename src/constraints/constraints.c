@@ -79,6 +79,7 @@ bool lsv_constraints_bind_vocab(const lsv_constraints *set) {
 
 void lsv_constraints_inherit(const lsv_context *context, lsv_constraints *old) {
     lsv_constraints *set = context->constraints;
+    lsv_constraints unmatched = *set;
     FOR_EACH(fresh, set) {
         const lsv_constraint_kind *kind = fresh->kind;
         lsv_constraint *kept = old->slots[kind->slot];
@@ -89,8 +90,14 @@ void lsv_constraints_inherit(const lsv_context *context, lsv_constraints *old) {
         kept->is_fallback = fresh->is_fallback;
         old->slots[kind->slot] = fresh;
         set->slots[kind->slot] = kept;
+        unmatched.slots[kind->slot] = NULL;
     }
     lsv_constraints_adapt(context);
+    /* These were started beside others that have since been swapped for ones with a past. */
+    FOR_EACH(fresh, &unmatched) {
+        if (fresh->kind->restart)
+            fresh->kind->restart(fresh, context);
+    }
 }
 
 /* ---- One step ---- */
@@ -177,9 +184,11 @@ void lsv_constraints_extend_prompt(const lsv_context *context, uint64_t place) {
     }
 }
 
+/* Last first, as a budget goes by the scope that the grammar chooses here. */
 void lsv_constraints_adapt(const lsv_context *context) {
-    FOR_EACH(each, context->constraints) {
-        if (each->kind->adapt)
+    for (size_t slot = LSV_N_CONSTRAINTS; slot-- > 0;) {
+        lsv_constraint *each = context->constraints->slots[slot];
+        if (each && each->kind->adapt)
             each->kind->adapt(each, context);
     }
 }

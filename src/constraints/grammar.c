@@ -114,7 +114,7 @@ static lsv_status show_generation_prompt(lsv_chain_grammar *g, const lsv_context
     const lsv_grammar *grammar = g->matcher->grammar;
     lsv_text_place from;
     if (g->start != history->prompt_end || lsv_grammar_is_lazy(grammar) ||
-        !lsv_find_generation_prompt(context, g->start, &from))
+        !lsv_prompt_opens_reply(context, &from))
         return LSV_OK;
     const lsv_text first =
         lsv_text_after(lsv_piece_of(context, lsv_token_at_place(history, from.place)), from.offset);
@@ -185,11 +185,20 @@ static void adapt(lsv_constraint *self, const lsv_context *context) {
         restart(self, context);
 }
 
+static bool bars_blocks_before(const lsv_chain_grammar *g, size_t index) {
+    if (!lsv_grammar_is_lazy(g->matcher->grammar))
+        return g->is_for_answer;
+    return !g->matcher->is_waiting && lsv_shown_before(g, index) >= g->matcher->waited.n;
+}
+
 bool lsv_grammar_bars_blocks(const lsv_context *context) {
     const lsv_chain_grammar *g = LSV_CONSTRAINT(context->constraints, grammar);
-    if (!g)
-        return false;
-    return lsv_grammar_is_lazy(g->matcher->grammar) ? !g->matcher->is_waiting : g->is_for_answer;
+    return g && bars_blocks_before(g, g->length);
+}
+
+bool lsv_grammar_barred_blocks_at(const lsv_context *context, uint64_t place) {
+    const lsv_chain_grammar *g = LSV_CONSTRAINT(context->constraints, grammar);
+    return g && place >= g->start && bars_blocks_before(g, (size_t)(place - g->start));
 }
 
 /* ---- One step ---- */
@@ -206,7 +215,7 @@ static lsv_status allows(lsv_constraint *self, const lsv_context *context, const
     lsv_chain_grammar *g = (lsv_chain_grammar *)self;
     LSV_TRY(catch_up(g, context, context->error));
     const lsv_reasoning_state *now = lsv_reasoning_now(context);
-    /* A budget that came later may have taken a tag in the answer for the start of a block. */
+    /* A budget that came later may have found a block in what the grammar took as the answer. */
     if (g->is_for_answer && now && now->phase == LSV_PHASE_THINKING &&
         lsv_stance_of(g, now) == LSV_GRAMMAR_APPLIES)
         *allowed = false;

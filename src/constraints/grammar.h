@@ -33,6 +33,9 @@ lsv_status lsv_chain_grammar_new(const lsv_grammar *grammar, const lsv_context *
  * only text there, or a budget would write into it. */
 bool lsv_grammar_bars_blocks(const lsv_context *context);
 
+/* Whether it did so before the output's token at that place. */
+bool lsv_grammar_barred_blocks_at(const lsv_context *context, uint64_t place);
+
 /* As lsv_matcher_forced_tokens. There are none unless the context has a grammar that applies. */
 lsv_status lsv_grammar_forced(const lsv_context *context, lsv_token *tokens, size_t capacity,
                               size_t *n);

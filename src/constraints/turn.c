@@ -56,7 +56,10 @@ lsv_text lsv_output_text_of(const lsv_context *context, lsv_token token) {
     return lsv_adds_text(context, token) ? lsv_piece_of(context, token) : (lsv_text){"", 0};
 }
 
-bool lsv_find_generation_prompt(const lsv_context *context, uint64_t place, lsv_text_place *start) {
+/* ---- The generation prompt ---- */
+
+bool lsv_prompt_opens_reply(const lsv_context *context, lsv_text_place *start) {
+    uint64_t place = context->history->prompt_end;
     lsv_text wanted = lsv_turn_of(context)->generation_prompt;
     while (wanted.length > 0 && place > context->history->dropped) {
         const lsv_text piece = lsv_piece_of(context, lsv_token_at_place(context->history, --place));
@@ -72,7 +75,43 @@ bool lsv_find_generation_prompt(const lsv_context *context, uint64_t place, lsv_
     return false;
 }
 
+bool lsv_find_generation_prompt(const lsv_context *context, uint64_t first, lsv_text_place *start) {
+    const lsv_phrases *reversed = lsv_turn_of(context)->reversed;
+    uint32_t state = 0;
+    size_t n_early = 0; /* bytes read in the tokens before `first` */
+    for (uint64_t place = context->history->prompt_end;
+         reversed && place-- > context->history->dropped;) {
+        if (place < first && lsv_phrases_depth(reversed, state) <= n_early)
+            break;
+        const lsv_text piece = lsv_piece_of(context, lsv_token_at_place(context->history, place));
+        for (size_t offset = piece.length; offset-- > 0;) {
+            state = lsv_phrases_next(reversed, state, piece.bytes[offset]);
+            n_early += place < first;
+            if (reversed->states[state].match != LSV_NO_PHRASE && n_early < reversed->longest) {
+                *start = (lsv_text_place){place, offset};
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 /* ---- Making one ---- */
+
+static lsv_status set_reversed(lsv_turn *turn, const lsv_context *context) {
+    const lsv_text text = turn->generation_prompt;
+    char bytes[LSV_MAX_STRING];
+    if (text.length > sizeof bytes) /* only saved state is unchecked */
+        return lsv_fail_saved(context, &turn->constraint);
+    for (size_t i = 0; i < text.length; i++)
+        bytes[i] = text.bytes[text.length - 1 - i];
+    turn->reversed = lsv_phrases_new(&(lsv_text){bytes, text.length}, 1, false, context->allocator);
+    return turn->reversed ? LSV_OK : LSV_FAIL_MEMORY(context->error);
+}
+
+static void release(lsv_constraint *self, const lsv_allocator *allocator) {
+    lsv_release(allocator, ((lsv_turn *)self)->reversed);
+}
 
 /* `like` with another generation prompt, and with room for more tokens. One block holds both. */
 static lsv_status create(const lsv_turn *like, lsv_text generation_prompt, size_t n_more,
@@ -88,7 +127,7 @@ static lsv_status create(const lsv_turn *like, lsv_text generation_prompt, size_
     turn->generation_prompt =
         (lsv_text){memcpy(turn->tokens + room, generation_prompt.bytes, generation_prompt.length),
                    generation_prompt.length};
-    return LSV_OK;
+    return generation_prompt.length > 0 ? set_reversed(turn, context) : LSV_OK;
 }
 
 static void sort_and_merge(lsv_turn *turn) {
@@ -157,7 +196,7 @@ static lsv_status load(lsv_reader *reader, uint32_t version, const lsv_context *
     turn->n_tokens = n;
     lsv_read_words(reader, turn->tokens, 2 * n);
 
-    bool is_sound = ignores_vocab_ends <= 1 && generation_prompt.length <= LSV_MAX_STRING;
+    bool is_sound = ignores_vocab_ends <= 1;
     for (size_t i = 0; is_sound && i < n; i++) {
         const lsv_token_roles *each = &turn->tokens[i];
         is_sound = each->token > (i > 0 ? each[-1].token : -1) && each->token < context->n_vocab &&
@@ -173,4 +212,5 @@ const lsv_constraint_kind lsv_turn_constraint = {
     .duplicate = duplicate,
     .save = save,
     .load = load,
+    .release = release,
 };

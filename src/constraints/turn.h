@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "constraints/constraint.h"
+#include "vocab/phrases.h"
 
 enum {
     LSV_ROLE_FINISHES = 1,
@@ -25,6 +26,7 @@ typedef struct lsv_turn {
     lsv_token_roles *tokens; /* ascending */
     size_t n_tokens;
     lsv_text generation_prompt;
+    lsv_phrases *reversed; /* that text, to find it from the prompt's end; null if it is empty */
 } lsv_turn;
 
 /* The context's turn, or an empty one. */
@@ -46,7 +48,10 @@ bool lsv_adds_text(const lsv_context *context, lsv_token token);
 lsv_text lsv_piece_of(const lsv_context *context, lsv_token token);
 lsv_text lsv_output_text_of(const lsv_context *context, lsv_token token);
 
-/* Whether the tokens before `place` end with the generation prompt, and where that starts. */
-bool lsv_find_generation_prompt(const lsv_context *context, uint64_t place, lsv_text_place *start);
+/* Whether the prompt ends with the generation prompt, and where that starts. */
+bool lsv_prompt_opens_reply(const lsv_context *context, lsv_text_place *start);
+
+/* The same for the last one anywhere in the prompt that ends in a token from `first` on. */
+bool lsv_find_generation_prompt(const lsv_context *context, uint64_t first, lsv_text_place *start);
 
 #endif

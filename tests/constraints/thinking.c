@@ -60,17 +60,45 @@ static void a_start_tag_in_the_answer_is_only_text(void **state) {
     add_gbnf(chain, "root ::= [\"] [^\"]* [\"]");
     assert_ok(lsv_chain_commit_stages(chain));
     accept_pieces(chain, "a");
+    assert_false(lsv_chain_is_reasoning(chain));
     assert_masks(chain, "END");
     free_with_vocab(chain);
 }
 
-static void a_start_tag_in_a_tool_call_is_only_text(void **state) {
+static void a_start_tag_in_a_tool_call_is_only_text_also_to_a_later_budget(void **state) {
     (void)state;
-    lsv_chain *chain = chain_with_pieces("<think>|</think>|f|(|)|END");
-    add_text_budget(chain, 0);
-    add_lazy_gbnf(chain, "root ::= \"f(\" [^)]* \")\"", "f(");
-    accept_pieces(chain, "f|(|<think>");
-    assert_masks(chain, "END");
+    for (size_t n_dropped = 0; n_dropped < 2; n_dropped++) {
+        lsv_chain *chain = chain_with_pieces("<think>|</think>|f|(|)|END");
+        add_text_budget(chain, 0);
+        add_lazy_gbnf(chain, "root ::= \"f(\" [^)]* \")\"", "f(");
+        accept_pieces(chain, "f|(|f|<think>|f");
+        assert_masks(chain, "END");
+
+        assert_ok(lsv_chain_drop_oldest(chain, n_dropped));
+        assert_ok(lsv_chain_begin_stages(chain));
+        add_text_budget(chain, 1);
+        add_lazy_gbnf(chain, "root ::= \"f(\" [^)]* \")\"", "f(");
+        assert_ok(lsv_chain_commit_stages(chain));
+        assert_masks(chain, "END");
+        assert_ok(lsv_chain_rewind(chain, 1));
+        assert_false(lsv_chain_is_reasoning(chain));
+        free_with_vocab(chain);
+    }
+}
+
+/* As a template does to turn thinking off. */
+static void after_a_block_that_ends_the_prompt_the_answer_begins_at_once(void **state) {
+    (void)state;
+    lsv_chain *chain = chain_with_pieces(ANSWER_PIECES);
+    add_text_budget(chain, -1);
+    add_gbnf(chain, ANSWER);
+    prompt_pieces(chain, "a|<think>|\n|</think>|\n");
+    chain = carried_over(chain, true);
+    assert_leaves(chain, "{");
+    assert_ok(lsv_chain_append_prompt(chain, TOKENS_N(token_of(chain, "\n"))));
+    assert_leaves(chain, "{");
+    assert_ok(lsv_chain_append_prompt(chain, TOKENS_N(token_of(chain, "a"))));
+    assert_leaves(chain, "<think>|{");
     free_with_vocab(chain);
 }
 
@@ -207,13 +235,18 @@ static void what_is_forced_continues_the_text(void **state) {
 
 static void only_the_generation_prompt_and_what_follows_can_open_a_block(void **state) {
     (void)state;
-    lsv_chain *chain = chain_with_pieces("Which tag?|<think>|</think>|\n|A:|END");
+    lsv_chain *chain = chain_with_pieces("Which tag?|<think>|</think>|\n|A:|.A|:So||END");
     add_text_budget(chain, 0);
     prompt_pieces(chain, "Which tag?|<think>|\n|A:");
     assert_true(lsv_chain_is_reasoning(chain));
     assert_ok(lsv_chain_add_generation_prompt(chain, "A:"));
     assert_false(lsv_chain_is_reasoning(chain));
     prompt_pieces(chain, "<think>|A:|\n");
+    assert_false(lsv_chain_is_reasoning(chain));
+    prompt_pieces(chain, "<think>|.A||:So");
+    assert_false(lsv_chain_is_reasoning(chain));
+    prompt_pieces(chain, "<think>|.A");
+    assert_ok(lsv_chain_append_prompt(chain, TOKENS_N(token_of(chain, ":So"))));
     assert_false(lsv_chain_is_reasoning(chain));
     prompt_pieces(chain, "</think>|A:|<think>|\n");
     assert_true(lsv_chain_is_reasoning(chain));
@@ -265,7 +298,8 @@ int main(void) {
         cmocka_unit_test(the_answer_comes_after_the_reasoning_whether_tags_are_text_or_ids),
         cmocka_unit_test(the_first_words_either_open_a_block_or_begin_the_answer),
         cmocka_unit_test(a_start_tag_in_the_answer_is_only_text),
-        cmocka_unit_test(a_start_tag_in_a_tool_call_is_only_text),
+        cmocka_unit_test(a_start_tag_in_a_tool_call_is_only_text_also_to_a_later_budget),
+        cmocka_unit_test(after_a_block_that_ends_the_prompt_the_answer_begins_at_once),
         cmocka_unit_test(a_token_that_closes_the_block_must_begin_the_answer_rightly),
         cmocka_unit_test(white_space_after_the_end_is_bounded_and_no_part_of_the_answer),
         cmocka_unit_test(an_answer_that_must_start_with_white_space_gets_it),
