@@ -1,19 +1,8 @@
 #include "candidates/rough_spread.h"
 
-static int32_t count_allowed(const lsv_logits *source) {
-    int32_t count = 0;
-    for (int32_t first = 0; first < source->n; first += 32) {
-        uint32_t bits = source->mask[first / 32] << (32 - lsv_smaller(32, source->n - first));
-        bits -= bits >> 1 & 0x55555555;
-        bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
-        count += (int32_t)(((bits + (bits >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24);
-    }
-    return count;
-}
-
 /* A row that holds -infinity, or whose squares overflow, has no usable sums. */
 lsv_rough_spread lsv_rough_spread_of(lsv_scan scan, const lsv_logits *source) {
-    const int32_t n = source->mask ? count_allowed(source) : source->n;
+    const int32_t n = lsv_logits_count_allowed(source);
     return (lsv_rough_spread){
         scan.squares < INFINITY, n, n, scan.allowed, scan.squares, scan.squares};
 }

@@ -2,7 +2,7 @@
 #ifndef LSV_CANDIDATES_ROUGH_SPREAD_H
 #define LSV_CANDIDATES_ROUGH_SPREAD_H
 
-#include "kernels/kernels.h"
+#include "candidates/row.h"
 
 typedef struct lsv_rough_spread {
     bool is_known;

@@ -39,12 +39,25 @@ LSV_HOT_FIRST lsv_status lsv_row_read(lsv_row *row, const lsv_kernels *kernels,
     start(row, kernels, memory, source);
     const lsv_scan found = kernels->scan(&source, scan != NULL, memory->maxima);
     row->max = found.max;
-    row->is_full = !source.mask && found.sum > -INFINITY && found.sum < INFINITY;
+    row->is_full = found.sum > -INFINITY && found.sum < INFINITY;
     if (source.type == LSV_F32 && !source.mask && (uintptr_t)source.logits % sizeof(float) == 0)
         row->n_in_place = source.n / LSV_BLOCK;
     if (scan)
         *scan = found;
     return lsv_scan_check(found, &source, error);
+}
+
+int32_t lsv_logits_count_allowed(const lsv_logits *source) {
+    if (!source->mask)
+        return source->n;
+    int32_t count = 0;
+    for (int32_t first = 0; first < source->n; first += 32) {
+        uint32_t bits = source->mask[first / 32] << (32 - lsv_smaller(32, source->n - first));
+        bits -= bits >> 1 & 0x55555555;
+        bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
+        count += (int32_t)(((bits + (bits >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24);
+    }
+    return count;
 }
 
 static bool allows_any(const lsv_logits *source, int32_t block) {

@@ -35,7 +35,7 @@ typedef struct lsv_row {
     int32_t n_blocks;
     int32_t n_patches;
     int32_t n_in_place;    /* this many blocks can be used where the caller has them */
-    bool is_full;          /* every token is known to be present */
+    bool is_full;          /* every token that the mask allows is known to be present */
     lsv_lowering lowering; /* patches have had it, and other blocks have not */
     const float *maxima;   /* exact, but upper bounds under a lowering */
     float max;             /* exact. Both are stale between an edit and lsv_row_refresh */
@@ -48,6 +48,8 @@ lsv_status lsv_row_read(lsv_row *row, const lsv_kernels *kernels, const lsv_row_
 /* A row whose logits all equal `fill`. */
 void lsv_row_fill(lsv_row *row, const lsv_kernels *kernels, const lsv_row_memory *memory, int32_t n,
                   const uint32_t *mask, float fill);
+
+int32_t lsv_logits_count_allowed(const lsv_logits *source);
 
 /* Refuses the first logit that is NaN or +infinity. `ids` is null, or names the tokens. */
 lsv_status lsv_logits_check(const lsv_logits *source, const lsv_token *ids, lsv_error *error);

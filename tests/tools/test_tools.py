@@ -78,7 +78,7 @@ class Benchmark(ToolTest):
         trace = self.file("reply.npy", npy([[0, 1, 5, 2], [9, 1, 5, 2]]))
         trace.with_suffix(".tokens").write_text("1 3 2 0\n")
         cases = "penalised,after 128,creative,clone,copy,rewind,accept,request,of 32000,mirostat 2"
-        cases += ",default,masked"
+        cases += ",batch,masked"
         flags = ["--json", "--trace", trace.parent, "--scenario", cases]
         report = json.loads(self.output(*flags, self.ROWS))
         self.assertEqual(len(report["suites"]), 10)
