@@ -2,15 +2,27 @@
 #ifndef LSV_KERNELS_SIMD_BOUNDS_H
 #define LSV_KERNELS_SIMD_BOUNDS_H
 
-LSV_INLINE vi mix(vi x) {
-    x = vi_mul(vi_xor(x, vi_shr(x, 16)), vi_all(LSV_MIX_FIRST));
-    x = vi_mul(vi_xor(x, vi_shr(x, 13)), vi_all(LSV_MIX_SECOND));
+/* lsv_mix is fold, multiplications, fold. A fold undoes itself and passes through xor, so the two
+ * that meet in lsv_noise_word cancel, and leave only a fold of the key. */
+LSV_INLINE vi folded(vi x) {
     return vi_xor(x, vi_shr(x, 16));
 }
 
+LSV_INLINE vi multiplied(vi x) {
+    x = vi_mul(x, vi_all(LSV_MIX_FIRST));
+    return vi_mul(vi_xor(x, vi_shr(x, 13)), vi_all(LSV_MIX_SECOND));
+}
+
+LSV_INLINE vi first_half(uint64_t noise, lsv_purpose purpose, vi index) {
+    return multiplied(folded(vi_add(vi_shl(index, 2), vi_all(purpose + (uint32_t)noise))));
+}
+
+LSV_INLINE vi second_half(uint64_t noise, vi x) {
+    return folded(multiplied(vi_xor(x, vi_all((uint32_t)(noise >> 32 ^ noise >> 48)))));
+}
+
 LSV_INLINE vi noise_words(uint64_t noise, lsv_purpose purpose, vi index) {
-    const vi counter = vi_add(vi_shl(index, 2), vi_all(purpose + (uint32_t)noise));
-    return mix(vi_xor(mix(counter), vi_all((uint32_t)(noise >> 32))));
+    return second_half(noise, first_half(noise, purpose, index));
 }
 
 LSV_INLINE vf score_bounds(vf z, float max, vi least) {
@@ -19,14 +31,14 @@ LSV_INLINE vf score_bounds(vf z, float max, vi least) {
                   vf_mul(log_bits, vf_all(LSV_BOUND_SLOPE)));
 }
 
-/* Whole vectors, or a single one with only `left` values. It takes noise_words step by step. */
+/* Whole vectors, or a single one with only `left` values. */
 LSV_INLINE vf bound_vectors(const float *z, const lsv_token *ids, int32_t first, int n_vectors,
                             int32_t left, float max, uint64_t noise, float *bounds) {
     vi word[4];
     FOR_BATCH(word, ids ? vi_shr(vi_bits_of(load_up_to(ids + first + v * WIDTH, left)), 6)
                         : vi_from(first + v * WIDTH))
-    FOR_BATCH(word, mix(vi_add(vi_shl(word[v], 2), vi_all(LSV_FOR_BLOCK + (uint32_t)noise))))
-    FOR_BATCH(word, mix(vi_xor(word[v], vi_all((uint32_t)(noise >> 32)))))
+    FOR_BATCH(word, first_half(noise, LSV_FOR_BLOCK, word[v]))
+    FOR_BATCH(word, second_half(noise, word[v]))
     vf greatest = vf_absent();
     LSV_UNROLL
     for (int v = 0; v < n_vectors; v++) {
