@@ -2,9 +2,9 @@
  * orders, the chain and the notes all come from here. Each field is a macro's argument, so a row
  * that lacks one does not compile.
  *
- * SAMPLER(id, (its names in `samplers`), its letter, PLACES(...), traits, ON(...), ADD(...),
- * options) PLACES   Its rank in the default order of neutral, llama.cpp, transformers and vllm. 0
- * leaves it out. A dialect keeps its engine's order, and other stages go where they are usual.
+ * SAMPLER(id, (its names in `samplers`), letter, PLACES(...), traits, ON(...), ADD(...), options)
+ *   PLACES   Its rank in the default order of neutral, llama.cpp, transformers and vllm, or 0 for
+ *            none. A dialect keeps its engine's order, and other stages go where they are usual.
  *   traits   Some lsv_trait values, or 0.
  *   ON       When its options ask for it. REAL(id) and INT(id) are an option's value.
  *   ADD      The call that adds it. Those that fill a struct first are in configure.c.
@@ -15,7 +15,7 @@
  *   SWITCH_STOPPED_BY(why)  The same, and another option can keep the stage off.
  *   PARAMETER               It leaves a note unless it has its default.
  *   PARAMETER_OFF_IF(test)  The same, but not for the values that turn the stage off.
- *   OWN(function)           That function in notes.c decides. */
+ *   OWN(function)           That function in idle.c decides. */
 #ifndef LSV_OPTIONS_SAMPLERS_H
 #define LSV_OPTIONS_SAMPLERS_H
 
