@@ -78,13 +78,13 @@ static uint32_t rest_of(lsv_builder *builder, uint32_t rule, uint32_t op, bool a
     lsv_program *program = builder->program;
     if (!lsv_rule_is_defined(&program->rules[rule]) || program->rules[rule].start == op)
         return rule;
-    if (program->rules[rule].rests[after_terminal] == 0) {
+    if (program->rules[rule].suffixes[after_terminal] == 0) {
         lsv_rule rest = program->rules[rule];
         rest.start = op;
         const uint32_t added = lsv_build_add_rule(builder, rest);
-        program->rules[rule].rests[after_terminal] = added;
+        program->rules[rule].suffixes[after_terminal] = added;
     }
-    return program->rules[rule].rests[after_terminal];
+    return program->rules[rule].suffixes[after_terminal];
 }
 
 /* A member's bit is its place in the trie's order, which makes every branch a range of bits. */

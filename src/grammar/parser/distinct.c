@@ -6,9 +6,8 @@
 
 /* A text's record is two items with no frames: its last character, the text before that and its
  * terminal; then the cursor after it. The empty text is LSV_NO_REF. The bytes of a character that
- * is not yet whole are records too, with no cursor. A mark is one item: its terminal, its text, and
- * the mark before.
- */
+ * is not yet whole are records too, with no cursor. An entry in the list of used texts is one item:
+ * its terminal, its text, and the entry before. */
 enum {
     PART = 1 << 24,       /* with a byte, in place of a character */
     SPENT = 1 << 24,      /* with a terminal: not just this text, but all that start with it */
@@ -25,7 +24,7 @@ typedef struct history {
     const lsv_terminal *terminal;
     uint32_t index; /* the terminal's */
     lsv_ref text;
-    lsv_ref marks;
+    lsv_ref used;
 } history;
 
 static const lsv_parse_item *items_at(const lsv_automaton *automaton, lsv_ref ref) {
@@ -51,8 +50,7 @@ static bool keep_history(const history *h, lsv_parse_item *item) {
     lsv_worklist *list = h->automaton->list;
     const lsv_record *before = lsv_record_at(&h->automaton->store, item->frame);
     const size_t n_words = lsv_record_n_words(before);
-    const lsv_parse_item back = {LSV_THE_RETURN, lsv_record_items(before)->frame, h->text,
-                                 h->marks};
+    const lsv_parse_item back = {LSV_THE_RETURN, lsv_record_items(before)->frame, h->text, h->used};
     memcpy(list->tally, before->words, n_words * sizeof *list->tally);
     if (list->status == LSV_OK)
         list->status = lsv_store_keep(&h->automaton->store,
@@ -60,19 +58,19 @@ static bool keep_history(const history *h, lsv_parse_item *item) {
     return list->status == LSV_OK;
 }
 
-/* A mark is newer than its text, so the search can stop at the first that is not. */
-static bool has_mark(const history *h, lsv_ref text, uint32_t kind) {
-    for (lsv_ref ref = h->marks; ref > text; h->automaton->list->work++) {
-        const lsv_parse_item *mark = items_at(h->automaton, ref);
-        if (mark->op == (h->index | kind) && mark->min == text)
+/* An entry is newer than its text, so the search can stop at the first that is not. */
+static bool is_used(const history *h, lsv_ref text, uint32_t kind) {
+    for (lsv_ref ref = h->used; ref > text; h->automaton->list->work++) {
+        const lsv_parse_item *entry = items_at(h->automaton, ref);
+        if (entry->op == (h->index | kind) && entry->min == text)
             return true;
-        ref = mark->max;
+        ref = entry->max;
     }
     return false;
 }
 
-static void add_mark(history *h, lsv_ref text, uint32_t kind) {
-    h->marks = keep_items(h, &(lsv_parse_item){h->index | kind, LSV_NO_REF, text, h->marks}, 1);
+static void add_used(history *h, lsv_ref text, uint32_t kind) {
+    h->used = keep_items(h, &(lsv_parse_item){h->index | kind, LSV_NO_REF, text, h->used}, 1);
 }
 
 static uint32_t hex_value(const char *digits) {
@@ -122,7 +120,7 @@ static bool can_go_on(const history *h, lsv_ref text, spelling begun, lsv_cursor
         describe_text(h, text, decode_spelling(&begun), next, items);
         const lsv_ref longer =
             lsv_store_find(&h->automaton->store, lsv_key_of(LSV_RECORD_TEXT, items, 2));
-        if (longer == LSV_NO_REF || !has_mark(h, longer, SPENT))
+        if (longer == LSV_NO_REF || !is_used(h, longer, SPENT))
             return true;
     }
     return false;
@@ -147,11 +145,11 @@ static lsv_ref keep_part(const history *h, lsv_ref before, uint32_t byte) {
     return keep_items(h, &(lsv_parse_item){PART | byte, LSV_NO_REF, before, h->index}, 1);
 }
 
-/* Every start of a marked text is older than the marks, down to the bytes of its UTF-8. */
-static bool may_start_marked(const lsv_automaton *automaton, lsv_ref text, lsv_ref marks) {
+/* Every start of a used text is older than the list, down to the bytes of its UTF-8. */
+static bool may_start_used(const lsv_automaton *automaton, lsv_ref text, lsv_ref used) {
     spelling begun;
     const lsv_ref whole = whole_part(automaton, text, &begun);
-    return (begun.n > 0 && begun.bytes[0] == '\\' ? whole : text) < marks;
+    return (begun.n > 0 && begun.bytes[0] == '\\' ? whole : text) < used;
 }
 
 bool lsv_distinct_read(lsv_automaton *automaton, lsv_parse_item *item, uint8_t byte) {
@@ -170,11 +168,11 @@ bool lsv_distinct_read(lsv_automaton *automaton, lsv_parse_item *item, uint8_t b
         lsv_parse_item items[2];
         describe_text(&h, whole, code, cursor, items);
         h.text = keep_items(&h, items, 2);
-        is_spent = has_mark(&h, h.text, SPENT);
+        is_spent = is_used(&h, h.text, SPENT);
     } else {
         h.text = keep_part(&h, h.text, byte);
         is_spent =
-            may_start_marked(automaton, h.text, h.marks) && !can_go_on(&h, whole, begun, cursor);
+            may_start_used(automaton, h.text, h.used) && !can_go_on(&h, whole, begun, cursor);
     }
     return is_spent ? refuse_text(automaton) : keep_history(&h, item);
 }
@@ -182,15 +180,15 @@ bool lsv_distinct_read(lsv_automaton *automaton, lsv_parse_item *item, uint8_t b
 /* The empty text is never spent: a member occurs no more often than its language has texts. */
 bool lsv_distinct_end(lsv_automaton *automaton, lsv_parse_item *item) {
     history h = history_of(automaton, *item);
-    if (has_mark(&h, h.text, 0))
+    if (is_used(&h, h.text, 0))
         return refuse_text(automaton);
-    add_mark(&h, h.text, 0);
+    add_used(&h, h.text, 0);
     for (; h.text != LSV_NO_REF; h.text = items_at(automaton, h.text)->min) {
         const lsv_cursor cursor = lsv_item_cursor(items_at(automaton, h.text)[1]);
-        if ((lsv_language_accepts(h.terminal->language, cursor) && !has_mark(&h, h.text, 0)) ||
+        if ((lsv_language_accepts(h.terminal->language, cursor) && !is_used(&h, h.text, 0)) ||
             can_go_on(&h, h.text, (spelling){{0}, 0}, cursor))
             break;
-        add_mark(&h, h.text, SPENT);
+        add_used(&h, h.text, SPENT);
     }
     h.text = LSV_NO_REF;
     return keep_history(&h, item);
@@ -204,7 +202,7 @@ bool lsv_distinct_may_repeat(const lsv_automaton *automaton, lsv_ref state, bool
             continue;
         const lsv_parse_item *back = items_at(automaton, items[i].frame);
         if ((empty_too || back->min != LSV_NO_REF) &&
-            may_start_marked(automaton, back->min, back->max))
+            may_start_used(automaton, back->min, back->max))
             return true;
     }
     return false;
@@ -217,10 +215,10 @@ bool lsv_distinct_needs_quote(const lsv_automaton *automaton, lsv_ref state) {
         const lsv_terminal *terminal = lsv_item_terminal(automaton->program, items[i]);
         if (!terminal->is_distinct)
             continue;
-        lsv_ref mark = items_at(automaton, items[i].frame)->max;
-        while (mark != LSV_NO_REF && !(items_at(automaton, mark)->op & SPENT))
-            mark = items_at(automaton, mark)->max;
-        if (mark != LSV_NO_REF || terminal->encoding != LSV_ENCODING_JSON)
+        lsv_ref entry = items_at(automaton, items[i].frame)->max;
+        while (entry != LSV_NO_REF && !(items_at(automaton, entry)->op & SPENT))
+            entry = items_at(automaton, entry)->max;
+        if (entry != LSV_NO_REF || terminal->encoding != LSV_ENCODING_JSON)
             return false;
     }
     return true;

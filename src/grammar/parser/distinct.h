@@ -1,8 +1,8 @@
 /* The texts of a list's distinct members. Only a sequence's own automaton knows them. The cache's
- * takes them for new, and its masks are then put right by lsv_bar_repeats.
+ * takes them for new, and its masks are then put right by lsv_cache_bar_repeats.
  *
  * A text is a chain of records, one for each character, so equal texts are one record. The item of
- * a tally has the text being read as its `min`, and a chain of marks on earlier texts as its `max`.
+ * a tally has the text being read as its `min`, and the list of used texts as its `max`.
  * A failure is left in the worklist's status. */
 #ifndef LSV_GRAMMAR_PARSER_DISTINCT_H
 #define LSV_GRAMMAR_PARSER_DISTINCT_H

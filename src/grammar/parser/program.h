@@ -88,8 +88,8 @@ typedef struct lsv_rule {
     uint32_t first_op;    /* the operations of its definition; none until it has one */
     uint32_t end_op;
     uint32_t defined_at;
-    uint32_t form;     /* its terminal or its list, if its name starts with @ */
-    uint32_t rests[2]; /* the rules for what follows its first literal, and a terminal after that */
+    uint32_t form;        /* its terminal or its list, if its name starts with @ */
+    uint32_t suffixes[2]; /* rules for what follows its first literal, and a terminal after that */
 } lsv_rule;
 
 /* A @text, or the inside of a @string. It is a whole rule, unless it is a distinct member's copy of

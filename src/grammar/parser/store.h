@@ -37,7 +37,7 @@ typedef enum lsv_record_kind {
     LSV_RECORD_TALLY, /* a list's frame: words, and one item that returns to the list's callers */
     LSV_RECORD_STATE,
     LSV_RECORD_KERNEL, /* the items just after some input, which decide the state that follows */
-    LSV_RECORD_TEXT,   /* a distinct text, or a mark on one */
+    LSV_RECORD_TEXT,   /* a distinct text, or an entry among the used ones */
     LSV_RECORD_DATA    /* has no items, and cannot be looked up */
 } lsv_record_kind;
 
