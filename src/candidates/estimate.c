@@ -96,7 +96,7 @@ static void weigh_next_tier(lsv_estimate *estimate) {
 }
 
 /* A block that is not weighed holds from 1 to 64 times its maximum's weight. The same goes for the
- * moment, because d exp(-d) falls from d = 1 on. A lowered row's maxima are only upper bounds. */
+ * moment, because d exp(-d) falls from d = 1 on. Loose maxima are only upper bounds. */
 bool lsv_estimate_tighten(lsv_estimate *estimate) {
     if (estimate->is_tightest)
         return false;
@@ -107,7 +107,7 @@ bool lsv_estimate_tighten(lsv_estimate *estimate) {
     if (estimate->weighed_from > LSV_LOWEST) {
         const lsv_band others = {LSV_LOWEST, lsv_below(estimate->weighed_from)};
         const lsv_rough_sums maxima = lsv_row_estimate_maxima(row, others);
-        const double least = row->lowering.counts ? 0.0 : 1.0;
+        const double least = row->is_loose ? 0.0 : 1.0;
         add_rough(&mass, maxima.mass, false, least, LSV_BLOCK);
         add_rough(&moment, maxima.moment, false, least, LSV_BLOCK);
     }

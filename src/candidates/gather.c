@@ -66,7 +66,7 @@ LSV_HOT lsv_candidates lsv_gather(lsv_workspace *work, const lsv_row *row, lsv_r
         head.n = 1;
         return head;
     }
-    /* A lowered row's maxima may promise tokens that are no longer there. */
+    /* Loose maxima may promise tokens that are no longer there. */
     int32_t n_maxima = reach.count;
     while (gather_reach(&head, row, reach, n_maxima) > LSV_LOWEST && head.n < reach.count) {
         work->paths |= 1U << LSV_PATH_GATHERED_AGAIN;

@@ -81,7 +81,7 @@ LSV_HOT void lsv_row_divide(lsv_row *row, float divisor) {
     row->kernels->divide(row->maxima, row->n_blocks, 0.0f, divisor, row->memory->divided_maxima);
     float *maxima = row->memory->divided_maxima;
     /* Only a bound that is above the true maximum can overflow. */
-    if (row->lowering.counts && row->kernels->max(maxima, row->n_blocks) > FLT_MAX)
+    if (row->is_loose && row->kernels->max(maxima, row->n_blocks) > FLT_MAX)
         for (int32_t block = 0; block < row->n_blocks; block++)
             maxima[block] = maxima[block] > FLT_MAX ? FLT_MAX : maxima[block];
     row->kernels->divide(&row->max, 1, 0.0f, divisor, &row->max);

@@ -35,9 +35,10 @@ typedef struct lsv_row {
     int32_t n_blocks;
     int32_t n_patches;
     int32_t n_in_place;    /* this many blocks can be used where the caller has them */
+    bool is_loose;         /* a lowering or a late mask has left the maxima only upper bounds */
     bool is_full;          /* every token that the mask allows is known to be present */
     lsv_lowering lowering; /* patches have had it, and other blocks have not */
-    const float *maxima;   /* exact, but upper bounds under a lowering */
+    const float *maxima;   /* exact, unless they are loose */
     float max;             /* exact. Both are stale between an edit and lsv_row_refresh */
 } lsv_row;
 
@@ -60,6 +61,9 @@ lsv_status lsv_scan_check(lsv_scan scan, const lsv_logits *source, lsv_error *er
 /* A logit that can be changed. It is from before any division. */
 float *lsv_row_edit(lsv_row *row, lsv_token token);
 void lsv_row_refresh(lsv_row *row);
+
+/* Masks a row that has just been read without one. Only the blocks that are opened pay for it. */
+void lsv_row_mask_late(lsv_row *row, const uint32_t *mask);
 
 /* For a row that has had neither a lowering nor a division. */
 void lsv_row_lower(lsv_row *row, lsv_lowering lowering);

@@ -230,10 +230,10 @@ float *lsv_row_edit(lsv_row *row, lsv_token token) {
     return patch + token % LSV_BLOCK;
 }
 
-/* Takes row->max from the greatest of the maxima to the greatest lowered logit. It starts from the
+/* Takes row->max from the greatest of the maxima to the greatest logit. It starts from the
  * token that was the greatest, and opens only the blocks that could beat the best so far. */
-LSV_HOT static void find_lowered_max(lsv_row *row) {
-    if (!row->lowering.counts || row->max < LSV_LOWEST)
+LSV_HOT static void find_true_max(lsv_row *row) {
+    if (!row->is_loose || row->max < LSV_LOWEST)
         return;
     float z[2 * LSV_BLOCK];
     lsv_token ids[2 * LSV_BLOCK];
@@ -241,7 +241,8 @@ LSV_HOT static void find_lowered_max(lsv_row *row) {
     if (patch_of(row, block))
         return;
     const int32_t slot = row->kernels->find(open_source(row, block, 1, z), LSV_BLOCK, row->max);
-    float best = lowered(row, page_of(row, block), slot, row->max);
+    float best = slot < LSV_BLOCK ? lowered(row, page_of(row, block), slot, row->max)
+                                  : row->kernels->max(open_undivided(row, block, z), LSV_BLOCK);
     for (block = 0;
          best < row->max && (block = next_block(row, block, lsv_above(best))) < row->n_blocks;
          block++)
@@ -265,12 +266,21 @@ void lsv_row_refresh(lsv_row *row) {
     row->divisor = 1.0f;
     row->maxima = memory->maxima;
     row->max = row->kernels->max(row->maxima, row->n_blocks);
-    find_lowered_max(row);
+    find_true_max(row);
     if (divisor != 1.0f)
         lsv_row_divide(row, divisor);
 }
 
+LSV_HOT void lsv_row_mask_late(lsv_row *row, const uint32_t *mask) {
+    row->source.mask = mask;
+    row->n_in_place = 0;
+    row->is_full = false;
+    row->is_loose = true;
+    find_true_max(row);
+}
+
 LSV_HOT void lsv_row_lower(lsv_row *row, lsv_lowering lowering) {
+    row->is_loose = true;
     row->lowering = lowering;
     for (int32_t patch = 0; patch < row->n_patches; patch++)
         lower_block(row, page_of(row, row->memory->patch_blocks[patch]),
@@ -278,5 +288,5 @@ LSV_HOT void lsv_row_lower(lsv_row *row, lsv_lowering lowering) {
     if (row->n_patches > 0)
         lsv_row_refresh(row);
     else
-        find_lowered_max(row);
+        find_true_max(row);
 }

@@ -7,6 +7,7 @@
 /* The ways that a step can go. docs/sieve.md describes them. */
 enum {
     LSV_PATH_LOWERED,
+    LSV_PATH_MASKED_LATE,
     LSV_PATH_GATHERED_AGAIN,
     LSV_PATH_DREW_FIRST,
     LSV_PATH_RACED_AGAIN,

@@ -165,12 +165,34 @@ LSV_HOT lsv_status lsv_sieve_apply(lsv_sieve *sieve, const lsv_stage *const *sta
     return LSV_OK;
 }
 
-static bool sigma_comes_first(const lsv_stage_run *stages) {
+/* The first stage that is not applied to the row, or null. */
+static inline const lsv_stage *first_to_gather(const lsv_stage_run *stages) {
     size_t i = 0;
     while (i < stages->count &&
            (stages->items[i]->kind->edit || lsv_plain_divisor(stages->items[i], 0.0f) > 0.0f))
         i++;
-    return i < stages->count && stages->items[i]->kind->needs == LSV_KNOW_SIGMA;
+    return i < stages->count ? stages->items[i] : NULL;
+}
+
+/* A mask that removes few tokens, as banned phrases' does, costs less if only the opened blocks get
+ * it. The maxima are then loose, which slows any stage that needs sums. A sample of the mask is
+ * enough, since the result is the same either way. */
+static inline bool mask_can_wait(const uint32_t *mask, int32_t n_vocab, const lsv_stage *first) {
+    enum {
+        N_SAMPLES = 16,
+        MOST_MISSING = 4
+    };
+    if (!mask || !first || !first->kind->reach || first->kind->needs)
+        return false;
+    const size_t stride = LSV_MASK_WORDS(n_vocab) / N_SAMPLES;
+    int n_nearly_full = 0;
+    for (size_t i = 0; i < N_SAMPLES; i++) {
+        uint32_t missing = ~mask[i * stride];
+        for (int j = 0; j < MOST_MISSING; j++)
+            missing &= missing - 1;
+        n_nearly_full += missing == 0;
+    }
+    return n_nearly_full > N_SAMPLES / 2;
 }
 
 /* See kernels/hot.h. A greedy step runs too little of the code to gain from fetching it all. */
@@ -197,8 +219,15 @@ LSV_HOT_FIRST lsv_status lsv_sieve_start(lsv_sieve *sieve, const lsv_step *step,
     sieve->gathered = false;
     sieve->has_stand_ins = lsv_input_omits(input, work->n_vocab);
     lsv_scan scan;
-    const bool wants_spread = !input->ids && sigma_comes_first(&plan->others);
-    LSV_TRY(lsv_input_read(input, mask, work, &sieve->row, wants_spread ? &scan : NULL));
+    const lsv_stage *first = input->ids ? NULL : first_to_gather(&plan->others);
+    const bool wants_spread = first && first->kind->needs == LSV_KNOW_SIGMA;
+    const bool masks_late = mask_can_wait(mask, work->n_vocab, first);
+    LSV_TRY(lsv_input_read(input, masks_late ? NULL : mask, work, &sieve->row,
+                           wants_spread ? &scan : NULL));
+    if (masks_late) {
+        lsv_row_mask_late(&sieve->row, mask);
+        lsv_sieve_record(sieve, LSV_PATH_MASKED_LATE);
+    }
     sieve->spread =
         wants_spread ? lsv_rough_spread_of(scan, &sieve->row.source) : (lsv_rough_spread){0};
     LSV_TRY(require_some_left(sieve, NULL));

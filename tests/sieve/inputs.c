@@ -47,7 +47,8 @@ static char *encode(rng *r, float *row, int32_t n, lsv_input *input) {
     return memory;
 }
 
-/* Sparse, dense, or in whole words; the bits past the vocabulary are junk. */
+/* Sparse, dense, or in whole words, and perhaps without the likeliest tokens. The bits past the
+ * vocabulary are junk. */
 static uint32_t *mask_row(rng *r, float *row, int32_t n, lsv_input *input) {
     uint32_t *mask = NEW_ARRAY(uint32_t, LSV_MASK_WORDS(n));
     const int32_t style = rng_below(r, 4);
@@ -55,6 +56,13 @@ static uint32_t *mask_row(rng *r, float *row, int32_t n, lsv_input *input) {
         const uint32_t one_bit = rng_chance(r, 0.2) ? UINT32_C(1) << rng_below(r, 32) : 0;
         const uint32_t styles[] = {one_bit, ~one_bit, (uint32_t)rng_next(r), one_bit ? 0 : ~0U};
         mask[i] = styles[style];
+    }
+    for (int32_t i = rng_chance(r, 0.5) ? rng_below(r, 60) : 0; i > 0; i--) {
+        int32_t best = 0;
+        for (int32_t t = 0; t < n; t++)
+            best = row[t] > row[best] ? t : best;
+        mask[best / 32] &= ~(UINT32_C(1) << best % 32);
+        row[best] = ABSENT;
     }
     for (int32_t t = 0; t < n; t++)
         if (!(mask[t / 32] >> t % 32 & 1))

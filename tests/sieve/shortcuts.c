@@ -34,7 +34,7 @@ static const subject subjects[] = {
     {"default, by p", RECIPE({TOP_K, .k = 40}, {.kind = TOP_P}, LOOSE_MIN_P, WARM), 1, 0.05f,
      0.999f, RACED | TIER(COUNT)},
     {"top-k, top-p", RECIPE({TOP_K, .k = 3}, {.kind = TOP_P}), 1, 0.05f, 0.999f,
-     PATH(GATHERED_AGAIN)},
+     PATH(GATHERED_AGAIN) | PATH(MASKED_LATE)},
     {"default, by min-p", RECIPE({TOP_K, .k = 6}, {TOP_P, .p = 0.95f}, {.kind = MIN_P}, WARM), 2,
      1e-3f, 0.9f, RACED},
     {"top-k, min-p", RECIPE({TOP_K_WITH_TIES, .k = 5}, {.kind = MIN_P}), 1, 1e-3f, 0.9f, RACED},
