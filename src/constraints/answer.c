@@ -20,7 +20,8 @@ typedef struct showing {
     lsv_token token;
     lsv_text piece;
     lsv_block_end end;
-    lsv_error refusal; /* of a try that another may follow */
+    size_t n_spaces_left; /* before the token */
+    lsv_error refusal;    /* of a try that another may follow */
 } showing;
 
 static lsv_status show(showing *s, size_t n, size_t trim) {
@@ -86,7 +87,7 @@ static lsv_status follow_after_end(showing *s, size_t from, bool is_all_space) {
     if (is_all_space && !is_needed)
         return skip(s);
     const size_t n_spaces = lsv_count_leading_spaces(lsv_text_after(s->piece, from));
-    size_t trim = from + (n_spaces < LSV_MAX_SPACE_AFTER_END ? n_spaces : LSV_MAX_SPACE_AFTER_END);
+    size_t trim = from + (n_spaces < s->n_spaces_left ? n_spaces : s->n_spaces_left);
     trim -= trim == s->piece.length;
     lsv_status status;
     while ((status = show(s, 1, trim)) == LSV_ERROR_FORBIDDEN && trim > from)
@@ -155,9 +156,11 @@ static lsv_status follow_added_end(showing *s, bool has_first_words) {
 static lsv_status follow(showing *s, lsv_reasoning_state *state) {
     const lsv_stance stance = lsv_stance_of(s->g, state);
     const lsv_phase before = state ? (lsv_phase)state->phase : LSV_PHASE_ANSWER;
-    if (state)
+    if (state) {
+        s->n_spaces_left = lsv_spaces_left(state);
         s->end = lsv_reasoning_step(s->tags, s->context, state, s->token, 0,
                                     !lsv_grammar_bars_blocks(s->context));
+    }
     if (stance == LSV_GRAMMAR_IS_SUSPENDED)
         return follow_suspended(s);
     const bool waits = stance == LSV_GRAMMAR_WAITS;

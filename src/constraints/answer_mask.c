@@ -37,6 +37,14 @@ static lsv_status try_token(masking *m, lsv_token token) {
     return LSV_OK;
 }
 
+static lsv_status try_vocab_ends(masking *m) {
+    size_t n_ends = 0;
+    const lsv_token *ends = lsv_vocab_eog(m->context->vocab, &n_ends);
+    for (size_t i = 0; i < n_ends; i++)
+        LSV_TRY(try_token(m, ends[i]));
+    return LSV_OK;
+}
+
 /* ---- Inside a block: only a token that closes it and goes on can be refused ---- */
 
 static lsv_status try_closer(masking *m, lsv_token token) {
@@ -63,11 +71,7 @@ static lsv_status try_closers(masking *m) {
 static lsv_status mask_block(masking *m, lsv_stance stance) {
     if (!m->tags->are_ids)
         LSV_TRY(try_closers(m));
-    size_t n_ends = 0;
-    const lsv_token *ends = lsv_vocab_eog(m->context->vocab, &n_ends);
-    for (size_t i = 0; stance == LSV_GRAMMAR_WAITS && i < n_ends; i++)
-        LSV_TRY(try_token(m, ends[i]));
-    return LSV_OK;
+    return stance == LSV_GRAMMAR_WAITS ? try_vocab_ends(m) : LSV_OK;
 }
 
 /* ---- The first words: the answer's, or those of the start tag ---- */
@@ -111,39 +115,20 @@ static lsv_status mask_first_words(masking *m) {
 
 /* ---- After the end tag: the answer's first words, after any white space ---- */
 
-/* A byte that is a token, and that the grammar refuses, starts no answer. That rules out most of
- * the many tokens that start with a space. */
-static void find_refused_bytes(const masking *m, bool is_refused[256]) {
-    for (int byte = 0; byte < 256; byte++) {
-        const char text = (char)byte;
-        const lsv_prefix single = lsv_longest_prefix(m->pieces, &text, 1);
-        is_refused[byte] = single.length == 1 && !lsv_mask_has(m->mask, single.token) &&
-                           lsv_adds_text(m->context, single.token);
-    }
-}
-
 static lsv_status mask_after_end(masking *m) {
-    LSV_TRY(lsv_matcher_allowed(m->g->matcher, &m->mask, m->context->error));
+    const lsv_context *context = m->context;
+    LSV_TRY(lsv_matcher_allowed(m->g->matcher, &m->mask, context->error));
     own_mask(m);
-    bool is_refused[256];
-    find_refused_bytes(m, is_refused);
-    bool may_keep_space = false; /* then what follows the space says nothing */
-    for (const char *space = LSV_SPACES; *space; space++)
-        may_keep_space |= !is_refused[(unsigned char)*space];
-
-    for (const char *space = LSV_SPACES; *space; space++) {
-        const lsv_piece_range range = lsv_pieces_starting_with(m->pieces, (lsv_text){space, 1});
-        for (int32_t rank = range.low; rank < range.high; rank++) {
-            const lsv_token token = m->pieces->caseless[rank];
-            const lsv_text piece = lsv_piece(m->pieces, token);
-            const size_t n = lsv_count_leading_spaces(piece);
-            const bool may_fit = n == piece.length || (may_keep_space && n > 1) ||
-                                 !is_refused[(unsigned char)piece.bytes[n]];
-            if (may_fit && !lsv_mask_has(m->mask, token))
-                LSV_TRY(try_token(m, token));
-        }
-    }
-    return LSV_OK;
+    const uint32_t *spaced;
+    bool is_exact;
+    LSV_TRY(lsv_parser_mask_past_spaces(m->g->matcher->parser, lsv_spaces_left(m->state), &spaced,
+                                        &is_exact, context->error));
+    for (size_t i = 0; i < LSV_MASK_WORDS(context->n_vocab); i++)
+        m->g->mask[i] |= spaced[i];
+    for (lsv_token token = 0; !is_exact && token < context->n_vocab; token++)
+        if (lsv_mask_has(m->mask, token) && lsv_is_white_space(*lsv_piece_text(m->pieces, token)))
+            LSV_TRY(try_token(m, token));
+    return try_vocab_ends(m);
 }
 
 lsv_status lsv_answer_mask(lsv_chain_grammar *g, const lsv_context *context,

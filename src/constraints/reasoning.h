@@ -44,6 +44,11 @@ static inline bool lsv_reasoning_is_due(const lsv_reasoning_state *state) {
            (state->phase == LSV_PHASE_THINKING && state->left == 0 && state->owed == 0);
 }
 
+/* How many more bytes of white space may stand between the end tag and the answer. */
+static inline size_t lsv_spaces_left(const lsv_reasoning_state *state) {
+    return (size_t)LSV_MAX_SPACE_AFTER_END - state->n_spaces;
+}
+
 /* What may be forced, in order of preference. Either can be empty. */
 typedef struct lsv_closings {
     lsv_token_list choices[2];

@@ -118,7 +118,7 @@ static void a_token_that_closes_the_block_must_begin_the_answer_rightly(void **s
 
 static void white_space_after_the_end_is_bounded_and_no_part_of_the_answer(void **state) {
     (void)state;
-    lsv_chain *chain = chain_with_pieces("<think>|</think>|\n|a|END");
+    lsv_chain *chain = chain_with_pieces("<think>|</think>|\n|a|\na|\n\na|\nb|END");
     add_text_budget(chain, -1);
     add_gbnf(chain, "root ::= [^<]");
     accept_pieces(chain, "<think>|</think>|\n|\n|a");
@@ -130,9 +130,22 @@ static void white_space_after_the_end_is_bounded_and_no_part_of_the_answer(void 
     assert_ok(lsv_chain_commit_stages(chain));
     prompt_pieces(chain, "<think>");
     accept_pieces(chain, "</think>");
-    for (int i = 0; i < 64; i++)
+    for (int i = 0; i < 63; i++)
         accept_pieces(chain, "\n");
+    assert_leaves(chain, "\n|a|\na");
+    assert_status(lsv_chain_accept(chain, token_of(chain, "\n\na")), LSV_ERROR_FORBIDDEN);
+    accept_pieces(chain, "\n");
     assert_leaves(chain, "a");
+    free_with_vocab(chain);
+}
+
+static void a_token_with_white_space_before_the_answer_repeats_no_distinct_text(void **state) {
+    (void)state;
+    lsv_chain *chain = chain_with_pieces("<think>|</think>| \"a\",\"a\"| \"a\",\"b\"|END");
+    add_text_budget(chain, -1);
+    add_gbnf(chain, "root ::= @list(comma: distinct tag*)\ncomma ::= \",\"\ntag ::= @string()");
+    accept_pieces(chain, "<think>|</think>");
+    assert_leaves(chain, " \"a\",\"b\"|END");
     free_with_vocab(chain);
 }
 
@@ -302,6 +315,7 @@ int main(void) {
         cmocka_unit_test(after_a_block_that_ends_the_prompt_the_answer_begins_at_once),
         cmocka_unit_test(a_token_that_closes_the_block_must_begin_the_answer_rightly),
         cmocka_unit_test(white_space_after_the_end_is_bounded_and_no_part_of_the_answer),
+        cmocka_unit_test(a_token_with_white_space_before_the_answer_repeats_no_distinct_text),
         cmocka_unit_test(an_answer_that_must_start_with_white_space_gets_it),
         cmocka_unit_test(a_grammar_that_names_the_end_tag_applies_throughout_unless_told),
         cmocka_unit_test(a_budget_waits_until_the_grammar_allows_its_closing),
