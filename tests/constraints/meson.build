@@ -1,7 +1,7 @@
 foreach name : ['budget', 'grammar', 'saved', 'sequences']
   cmocka_tests += {'constraints-' + name: {'sources': files(name + '.c')}}
 endforeach
-foreach name : ['banned', 'masks', 'plain_search', 'stop', 'thinking', 'turn']
+foreach name : ['banned', 'masks', 'plain_search', 'stop', 'thinking', 'together', 'turn']
   cmocka_tests += {'constraints-' + name: {'sources': files(name + '.c', 'pieces.c')}}
 endforeach
 
