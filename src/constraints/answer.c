@@ -1,6 +1,7 @@
 #include "constraints/answer.h"
 
 #include "base/mask.h"
+#include "grammar/parser/program.h"
 
 lsv_stance lsv_stance_of(const lsv_chain_grammar *g, const lsv_reasoning_state *state) {
     if (!state)
@@ -86,7 +87,10 @@ static lsv_status follow_after_end(showing *s, size_t from, bool is_all_space) {
         LSV_TRY(needs_space(s, &is_needed));
     if (is_all_space && !is_needed)
         return skip(s);
-    const size_t n_spaces = lsv_count_leading_spaces(lsv_text_after(s->piece, from));
+    /* A barred token is no text, so it has no white space to lose. */
+    const bool is_barred = from == 0 && lsv_program_bars(s->g->matcher->grammar->program, s->token);
+    const size_t n_spaces =
+        is_barred ? 0 : lsv_count_leading_spaces(lsv_text_after(s->piece, from));
     size_t trim = from + (n_spaces < s->n_spaces_left ? n_spaces : s->n_spaces_left);
     trim -= trim == s->piece.length;
     lsv_status status;

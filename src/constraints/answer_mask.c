@@ -115,6 +115,12 @@ static lsv_status mask_first_words(masking *m) {
 
 /* ---- After the end tag: the answer's first words, after any white space ---- */
 
+static lsv_status retry_if_spaced(masking *m, lsv_token token) {
+    const bool is_spaced = lsv_is_white_space(*lsv_piece_text(m->pieces, token));
+    return is_spaced && lsv_mask_has(m->mask, token) ? try_token(m, token) : LSV_OK;
+}
+
+/* The walk goes by text alone: it knows nothing of repeats, barred tokens and end tokens. */
 static lsv_status mask_after_end(masking *m) {
     const lsv_context *context = m->context;
     LSV_TRY(lsv_matcher_allowed(m->g->matcher, &m->mask, context->error));
@@ -126,8 +132,10 @@ static lsv_status mask_after_end(masking *m) {
     for (size_t i = 0; i < LSV_MASK_WORDS(context->n_vocab); i++)
         m->g->mask[i] |= spaced[i];
     for (lsv_token token = 0; !is_exact && token < context->n_vocab; token++)
-        if (lsv_mask_has(m->mask, token) && lsv_is_white_space(*lsv_piece_text(m->pieces, token)))
-            LSV_TRY(try_token(m, token));
+        LSV_TRY(retry_if_spaced(m, token));
+    const lsv_grammar *grammar = m->g->matcher->grammar;
+    for (size_t i = 0; i < grammar->n_barred; i++)
+        LSV_TRY(retry_if_spaced(m, grammar->barred[i]));
     return try_vocab_ends(m);
 }
 

@@ -149,6 +149,24 @@ static void a_token_with_white_space_before_the_answer_repeats_no_distinct_text(
     free_with_vocab(chain);
 }
 
+static void white_space_lets_no_barred_token_or_end_token_into_the_answer(void **state) {
+    (void)state;
+    lsv_chain *chain = chain_with_pieces("<think>|</think>| a| b| c");
+    lsv_vocab *vocab = (lsv_vocab *)lsv_chain_vocab(chain);
+    assert_ok(lsv_vocab_set_control(vocab, TOKENS_N(3)));
+    assert_ok(lsv_vocab_set_eog(vocab, TOKENS_N(4)));
+    lsv_grammar_params params = LSV_GRAMMAR_PARAMS_INIT;
+    params.bar_control_tokens = 1;
+    lsv_grammar *grammar = NULL;
+    assert_ok(lsv_grammar_new(vocab, "root ::= [a-c]", 14, &params, &grammar, NULL, 0));
+    assert_ok(lsv_chain_add_grammar(chain, grammar));
+    lsv_grammar_free(grammar);
+    add_text_budget(chain, -1);
+    accept_pieces(chain, "<think>|</think>");
+    assert_leaves(chain, " a");
+    free_with_vocab(chain);
+}
+
 static void an_answer_that_must_start_with_white_space_gets_it(void **state) {
     (void)state;
     lsv_chain *chain = chain_with_pieces("<think>|</think>|\n| |a|END");
@@ -316,6 +334,7 @@ int main(void) {
         cmocka_unit_test(a_token_that_closes_the_block_must_begin_the_answer_rightly),
         cmocka_unit_test(white_space_after_the_end_is_bounded_and_no_part_of_the_answer),
         cmocka_unit_test(a_token_with_white_space_before_the_answer_repeats_no_distinct_text),
+        cmocka_unit_test(white_space_lets_no_barred_token_or_end_token_into_the_answer),
         cmocka_unit_test(an_answer_that_must_start_with_white_space_gets_it),
         cmocka_unit_test(a_grammar_that_names_the_end_tag_applies_throughout_unless_told),
         cmocka_unit_test(a_budget_waits_until_the_grammar_allows_its_closing),
