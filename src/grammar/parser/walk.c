@@ -29,7 +29,7 @@ static lsv_status step_into(const walker *w, const lsv_trie_node *node) {
 
 /* Walks from `node` until `end`, or until a transition is not yet known. */
 static inline uint32_t walk_known(lsv_cache *cache, const lsv_trie_node *nodes, uint32_t node,
-                                  uint32_t end) {
+                                  uint32_t end, bool is_listing) {
     const lsv_store store = cache->automaton.store;
     const uint8_t *class_of = cache->automaton.program->class_of;
     const lsv_token no_token = cache->slices->no_token;
@@ -48,8 +48,10 @@ static inline uint32_t walk_known(lsv_cache *cache, const lsv_trie_node *nodes, 
             break;
         path[at.depth + 1] = to;
         lsv_mask_add(mask, at.token);
-        found[n_found % LSV_MOST_LISTED] = at.token;
-        n_found += at.token != no_token;
+        if (is_listing) {
+            found[n_found % LSV_MOST_LISTED] = at.token;
+            n_found += at.token != no_token;
+        }
         node++;
     }
     cache->n_found = n_found;
@@ -58,9 +60,15 @@ static inline uint32_t walk_known(lsv_cache *cache, const lsv_trie_node *nodes, 
 
 static inline lsv_status walk_nodes(const walker *w, const lsv_trie_node *nodes, uint32_t node,
                                     uint32_t end) {
-    while ((node = walk_known(w->cache, nodes, node, end)) < end)
+    for (;;) {
+        /* Each call is compiled apart, and the long walks are those with too many tokens to list.
+         */
+        node = w->cache->n_found < LSV_MOST_LISTED ? walk_known(w->cache, nodes, node, end, true)
+                                                   : walk_known(w->cache, nodes, node, end, false);
+        if (node >= end)
+            return LSV_OK;
         LSV_TRY(step_into(w, &nodes[node]));
-    return LSV_OK;
+    }
 }
 
 static bool can_leave(const walker *w, lsv_ref ref) {

@@ -49,7 +49,7 @@ void lsv_worklist_begin(lsv_worklist *list) {
     memset(list->slots, 0, FIRST_SLOTS * sizeof *list->slots);
 }
 
-static bool has_room(lsv_worklist *list, size_t n_used) {
+static inline bool has_room(lsv_worklist *list, size_t n_used) {
     if (list->status != LSV_OK)
         return false;
     if (n_used == LSV_MAX_ITEMS || list->work > LSV_MAX_WORK)
@@ -66,7 +66,7 @@ static bool same_place(const lsv_parse_item *a, const lsv_parse_item *b) {
 
 /* The empty slot where an item belongs, or null if an item there covers its counts. That also ends
  * a loop whose body can be empty: such a body comes back with a narrower range. */
-static uint32_t *find_slot(lsv_worklist *list, const lsv_parse_item *item) {
+static inline uint32_t *find_slot(lsv_worklist *list, const lsv_parse_item *item) {
     uint64_t place = (uint64_t)item->frame << 29 ^ item->op;
     if (lsv_item_is_in_terminal(*item))
         place ^= (uint64_t)item->max << 40 ^ (uint64_t)item->min << 12;
@@ -103,7 +103,7 @@ void lsv_worklist_meet(lsv_worklist *list, lsv_parse_item item) {
     *slot = (uint32_t)list->n_met;
 }
 
-static bool precedes(const lsv_queued *a, const lsv_queued *b) {
+static inline bool precedes(const lsv_queued *a, const lsv_queued *b) {
     if (a->group != b->group)
         return a->group < b->group;
     if (a->item.op != b->item.op)
@@ -124,7 +124,7 @@ void lsv_worklist_queue(lsv_worklist *list, uint32_t group, lsv_parse_item item)
     list->queue[hole] = added;
 }
 
-static lsv_parse_item pop(lsv_worklist *list) {
+static inline lsv_parse_item pop(lsv_worklist *list) {
     lsv_queued *heap = list->queue;
     const lsv_parse_item first = heap[0].item;
     const lsv_queued moved = heap[--list->n_queued];
