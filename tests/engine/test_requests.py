@@ -5,6 +5,7 @@ usage: test_requests.py GENERATE
 
 import datetime
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -38,7 +39,22 @@ class Visit(Closed):
     paid: bool | None
 
 
+class Weather(Closed):
+    city: Name
+    unit: Literal["celsius", "fahrenheit"]
+
+
+class Sum(Closed):
+    terms: list[Annotated[int, Field(ge=0, le=99)]] = Field(max_length=3)
+
+
+TOOLS = {"get_weather": Weather, "add": Sum}
 HI = {"role": "user", "content": "Hi"}
+
+
+def tool(name):
+    function = {"name": name, "strict": True, "parameters": TOOLS[name].model_json_schema()}
+    return {"type": "function", "function": function}
 
 
 def ask(text, **fields):
@@ -80,6 +96,19 @@ class Requests(unittest.TestCase):
     def test_an_empty_schema_means_any_json(self):
         self.assertRegex(self.reply("--schema", {}, "Hi", "--temp", "0", "-n", "1"), r'^[\[{"\d-]')
 
+    def call(self, choice):
+        request = ask("How warm is it in Paris?", tools=[*map(tool, TOOLS)], tool_choice=choice)
+        text = self.reply("--request", request | {"parallel_tool_calls": False})
+        call = json.loads(re.fullmatch(r"\s*<tool_call>(.*)</tool_call>\s*", text, re.DOTALL)[1])
+        TOOLS[call["name"]].model_validate(call["arguments"])
+        return call["name"]
+
+    def test_a_required_tool_call_parses(self):
+        self.assertIn(self.call("required"), TOOLS)
+
+    def test_a_named_tool_is_called(self):
+        self.assertEqual(self.call({"type": "function", "function": {"name": "add"}}), "add")
+
     def test_every_kind_of_message_reaches_the_prompt(self):
         function = {"arguments": '{"terms":[1,2]}', "name": "add"}
         messages = [
@@ -120,6 +149,7 @@ class Requests(unittest.TestCase):
             ("--request", ask("a\0b"), [], "u0000"),
             ("--request", ask("Hi", max_tokens=1.5), [], "max_tokens"),
             ("--request", ask("Hi", response_format={"type": "yaml"}), [], "response_format"),
+            ("--request", ask("Hi", tools=[tool("add")], tool_choice="maybe"), [], "tool_choice"),
             ("--request", ask("Hi"), ["Hi"], "no prompt"),
             ("--schema", b"", ["Hi"], "empty"),
             ("--schema", b'{\n"type": }', ["Hi"], "line 2"),
