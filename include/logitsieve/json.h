@@ -17,7 +17,7 @@ extern "C" {
 
 /* Reads a request or a settings file, in UTF-8, into one layer. The text need not end in NUL.
  * Options that it does not name keep their values, and null unsets one. On failure nothing changes.
- * docs/settings.md gives the fate of every key; read the notes afterwards. It also gives the
+ * docs/settings.md says what becomes of each key; read the notes afterwards. It also gives the
  * options their compiler of schemas and tools, so read "{}" if you set those by other calls. */
 LSV_API lsv_status lsv_options_read_json(lsv_options *options, lsv_layer layer, const char *text,
                                          size_t length);

@@ -198,7 +198,7 @@ LSV_API lsv_status lsv_options_begin(lsv_options *options, lsv_layer layer);
 LSV_API lsv_status lsv_options_commit(lsv_options *options);
 LSV_API void lsv_options_cancel(lsv_options *options);
 
-/* Decides the fate of a key that is no option. A known field of a request passes, a near miss of
+/* Deals with a key that is no option. A known field of a request passes, a near miss of
  * an option's name is an error, and any other key leaves a note or, in strict mode, is an error. */
 LSV_API lsv_status lsv_options_skip(lsv_options *options, lsv_layer layer, const char *key);
 

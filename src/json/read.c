@@ -1,4 +1,4 @@
-/* From a text to its keys, and from each key to its fate. */
+/* From a text to its keys, and from each key to an option or a note. */
 #include "compile.h"
 #include "values.h"
 

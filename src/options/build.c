@@ -51,7 +51,7 @@ lsv_status lsv_append_text_if_possible(lsv_build *build, const char *text, size_
     const lsv_error last_failure = *build->error;
     const lsv_status status = lsv_append_text(build, text, length, special, 0);
     *n_tokens = build->list.n_tokens - before;
-    if (status != LSV_ERROR_VOCAB)
+    if (status != LSV_ERROR_VOCAB && status != LSV_ERROR_CALLBACK)
         return status;
     *build->error = last_failure;
     return LSV_OK;

@@ -33,7 +33,7 @@ lsv_status lsv_append_text(lsv_build *build, const char *text, size_t length, bo
 /* The same for each item of an option, with its name in any message. */
 lsv_status lsv_append_option(lsv_build *build, lsv_option option);
 
-/* Like lsv_append_text, but text that the vocabulary cannot spell is left out.
+/* Like lsv_append_text, but text that the vocabulary or its tokenizer cannot spell is left out.
  * *n_tokens is how many tokens were appended. */
 lsv_status lsv_append_text_if_possible(lsv_build *build, const char *text, size_t length,
                                        bool special, size_t *n_tokens);

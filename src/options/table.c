@@ -147,7 +147,8 @@ const lsv_option_row lsv_option_rows[] = {
     ROW(GRAMMAR_START_RULE, ("grammar_start_rule"), (TYPE(STRING), NEW_NAME), EMPTY,
         "The rule that the output must match, if not root.")
     ROW(GRAMMAR_BARS_CONTROL_TOKENS, ("grammar_bars_control_tokens"), (FLAG, NEW_NAME), ALL(0),
-        "Control tokens that are not preserved never match GBNF as text. In a format they never do.")
+        "Control tokens that are not preserved never match GBNF as text. In a format they never "
+        "do.")
     ROW(GRAMMAR_AFTER_REASONING, ("grammar_after_reasoning"), (FLAG, NEW_NAME), ALL(1),
         "With reasoning tags, a grammar or a format waits while a block is open. Until it is set, "
         "GBNF that names the end tag does not wait.")

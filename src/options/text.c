@@ -122,9 +122,19 @@ static lsv_status add_blocks(lsv_build *build, const char *const *ends, size_t n
         params.grammar_scope = lsv_flag(options, OPT_GRAMMAR_AFTER_REASONING)
                                    ? LSV_SCOPE_ANSWER
                                    : LSV_SCOPE_THROUGHOUT;
-    return build->pipeline.wants_reasoning_blocks
-               ? lsv_chain_add_reasoning_budget(build->chain, &params)
-               : lsv_chain_add_fallback_reasoning(build->chain, &params);
+    if (build->pipeline.wants_reasoning_blocks)
+        return lsv_chain_add_reasoning_budget(build->chain, &params);
+
+    /* Release 1.0 had no use for the tags here, so ones that it could not have used are no error.
+     */
+    const lsv_error last_failure = *build->error;
+    params.message = NULL;
+    const lsv_status status = lsv_chain_add_fallback_reasoning(build->chain, &params);
+    if (status == LSV_OK || status == LSV_ERROR_MEMORY)
+        return status;
+    const lsv_error cause = *build->error;
+    *build->error = last_failure;
+    return lsv_note_no_effect(build, OPT_REASONING_BUDGET_END_TAGS, cause.text);
 }
 
 lsv_status lsv_add_reasoning(lsv_build *build) {

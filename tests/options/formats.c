@@ -72,6 +72,25 @@ static void each_form_is_enforced_and_reads_back(void **state) {
         check_format("neutral", cases[i][0], cases[i][1], cases[i][2]);
 }
 
+#define CALL "<tool_call>\n{'name': 'f', 'arguments': {'b': 1}}\n</tool_call>"
+
+static void each_option_of_tools_acts(void **state) {
+    (void)state;
+    static const char *const cases[][3] = {
+        {"'tool_choice': 'auto'", "hello", "<tool_call>\n{'name': 'g'"},
+        {"'tool_choice': 'required'", CALL "\n" CALL, "hello"},
+        {"'tool_choice': 'required', 'parallel_tool_calls': false", CALL, CALL "\n" CALL},
+        {"'tool_choice': {'type': 'function', 'function': {'name': 'f'}}", CALL, "hello"},
+        {"'response_format': " INTEGER, CALL, "hello"},
+        {"'response_format': " INTEGER, "12", "1.5"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        char json[400];
+        snprintf(json, sizeof json, "{" TOOLS ", 'tool_call_format': 'hermes', %s}", cases[i][0]);
+        check_format("neutral", json, cases[i][1], cases[i][2]);
+    }
+}
+
 static void llama_cpp_closes_objects_but_not_any_object(void **state) {
     (void)state;
     check_format("llama.cpp", "{'json_schema': " SCHEMA "}", "{'b': 1}", "{'b': 1, 'c': 2}");
@@ -278,6 +297,7 @@ static void only_schemas_need_a_compiler(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_form_is_enforced_and_reads_back),
+        cmocka_unit_test(each_option_of_tools_acts),
         cmocka_unit_test(llama_cpp_closes_objects_but_not_any_object),
         cmocka_unit_test(off_constrains_nothing_and_leaves_no_note),
         cmocka_unit_test(what_does_not_act_leaves_a_note),

@@ -1,4 +1,4 @@
-/* The table's names against llama.cpp's, and the fate of every other key. */
+/* The table's names against llama.cpp's, and what becomes of every other key. */
 #include "options/names.h"
 #include "options/settings.h"
 

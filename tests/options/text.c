@@ -184,6 +184,22 @@ static void an_option_overrides_the_guess_about_reasoning(void **state) {
     lsv_options_free(options);
 }
 
+static void unusable_tags_are_an_error_only_with_a_budget(void **state) {
+    (void)state;
+    lsv_vocab *toy = new_toy_vocab();
+    lsv_options *options =
+        options_from("neutral", "{'grammar': 'root ::= [a]', 'preserved_tokens': '<t>', " TAGS "}");
+    lsv_chain *chain = chain_with(options, TOY_SIZE, toy);
+    assert_contains(chain_notes(chain), "reasoning_budget_end_tags has no effect: ");
+    assert_string_equal(lsv_chain_error(chain), "");
+    read_json(options, REQUEST, "{'reasoning_budget': 1}");
+    assert_chain_fails(chain, lsv_chain_configure(chain, options), LSV_ERROR_CALLBACK,
+                       "reasoning_budget");
+    lsv_chain_free(chain);
+    lsv_options_free(options);
+    lsv_vocab_free(toy);
+}
+
 static lsv_finish finish_after(const char *dialect, const char *json, lsv_token token) {
     lsv_chain *chain = chain_under(dialect, json, "");
     assert_ok(lsv_chain_accept(chain, token));
@@ -335,6 +351,7 @@ int main(void) {
         cmocka_unit_test(a_grammar_starts_after_the_generation_prompt),
         cmocka_unit_test(a_format_waits_for_the_end_of_reasoning),
         cmocka_unit_test(an_option_overrides_the_guess_about_reasoning),
+        cmocka_unit_test(unusable_tags_are_an_error_only_with_a_budget),
         cmocka_unit_test(there_is_one_set_of_end_tokens),
         cmocka_unit_test(only_preserved_control_tokens_are_text),
         cmocka_unit_test(control_tokens_can_be_kept_out_of_character_rules),
