@@ -64,7 +64,7 @@ static bool write_tools(lsv_compilation *c, const char *answer) {
 }
 
 /* Returns false if the format and the tools leave the reply free. */
-static bool write_root(lsv_compilation *c, const lsv_format *format, bool with_tools) {
+static bool write_root(lsv_compilation *c, const lsv_reply_format *format, bool with_tools) {
     const char *answer = *format->answer.text ? format->answer.text : NULL;
     if (format->structural_tag) {
         lsv_write_structural_tag(c->rules, format->structural_tag,
@@ -79,7 +79,7 @@ static bool write_root(lsv_compilation *c, const lsv_format *format, bool with_t
 }
 
 static void lower(lsv_compilation *c, json_object *value, bool with_tools) {
-    const lsv_format format = c->key ? lsv_json_read_format(c, value) : (lsv_format){0};
+    const lsv_reply_format format = c->key ? lsv_json_read_format(c, value) : (lsv_reply_format){0};
     if (with_tools && (format.structural_tag || format.gbnf))
         lsv_rules_note(c->rules, "tools has no effect: %s describes the whole reply", c->key);
     const char *text = NULL;

@@ -20,9 +20,9 @@ static json_object *member(json_object *object, const char *key) {
     return json_object_object_get(object, key);
 }
 
-static lsv_format refuse(lsv_compilation *c, const char *cause) {
+static lsv_reply_format refuse(lsv_compilation *c, const char *cause) {
     lsv_rules_fail(c->rules, LSV_ERROR_ARGUMENT, "%s: %s", c->key, cause);
-    return (lsv_format){0};
+    return (lsv_reply_format){0};
 }
 
 /* Clients send a schema as an object, or as a string that holds one. */
@@ -33,20 +33,20 @@ static json_object *unquote(lsv_compilation *c, json_object *value) {
                          (size_t)json_object_get_string_len(value));
 }
 
-static lsv_format of_schema(lsv_compilation *c, json_object *schema, unsigned flags) {
-    return (lsv_format){.answer = lsv_rules_add_schema(c->rules, schema, c->key, flags)};
+static lsv_reply_format of_schema(lsv_compilation *c, json_object *schema, unsigned flags) {
+    return (lsv_reply_format){.answer = lsv_rules_add_schema(c->rules, schema, c->key, flags)};
 }
 
-static lsv_format of_own_schema(lsv_compilation *c, const char *text) {
+static lsv_reply_format of_own_schema(lsv_compilation *c, const char *text) {
     return of_schema(c, lsv_parse_for(c, c->key, text, strlen(text)), 0);
 }
 
-static lsv_format of_any_object(lsv_compilation *c) {
+static lsv_reply_format of_any_object(lsv_compilation *c) {
     return of_own_schema(c, "{\"type\": \"object\", \"additionalProperties\": true}");
 }
 
 /* A chat request wraps the schema and its flags in `json_schema`. The Responses API does not. */
-static lsv_format of_named_schema(lsv_compilation *c, json_object *outer) {
+static lsv_reply_format of_named_schema(lsv_compilation *c, json_object *outer) {
     json_object *wrapper = member(outer, "json_schema") ? member(outer, "json_schema") : outer;
     json_object *schema =
         member(wrapper, "schema") ? member(wrapper, "schema") : member(outer, "schema");
@@ -62,34 +62,34 @@ static lsv_format of_named_schema(lsv_compilation *c, json_object *outer) {
     return of_own_schema(c, "true");
 }
 
-static lsv_format of_response_format(lsv_compilation *c, json_object *value) {
+static lsv_reply_format of_response_format(lsv_compilation *c, json_object *value) {
     json_object *type = lsv_json_is(value, json_type_object) ? member(value, "type") : value;
     if (lsv_json_is_word(type, "text"))
-        return (lsv_format){0};
+        return (lsv_reply_format){0};
     if (lsv_json_is_word(type, "json_object") || lsv_json_is_word(type, "json"))
         return member(value, "schema") ? of_schema(c, unquote(c, member(value, "schema")), 0)
                                        : of_any_object(c);
     if (lsv_json_is(value, json_type_object) && lsv_json_is_word(type, "json_schema"))
         return of_named_schema(c, value);
     if (lsv_json_is(value, json_type_object) && lsv_json_is_word(type, "structural_tag"))
-        return (lsv_format){.structural_tag = value};
+        return (lsv_reply_format){.structural_tag = value};
     return refuse(c, "it must be an object whose type is text, json_object, json_schema or "
                      "structural_tag");
 }
 
-static lsv_format of_ollama_format(lsv_compilation *c, json_object *value) {
+static lsv_reply_format of_ollama_format(lsv_compilation *c, json_object *value) {
     if (lsv_json_is_word(value, "json"))
         return of_any_object(c);
     if (lsv_json_is_word(value, "text"))
-        return (lsv_format){0};
+        return (lsv_reply_format){0};
     return lsv_json_is(value, json_type_object) ? of_schema(c, value, 0)
                                                 : refuse(c, "it must be \"json\" or a schema");
 }
 
-static lsv_format of_pattern(lsv_compilation *c, json_object *pattern) {
+static lsv_reply_format of_pattern(lsv_compilation *c, json_object *pattern) {
     if (!lsv_json_is(pattern, json_type_string))
         return refuse(c, "regex must be a string");
-    const lsv_format made = {.answer = lsv_rules_name(c->rules)};
+    const lsv_reply_format made = {.answer = lsv_rules_name(c->rules)};
     lsv_rules_write(c->rules, "%s ::= ", made.answer.text);
     lsv_rules_pattern(c->rules, json_object_get_string(pattern),
                       (size_t)json_object_get_string_len(pattern), c->key);
@@ -97,10 +97,10 @@ static lsv_format of_pattern(lsv_compilation *c, json_object *pattern) {
     return made;
 }
 
-static lsv_format of_choice(lsv_compilation *c, json_object *texts) {
+static lsv_reply_format of_choice(lsv_compilation *c, json_object *texts) {
     if (!lsv_json_is(texts, json_type_array) || json_object_array_length(texts) == 0)
         return refuse(c, "choice must be a list of one or more strings");
-    const lsv_format made = {.answer = lsv_rules_name(c->rules)};
+    const lsv_reply_format made = {.answer = lsv_rules_name(c->rules)};
     for (size_t i = 0; i < json_object_array_length(texts); i++) {
         json_object *text = json_object_array_get_idx(texts, i);
         if (!lsv_json_is(text, json_type_string))
@@ -118,7 +118,7 @@ static bool is_set(json_object *value) {
     return value && (!lsv_json_is(value, json_type_boolean) || json_object_get_boolean(value));
 }
 
-static lsv_format of_structured_outputs(lsv_compilation *c, json_object *value) {
+static lsv_reply_format of_structured_outputs(lsv_compilation *c, json_object *value) {
     static const char *const kinds[] = {"json",   "json_object", "regex",
                                         "choice", "grammar",     "structural_tag"};
     int n_set = 0;
@@ -140,11 +140,11 @@ static lsv_format of_structured_outputs(lsv_compilation *c, json_object *value) 
         return of_choice(c, member(value, "choice"));
     if (is_set(member(value, "structural_tag"))) {
         json_object *tag = unquote(c, member(value, "structural_tag"));
-        return lsv_json_is(tag, json_type_object) ? (lsv_format){.structural_tag = tag}
+        return lsv_json_is(tag, json_type_object) ? (lsv_reply_format){.structural_tag = tag}
                                                   : refuse(c, "structural_tag must be an object");
     }
     return lsv_json_is(member(value, "grammar"), json_type_string)
-               ? (lsv_format){.gbnf = member(value, "grammar")}
+               ? (lsv_reply_format){.gbnf = member(value, "grammar")}
                : refuse(c, "grammar must be a string");
 }
 
@@ -158,7 +158,7 @@ void lsv_json_read_format_settings(const lsv_compilation *c, json_object *value,
         params->closed_objects = 1;
 }
 
-lsv_format lsv_json_read_format(lsv_compilation *c, json_object *value) {
+lsv_reply_format lsv_json_read_format(lsv_compilation *c, json_object *value) {
     if (strcmp(c->key, "response_format") == 0)
         return of_response_format(c, value);
     if (strcmp(c->key, "format") == 0)

@@ -23,16 +23,16 @@ typedef struct lsv_compilation {
 json_object *lsv_parse_for(lsv_compilation *c, const char *key, const char *text, size_t length);
 
 /* What a format asks for. At most one field is set. */
-typedef struct lsv_format {
+typedef struct lsv_reply_format {
     lsv_rule_name answer; /* a rule that has been written */
     json_object *structural_tag;
     json_object *gbnf;
-} lsv_format;
+} lsv_reply_format;
 
 /* Applies the settings that the format itself holds. The rules need not have been made yet. */
 void lsv_json_read_format_settings(const lsv_compilation *c, json_object *value,
                                    lsv_schema_params *params);
 
-lsv_format lsv_json_read_format(lsv_compilation *c, json_object *value);
+lsv_reply_format lsv_json_read_format(lsv_compilation *c, json_object *value);
 
 #endif

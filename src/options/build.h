@@ -11,7 +11,8 @@ typedef struct lsv_build {
     const lsv_allocator *allocator; /* the chain's, as is the error */
     lsv_error *error;
     lsv_pipeline pipeline;
-    lsv_sequences list; /* for the stage that is being added */
+    lsv_sequences list;        /* for the stage that is being added */
+    bool format_has_reasoning; /* one of its own tags holds the reasoning's end tag */
 } lsv_build;
 
 /* Passes on a status, and puts the option's name before the message of a failure. */

@@ -1,5 +1,6 @@
 /* The chain's grammar: GBNF as it was given, or made from a format or from tools. */
 #include "base/memory.h"
+#include "base/text.h"
 #include "chain/access.h"
 #include "options/build.h"
 
@@ -152,6 +153,20 @@ static lsv_status add_with_tags(lsv_build *build, const char *text, size_t lengt
     return lsv_for_option(build, source, add_made(build, text, length, source));
 }
 
+static bool holds_end_of_reasoning(const lsv_build *build, lsv_text tag) {
+    enum {
+        LONGEST_END = 256 /* far above any model's, and it bounds the search */
+    };
+    const lsv_items ends = lsv_items_of(build->options, OPT_REASONING_BUDGET_END_TAGS);
+    if (ends.n == 0 || ends.items[0].length > LONGEST_END)
+        return false;
+    const lsv_text end = lsv_text_stripped((lsv_text){ends.items[0].text, ends.items[0].length});
+    for (size_t at = 0; end.length > 0 && at + end.length <= tag.length; at++)
+        if (memcmp(tag.bytes + at, end.bytes, end.length) == 0)
+            return true;
+    return false;
+}
+
 /* An lsv_compiled_visitor. */
 static lsv_status take_compiled(void *user, lsv_compiled what, const char *text, size_t length) {
     lsv_build *build = user;
@@ -159,6 +174,7 @@ static lsv_status take_compiled(void *user, lsv_compiled what, const char *text,
     case LSV_COMPILED_GRAMMAR:
         return add_with_tags(build, text, length);
     case LSV_COMPILED_TAG:
+        build->format_has_reasoning |= holds_end_of_reasoning(build, (lsv_text){text, length});
         return lsv_append_text_if_possible(build, text, length, true, &(size_t){0});
     default:
         return lsv_chain_add_note(build->chain, "%.*s",

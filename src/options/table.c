@@ -151,7 +151,7 @@ const lsv_option_row lsv_option_rows[] = {
         "do.")
     ROW(GRAMMAR_AFTER_REASONING, ("grammar_after_reasoning"), (FLAG, NEW_NAME), ALL(1),
         "With reasoning tags, a grammar or a format waits while a block is open. Until it is set, "
-        "GBNF that names the end tag does not wait.")
+        "GBNF or a structural tag that names the end tag does not wait.")
     ROW(GRAMMAR_LAZY, ("grammar_lazy"), (FLAG), ALL(0),
         "The grammar waits for one of its triggers.")
     ROW(GRAMMAR_TRIGGERS, ("grammar_triggers"), (LIST(TRIGGERS)), EMPTY,

@@ -118,6 +118,8 @@ static lsv_status add_blocks(lsv_build *build, const char *const *ends, size_t n
     params.n_ends = n_ends;
     params.message = lsv_sole_item(options, OPT_REASONING_BUDGET_MESSAGE)->text;
     params.budget = lsv_integer(options, OPT_REASONING_BUDGET_TOKENS);
+    if (build->format_has_reasoning)
+        params.grammar_scope = LSV_SCOPE_THROUGHOUT;
     if (lsv_last_layer(options, OPT_GRAMMAR_AFTER_REASONING) != LSV_FROM_DIALECT)
         params.grammar_scope = lsv_flag(options, OPT_GRAMMAR_AFTER_REASONING)
                                    ? LSV_SCOPE_ANSWER

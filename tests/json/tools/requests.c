@@ -141,7 +141,7 @@ static void a_structural_tag_that_describes_the_thinking(void **state) {
         "{'response_format': {'type': 'structural_tag', 'format': {'type': 'sequence', 'elements': ["
         "{'type': 'tag', 'begin': '<think>', 'content': {'type': 'any_text'}, 'end': '</think>'}, "
         "{'type': 'const_string', 'value': 'Yes'}]}}}";
-    static const char *const servers[] = {"{}"};
+    static const char *const servers[] = {"{}", THINKING};
     for (size_t i = 0; i < COUNT(servers); i++) {
         check_reply(servers[i], request, "<think>Hm.</think>Yes", true);
         check_reply(servers[i], request, "<think>Hm.</think>No", false);
