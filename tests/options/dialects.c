@@ -477,12 +477,12 @@ static void options_can_follow_stages_of_ones_own(void **state) {
 }
 
 static const char *const requests[] = {
-    "{'logit_bias': {'abc': 1, '2': 2}, 'bad_words': ['ab'], 'dry_multiplier': 1, 'extra': 1, "
-    "'samplers': 'dk', 'grammar': 'root ::= [a]', 'grammar_lazy': true, 'min_tokens': 2, "
-    "'grammar_triggers': [{'type': 0, 'token': 6}], 'preserved_tokens': ['a'], "
-    "'reasoning_budget_start_tag': 'a', 'reasoning_budget_end_tag': 'b'}",
-    "{'stop': 'a', 'stop_strings': ['b'], 'banned_strings': 'cd', 'schema_lenient': 7, "
-    "'generation_prompt': 'e', 'eos_token_id': [9, 99], 'choice': ['ab', 'c']}",
+    ("{'logit_bias': {'abc': 1, '2': 2}, 'bad_words': ['ab'], 'dry_multiplier': 1, 'extra': 1, "
+     "'samplers': 'dk', 'grammar': 'root ::= [a]', 'grammar_lazy': true, 'min_tokens': 2, "
+     "'grammar_triggers': [{'type': 0, 'token': 6}], 'preserved_tokens': ['a'], "
+     "'reasoning_budget_start_tag': 'a', 'reasoning_budget_end_tag': 'b'}"),
+    ("{'stop': 'a', 'stop_strings': ['b'], 'banned_strings': 'cd', 'schema_lenient': 7, "
+     "'generation_prompt': 'e', 'eos_token_id': [9, 99], 'choice': ['ab', 'c']}"),
     "{'response_format': {'type': 'json_schema', 'schema': {'format': 'odd'}}}",
 };
 
