@@ -14,7 +14,7 @@ for version in 0.15 0.18; do
     lib=$checkout/.deps/json-c-$version/lib
     quietly meson setup --reconfigure $folder "-Dpkg_config_path=$lib/pkgconfig"
     mapfile -t tests < <(meson test -C $folder --no-rebuild --no-suite slow --list |
-        awk '$NF ~ /^(options|json|schema)/ { print $NF }')
+        awk '$NF ~ /^(options|json|schema|tool-)/ { print $NF }')
     meson test -C $folder "${test_flags[@]}" "${tests[@]:?}"
     says ".*libjson-c.* => .*/json-c-$version/lib/.*" ldd $folder/tests/test-json-reading
 done
