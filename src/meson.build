@@ -43,7 +43,7 @@ logitsieve_dep = declare_dependency(link_with: logitsieve, include_directories: 
 meson.override_dependency('logitsieve', logitsieve_dep)
 pkgconfig.generate(logitsieve, description: 'Picks a language model\'s next token')
 
-# For tests and benchmarks that reach below the public API.
+# For tests and benchmarks that go below the public API.
 logitsieve_internal_dep = declare_dependency(
   link_with: static_library(
     'logitsieve-internal',

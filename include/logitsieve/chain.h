@@ -187,7 +187,7 @@ LSV_API lsv_status lsv_chain_verify(lsv_chain *chain, const float *rows, size_t 
  * least LSV_MASK_WORDS(n_vocab), and bits past the vocabulary become 0. */
 LSV_API lsv_status lsv_chain_mask(lsv_chain *chain, uint32_t *mask, size_t n_words);
 
-#define LSV_NOT_REMOVED (-1)      /* the token reaches the draw */
+#define LSV_NOT_REMOVED (-1)      /* the token gets to the draw */
 #define LSV_REMOVED_AT_INPUT (-2) /* it is -INFINITY in the row, or a constraint masks it */
 
 /* An account of this step, for people: it takes no shortcut, so it is slow. left[i] is how many

@@ -94,7 +94,7 @@ typedef struct lsv_penalties_params {
     float frequency;        /* 0 is off */
     float presence;         /* 0 is off */
     int32_t window;         /* the last so many tokens; 0 is off, -1 is all history */
-    int32_t skip_prompt;    /* nonzero: the window never reaches into the prompt */
+    int32_t skip_prompt;    /* nonzero: the window never goes into the prompt */
     int32_t per_occurrence; /* nonzero: the repetition penalty is z -= c * ln(repeat) instead */
 } lsv_penalties_params;
 
@@ -106,7 +106,7 @@ LSV_API lsv_status lsv_penalties(lsv_workspace *work, float *logits, int32_t n,
                                  size_t n_history, size_t n_prompt);
 
 /* A token that would extend a repeat of L >= allowed_length tokens loses
- * multiplier * base^(L - allowed_length). A repeat never reaches back over a breaker. */
+ * multiplier * base^(L - allowed_length). A repeat never goes back over a breaker. */
 typedef struct lsv_dry_params {
     size_t size;
     const lsv_token *breakers; /* a list of sequences */
@@ -116,7 +116,7 @@ typedef struct lsv_dry_params {
     float base;             /* at least 1 */
     int32_t allowed_length; /* at least 0 */
     int32_t window;         /* the last so many tokens; 0 is off, -1 is all history */
-    int32_t skip_prompt;    /* nonzero: the window never reaches into the prompt */
+    int32_t skip_prompt;    /* nonzero: the window never goes into the prompt */
     int32_t reserved;       /* 0 */
 } lsv_dry_params;
 

@@ -32,8 +32,8 @@ typedef struct lsv_estimate {
     const lsv_row *row;
     const float *listed; /* null, or the block of logits in which bands are weighed */
     lsv_tier tier;
-    float fine_from;    /* the blocks whose maxima reach this are weighed finely */
-    float weighed_from; /* and those that reach this are in the next two */
+    float fine_from;    /* the blocks with maxima from this up are weighed finely */
+    float weighed_from; /* and those from this up are in the next two */
     lsv_interval mass;  /* where the maximum weighs 1 */
     lsv_interval moment;
     lsv_band asked; /* the last band that was weighed, and its mass */

@@ -114,7 +114,7 @@ LSV_HOT float lsv_row_at(const lsv_row *row, lsv_token token) {
 
 /* ---- Gathering ---- */
 
-/* A block's tokens that reach the floor before any lowering or division. */
+/* A block's tokens that meet the floor before any lowering or division. */
 static inline int32_t gather_raw(const lsv_row *row, int32_t block, float floor, lsv_pairs out) {
     _Alignas(64) float buffer[LSV_BLOCK];
     const float *patch = patch_of(row, block);
@@ -122,7 +122,7 @@ static inline int32_t gather_raw(const lsv_row *row, int32_t block, float floor,
                               block * LSV_BLOCK, LSV_BLOCK, floor, FLT_MAX, out);
 }
 
-/* No token below this reaches the floor: lowering raises none, and a quotient is off by at most
+/* No token below this meets the floor: lowering raises none, and a quotient is off by at most
  * 2^-24 of itself, or underflows, as this product may too. */
 static inline float raw_floor(const lsv_row *row, float floor) {
     if (row->divisor == 1.0f || floor == LSV_LOWEST)
@@ -148,7 +148,7 @@ LSV_HOT static void lower_gathered(const lsv_row *row, float *z, const lsv_token
     }
 }
 
-/* Lowers and divides raw tokens, and keeps those that still reach the floor. */
+/* Lowers and divides raw tokens, and keeps those that still meet the floor. */
 LSV_HOT static int32_t work_out_gathered(const lsv_row *row, float floor, lsv_pairs pairs,
                                          int32_t n) {
     if (row->lowering.counts)
@@ -197,7 +197,7 @@ LSV_HOT int32_t lsv_row_gather(const lsv_row *row, float floor, int32_t enough, 
                : n_done + work_out_gathered(row, floor, from_index(out, n_done), count - n_done);
 }
 
-/* The first block from `first` on whose maximum reaches the floor, or n_blocks. */
+/* The first block from `first` on whose maximum meets the floor, or n_blocks. */
 static inline int32_t next_block(const lsv_row *row, int32_t first, float floor) {
     return first + row->kernels->find(row->maxima + first, row->n_blocks - first, floor);
 }

@@ -1,6 +1,6 @@
 lsv_sources += files('dispatch.c', 'elementary.c', 'scalar.c', 'select.c')
 
-# Each instruction set's flags reach its own file alone, so the library runs on any CPU.
+# Each instruction set's flags go to its own file alone, so the library runs on any CPU.
 kernel_flags = {}
 if cc.get_argument_syntax() == 'gcc'
   if host_machine.cpu_family() == 'x86_64'

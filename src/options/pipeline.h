@@ -41,7 +41,7 @@ typedef struct lsv_pipeline {
     size_t n_samplers;
     lsv_skip skipped[N_SAMPLERS];
     bool dynamic_temperature;
-    bool greedy; /* one token reaches the draw */
+    bool greedy; /* one token gets to the draw */
 
     bool bans_end_tokens;
     bool min_length;

@@ -44,7 +44,7 @@ LSV_ASSEMBLE_AS(vmovdqa32, vmovdqu32);
 LSV_ASSEMBLE_AS(vmovdqa64, vmovdqu64);
 #endif
 
-/* Each instruction set reaches its own kernels alone, so the file runs on any CPU. */
+/* Each instruction set applies to its own kernels alone, so the file runs on any CPU. */
 #define LSV_PRAGMA(text) _Pragma(#text)
 #ifdef __clang__
 #define LSV_BEGIN_TARGET(features)                                                                 \

@@ -18,7 +18,7 @@ enum {
     LSV_MAX_WORK = 1 << 25            /* places visited for one mask or one token */
 };
 
-/* As a count, it is endless. No sequence can tell: each count is a parse state, and those reach
+/* As a count, it is endless. No sequence can tell: each count is a parse state, and those hit
  * their own limit long before. */
 #define LSV_UNBOUNDED UINT32_MAX
 
@@ -26,7 +26,7 @@ typedef enum lsv_op_kind {
     LSV_OP_BYTE,   /* reads a byte, and follows each edge that holds it */
     LSV_OP_TOKEN,  /* reads a whole token, likewise */
     LSV_OP_ACCEPT, /* the text is complete */
-    LSV_OP_JUMP,   /* goes to `next`; none is reachable once the program is linked */
+    LSV_OP_JUMP,   /* goes to `next`; no op leads to one once the program is linked */
     LSV_OP_FORK,   /* goes to both `next` and `other` */
     LSV_OP_CALL,   /* matches `rule`, then goes to `next` */
     LSV_OP_REPEAT, /* starts a counted rule: runs the body at `next` once more, or returns */

@@ -84,8 +84,8 @@ void lsv_dfa_negate(lsv_dfa *draft);
 lsv_status lsv_dfa_combine(lsv_arena *arena, const lsv_dfa *a, const lsv_dfa *b, bool either,
                            lsv_dfa *draft);
 
-/* Finishes a draft. It keeps what can be reached, with one state for all that accept nothing, and
- * one for all that accept everything. */
+/* Finishes a draft. It keeps what the start leads to, with one state for all that accept nothing,
+ * and one for all that accept everything. */
 lsv_status lsv_dfa_finish(lsv_arena *scratch, lsv_arena *kept, lsv_dfa *draft);
 
 /* ---- Going backwards ---- */

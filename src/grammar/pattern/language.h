@@ -83,7 +83,7 @@ typedef enum lsv_encoding {
     LSV_ENCODING_JSON /* between a string's quotes, with any of JSON's escapes for any character */
 } lsv_encoding;
 
-/* Where a text has got to. Every cursor that these calls give can still reach the end. */
+/* Where a text has got to. Every cursor that these calls give can still get to the end. */
 typedef struct lsv_cursor {
     uint32_t place;
     uint32_t count; /* of characters; 0 if the language never counts them */

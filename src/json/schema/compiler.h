@@ -3,7 +3,7 @@
  * 1. read.h: each subschema becomes a term, a formula over simple tests (term.h).
  * 2. cases.h: a term becomes a union of cases, each of one JSON type and with no "not" or "or" left
  *    at its own level. Items and values stay terms, so recursion needs no special care.
- * 3. write.h: each term that can be reached becomes a rule.
+ * 3. write.h: each term that the root leads to becomes a rule.
  *
  * No step unwinds on failure. It records the failure, allocations give null, terms become the one
  * that nothing satisfies, lists stop growing, and lsv_spend ends the loops. */

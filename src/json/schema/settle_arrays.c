@@ -183,7 +183,7 @@ static lsv_case_tally *tally_of(lsv_compiler *c, const counters *k, size_t state
     return k->states[state];
 }
 
-/* No edge leads to a lower state, so one pass finds all that can be reached. */
+/* No edge leads to a lower state, so one pass finds all that the start leads to. */
 static void build_tallies(lsv_compiler *c, lsv_case *one, counters *k) {
     k->states = lsv_arena_new(c, k->n_states, sizeof(lsv_case_tally *));
     if (!k->states || !tally_of(c, k, 0))

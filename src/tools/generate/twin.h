@@ -15,7 +15,7 @@ typedef struct twin {
     const char *lacks; /* null, or what it has no match for; then it cannot be used */
 } twin;
 
-/* `chain` was configured from `options`, and has its prompt. It will reach at most n_tokens. */
+/* `chain` was configured from `options`, and has its prompt. It will hold at most n_tokens. */
 twin twin_new(const model *m, const lsv_chain *chain, const lsv_options *options, size_t n_tokens);
 void twin_free(twin *t);
 
