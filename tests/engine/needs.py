@@ -24,4 +24,4 @@ def switch_python() -> None:
     """Starts the test again in the Python that has the packages of .ci/requirements.txt."""
     if not os.environ.get("LSV_SWITCHED"):
         python = need("LSV_PYTHON", "venv/bin/python", "python")
-        os.execve(python, [python, *sys.argv], {**os.environ, "LSV_SWITCHED": "1"})
+        os.execve(python, [str(python), *sys.argv], {**os.environ, "LSV_SWITCHED": "1"})
