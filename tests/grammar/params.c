@@ -87,10 +87,10 @@ static lsv_status load(const lsv_writer *saved, uint32_t version, const lsv_gram
 
 static void both_are_compared_rebuilt_and_saved(void **state) {
     lsv_grammar *grammar = compile(*state, "text", true);
-    lsv_grammar *others[] = {compile(*state, "text", false), compile(*state, "root", true)};
-    for (size_t i = 0; i < COUNT(others); i++) {
-        assert_false(lsv_grammar_equal(grammar, others[i]));
-        lsv_grammar_free(others[i]);
+    for (int bar = 0; bar < 2; bar++) {
+        lsv_grammar *other = compile(*state, bar ? "root" : "text", bar);
+        assert_false(lsv_grammar_equal(grammar, other));
+        lsv_grammar_free(other);
     }
     lsv_grammar *copy;
     assert_ok(lsv_grammar_rebuild(grammar, &grammar->allocator, &copy, NULL));
