@@ -129,12 +129,25 @@ static bool may_overlap(const text_stops *stops) {
     return false;
 }
 
-/* The text whose first stop is this trigger, with the trigger. */
-static void put_lead(lsv_rules *rules, const text_stops *stops, size_t trigger) {
+static void put_ending(lsv_rules *rules, const char *sign, lsv_field_text ending) {
+    lsv_rules_write(rules, " & %sends(", sign);
+    lsv_rules_literal(rules, ending.bytes, ending.length);
+    lsv_rules_write(rules, ")");
+}
+
+/* The text whose first stop is this trigger, with the trigger. Of two that end together, the
+ * longer counts. */
+static void put_lead(lsv_rules *rules, const text_stops *stops, size_t index) {
+    const lsv_field_text trigger = stop_at(stops, index);
     put_stops(rules, "@text(until", stops);
-    lsv_rules_write(rules, " & ends(");
-    lsv_rules_literal(rules, stop_at(stops, trigger).bytes, stop_at(stops, trigger).length);
-    lsv_rules_write(rules, "))");
+    put_ending(rules, "", trigger);
+    for (size_t i = 0; i < stops->n && lsv_rules_status(rules) == LSV_OK; i++) {
+        const lsv_field_text other = stop_at(stops, i);
+        if (other.length > trigger.length &&
+            memcmp(other.bytes + other.length - trigger.length, trigger.bytes, trigger.length) == 0)
+            put_ending(rules, "!", other);
+    }
+    lsv_rules_write(rules, ")");
 }
 
 lsv_rule_name lsv_add_mixture(lsv_rules *rules, lsv_rule_name text, lsv_rule_name part,

@@ -122,6 +122,9 @@ static void triggers_that_overlap(void **state) {
     check_format(printed(format, ""), "a | xaa(1)aa[2]a | ba!ba!",
                  "aaa(1) | baa(1) | caa(1) | zz | aa");
     check_format(printed(format, ", 'stop_after_first': true"), "a | xaa(1)", "aa(1)a | aaa(1)");
+    check_format("{'type': 'dispatch', 'excludes': ['ca'], 'rules': [['a', " DIGIT
+                 "], ['ba', " CONST("!") "]]}",
+                 "a1ba!", "ba1 | ca1");
 }
 
 static void tags_with_separator(void **state) {
