@@ -47,10 +47,6 @@ static void copy_rules(lsv_draft *to, const lsv_field *grammar, const char *at,
         }
         lsv_draft_add(to, at, length);
     }
-    /* Any @ form has the core prune what can never be finished. */
-    lsv_draft_text(to, "\n");
-    lsv_draft_text(to, prefix);
-    lsv_draft_text(to, "-pruned- ::= @text()\n");
 }
 
 lsv_rule_name lsv_add_ebnf(const lsv_structure *s, const lsv_field *format) {
@@ -66,6 +62,7 @@ lsv_rule_name lsv_add_ebnf(const lsv_structure *s, const lsv_field *format) {
     lsv_draft *trial = lsv_probe_begin(s->rules);
     trial->length = 0;
     copy_rules(trial, &grammar, text.bytes, "");
+    lsv_draft_text(trial, LSV_PRUNED);
     char cause[LSV_MESSAGE_SIZE];
     const lsv_status status = lsv_probe_end(s->rules, NULL, cause);
     if (status != LSV_OK)

@@ -291,5 +291,5 @@ void lsv_write_structural_tag(lsv_rules *rules, json_object *format, lsv_tag_vis
         lsv_field_refuse(&structures, LSV_ERROR_SYNTAX, "give it or \"format\", but not both");
     const lsv_rule_name name =
         s.is_old_form ? lsv_add_triggered_tags(&s, &root) : lsv_add_format(&s, &inner);
-    lsv_rules_write(rules, "\nroot ::= %s\n", name.text);
+    lsv_rules_write(rules, "\nroot ::= %s" LSV_PRUNED, name.text);
 }

@@ -5,6 +5,9 @@
 #include "fields.h"
 #include "tools.h"
 
+/* With any @ form, the core prunes what can never be finished. */
+#define LSV_PRUNED "\n-pruned- ::= @text()\n"
+
 /* What a format is inside. */
 typedef struct lsv_structure {
     lsv_rules *rules;
