@@ -56,18 +56,21 @@ static lsv_status tell(report to, lsv_status status, const char *text) {
     return status;
 }
 
-/* As the core reads its structs: a newer header's may be longer, if the rest is zero. */
-static lsv_status check_params(const lsv_schema_params *params, report to) {
+/* As the core reads its structs: an older header's may be shorter, and a newer one's longer, if the
+ * rest is zero. */
+static lsv_status read_params(const lsv_schema_params *params, lsv_schema_params *own, report to) {
     enum {
+        FIRST_SIZE = offsetof(lsv_schema_params, lenient) + sizeof(int32_t),
         LARGEST_STRUCT = 1024
     };
-    if (params->size < sizeof *params || params->size > LARGEST_STRUCT)
+    if (params->size < FIRST_SIZE || params->size > LARGEST_STRUCT)
         return tell(to, LSV_ERROR_ARGUMENT,
                     "lsv_schema_params has the wrong size: start it from its LSV_*_INIT macro");
     for (size_t i = sizeof *params; i < params->size; i++)
         if (((const unsigned char *)params)[i] != 0)
             return tell(to, LSV_ERROR_UNSUPPORTED,
                         "lsv_schema_params sets a field that logitsieve " LSV_VERSION " lacks");
+    memcpy(own, params, params->size < sizeof *own ? params->size : sizeof *own);
     return LSV_OK;
 }
 
@@ -75,8 +78,8 @@ static lsv_status check_params(const lsv_schema_params *params, report to) {
 static lsv_status build(const char *text, size_t length, const lsv_schema_params *params,
                         lsv_rules **rules, report to) {
     static const lsv_schema_params defaults = LSV_SCHEMA_PARAMS_INIT;
-    params = params ? params : &defaults;
-    lsv_status status = check_params(params, to);
+    lsv_schema_params own = {0};
+    lsv_status status = read_params(params ? params : &defaults, &own, to);
     if (status != LSV_OK)
         return status;
     json_object *schema;
@@ -84,7 +87,7 @@ static lsv_status build(const char *text, size_t length, const lsv_schema_params
     status = lsv_json_read(text, length, &schema, message);
     if (status != LSV_OK)
         return tell(to, status, message);
-    *rules = lsv_rules_new(params);
+    *rules = lsv_rules_new(&own);
     if (*rules) {
         lsv_rules_write(*rules, "root ::= %s\n", add(*rules, schema, NULL, 0, NULL).text);
         lsv_rules_text(*rules, &length);
