@@ -102,6 +102,9 @@ static void nothing_satisfies(void **state) {
         {"{'type': 'array', 'items': {'type': 'string', 'pattern': '^[ab]$'}, 'minItems': 3, "
          "'uniqueItems': true}",
          "at #/items"},
+        {"{'type': 'object', 'propertyNames': {'pattern': '^a'}, "
+         "'not': {'patternProperties': {'^b': false}}}",
+         "'not' at #/not"},
         {"{'type': 'array', 'items': {'const': 1}, 'contains': {'const': 2}}", "at #/contains"},
         {"{'type': 'object', 'properties': {'a': {'$ref': '#'}}, 'required': ['a']}",
          "'$ref' at #/properties/a/$ref"},
@@ -177,6 +180,11 @@ static void limits_on_work_and_size(void **state) {
                 "'d?': {'oneOf': [{'$ref': '#/$defs/d^', 'maxLength': 1?}, "
                 "{'$ref': '#/$defs/d^', 'minLength': ?}]}",
                 40, ", 'd40': {'type': 'string'}}}", "compiling it passes the limit on work");
+    check_limit("{'type': 'string', 'allOf': [", "{'pattern': '<?>'}", 26, "]}",
+                "'pattern' at #/allOf/25/pattern: the patterns take more than");
+    char digits[500];
+    snprintf(digits, sizeof digits, "{'maximum': 1.%0400d}", 1);
+    check_refused(digits, LSV_ERROR_LIMIT, "#/maximum: a number has at most 400");
     check_refused("{'minimum': 1e401}", LSV_ERROR_LIMIT, "#/minimum: a number has at most 400");
     check_refused("{'multipleOf': 1e-999}", LSV_ERROR_LIMIT, "a number has at most 400");
     check_refused("{'enum': [1e99999999999999999999]}", LSV_ERROR_LIMIT, "#/enum: a number has");
