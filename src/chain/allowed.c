@@ -69,8 +69,7 @@ bool lsv_chain_needs_engine(lsv_chain *chain, lsv_token token) {
 
 /* ---- Forced tokens ---- */
 
-/* Accepts the tokens that a budget forces, and then the grammar's while nothing else refuses them.
- */
+/* Accepts the tokens that a budget forces, and then the grammar's until one is refused. */
 static lsv_status accept_forced(lsv_chain *chain, lsv_token *tokens, size_t capacity, size_t *n) {
     const lsv_context context = lsv_context_of(chain, &chain->sequence);
     size_t n_listed = 0;

@@ -179,7 +179,7 @@ static lsv_status follow_token(lsv_chain_grammar *g, const lsv_context *context,
     showing s;
     s.g = g;
     s.context = context;
-    s.tags = budget ? &budget->tags : NULL;
+    s.tags = state ? &budget->tags : NULL;
     s.token = token;
     s.piece = lsv_piece_of(context, token);
     const lsv_status status = follow(&s, state);

@@ -149,7 +149,7 @@ lsv_status lsv_answer_mask(lsv_chain_grammar *g, const lsv_context *context,
                  lsv_vocab_pieces(context->vocab),
                  NULL};
     const lsv_stance stance = lsv_stance_of(g, m.state);
-    if (stance == LSV_GRAMMAR_APPLIES)
+    if (!m.state || stance == LSV_GRAMMAR_APPLIES)
         LSV_TRY(lsv_matcher_allowed(g->matcher, &m.mask, context->error));
     else if (m.state->phase == LSV_PHASE_THINKING)
         LSV_TRY(mask_block(&m, stance));

@@ -75,12 +75,13 @@ const uint32_t *lsv_completers_mask(lsv_completers *completers, const lsv_phrase
     const lsv_pieces *pieces = lsv_vocab_pieces(context->vocab);
     const uint32_t *result =
         least_begun == 0 && completers->holders.count > 0 ? completers->harmless : NULL;
-    for (; state != 0 && lsv_phrases_depth(phrases, state) >= least_begun;
+    for (bool is_own = false; state != 0 && lsv_phrases_depth(phrases, state) >= least_begun;
          state = phrases->states[state].shorter) {
         for (const lsv_piece_range *range = ranges_of(completers, phrases, state, pieces);
              range->high > 0; range++) {
-            if (result != completers->mask)
+            if (!is_own)
                 result = lsv_mask_copy(completers->mask, result, context->n_vocab);
+            is_own = true;
             for (int32_t rank = range->low; rank < range->high; rank++)
                 remove_if_text(completers->mask, pieces->caseless[rank], context);
         }

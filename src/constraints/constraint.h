@@ -39,9 +39,8 @@ typedef struct lsv_constraints {
 /* How the output ended. All zeros means that it has not. */
 typedef struct lsv_ending {
     lsv_finish reason;
-    uint64_t place; /* after the token that ended it */
-    uint32_t
-        n_cut; /* bytes before there that are not output: a stop string, and what followed it */
+    uint64_t place;  /* after the token that ended it */
+    uint32_t n_cut;  /* bytes before there that are no output: a stop string, and all after it */
     uint32_t string; /* the index of that string */
 } lsv_ending;
 

@@ -128,8 +128,7 @@ void lsv_reasoning_closings(const lsv_tags *tags, const lsv_context *context,
         const lsv_text first = lsv_phrase_at(tags->ends, 0);
         const size_t n_written = count_written(tags->ends, state->match);
         rest.count = spell(tags, context, lsv_text_after(first, n_written), rest.tokens);
-        /* A line break or a lone < may be no tag at all, and is no reason to leave out a message.
-         */
+        /* A line break or a lone < may be no tag, and is no reason to leave out a message. */
         const size_t n_by_chance = tags->has_message ? lsv_count_leading_spaces(first) + 1 : 0;
         is_begun = !tags->are_ids && state->n_forced == 0 && n_written > n_by_chance;
     }

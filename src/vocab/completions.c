@@ -107,8 +107,8 @@ static bool list_holders(const lsv_pieces *pieces, const lsv_phrases *phrases, c
                          const lsv_allocator *allocator, lsv_token_list *list) {
     size_t capacity = 0;
     lsv_token token = 0;
+    uint32_t starts[BATCH] = {0};
     for (uint32_t at = 0; at < pieces->starts[pieces->n];) {
-        uint32_t starts[BATCH];
         for (size_t i = 0, n = list_starts(pieces, phrases, f, &at, starts); i < n; i++) {
             token = lsv_piece_holding(pieces, token, starts[i]);
             const char *end = pieces->text + pieces->starts[token + 1] - 1;

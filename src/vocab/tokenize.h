@@ -11,7 +11,7 @@
 /* Takes the longest piece at each place, or a shorter one if no piece could follow it. So a text
  * comes out as one token exactly when it is one piece. LSV_ERROR_VOCAB if it cannot spell the text.
  * It calls no tokenizer and allocates nothing. */
-lsv_status lsv_vocab_split(const lsv_vocab *vocab, lsv_text text, lsv_token *tokens,
+lsv_status lsv_vocab_split(const lsv_vocab *vocab, lsv_text whole, lsv_token *tokens,
                            size_t capacity, size_t *n, lsv_error *error);
 
 /* Runs the tokenizer and checks what it wrote, or with none, splits the text. */
