@@ -74,14 +74,23 @@ static void enrol_list(pruner *p, uint32_t index) {
     consider_list(p, index);
 }
 
+/* No terminal takes an end-of-generation token. */
+static bool holds_only_ends(const lsv_program *program, lsv_byte_edge tokens) {
+    for (uint32_t token = tokens.low; token <= tokens.high; token++)
+        if (!lsv_vocab_is_eog(program->vocab, (lsv_token)token))
+            return false;
+    return true;
+}
+
 static void enrol_op(pruner *p, uint32_t index) {
     const lsv_program *program = p->program;
     const lsv_op *op = &program->ops[index];
     switch (op->kind) {
     case LSV_OP_BYTE:
     case LSV_OP_TOKEN:
-        for (uint32_t i = 0; i < op->n_edges; i++)
-            wait_on(p, index, program->edges[op->first_edge + i].to);
+        for (uint32_t i = op->first_edge; i < op->first_edge + op->n_edges; i++)
+            if (op->kind == LSV_OP_BYTE || !holds_only_ends(program, program->edges[i]))
+                wait_on(p, index, program->edges[i].to);
         break;
     case LSV_OP_TERMINAL:
         if (!lsv_language_is_empty(program->terminals[op->form].language))

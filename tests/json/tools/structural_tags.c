@@ -211,6 +211,7 @@ static void tokens(void **state) {
     lsv_matcher_free(matcher);
     check_refused(wrapped(TOKEN("'a\\']>'")), LSV_ERROR_TOKEN,
                   "is not one token of the vocabulary");
+    check_refused(wrapped(TAG_OF("'a'", DIGIT, TOKEN("256"))), LSV_ERROR_EMPTY, "nothing matches");
     check_refused(wrapped(TOKEN("9999")), LSV_ERROR_TOKEN, "outside the vocabulary");
 }
 
