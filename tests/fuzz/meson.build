@@ -12,7 +12,9 @@ fuzz_targets = {
   'triggers': [],
 }
 if json_c_dep.found()
-  fuzz_targets += {'options': logitsieve_json_internal_dep, 'schema': logitsieve_json_internal_dep}
+  foreach name : ['options', 'schema', 'tools']
+    fuzz_targets += {name: logitsieve_json_internal_dep}
+  endforeach
 endif
 fuzz_support = static_library(
   'fuzz-support',

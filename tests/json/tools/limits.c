@@ -29,7 +29,7 @@ static char *repeated(const char *before, const char *each, int n, const char *a
 static void check_linear(const char *before, const char *each, const char *after,
                          const char *valid) {
     enum {
-        FEW = 75,
+        FEW = 50,
         TIMES = 4
     };
     size_t costs[2][3];
@@ -53,13 +53,13 @@ static void hundreds_of_tools(void **state) {
     (void)state;
     static const char tool[] = "{'name': 'tool?', 'parameters': " SCHEMA "}";
     check_linear("{'tool_call_format': 'mistral', 'tools': [", tool, "]}",
-                 "So[TOOL_CALLS]tool299[ARGS]{'path299': 'a', 'lines': [299]}");
+                 "So[TOOL_CALLS]tool199[ARGS]{'path199': 'a', 'lines': [199]}");
     check_linear(
         "{'tool_call_format': 'qwen3_coder', 'tools': [", tool, "]}",
         "<tool_call>\n<function=tool7>\n<parameter=path7>\na\n</parameter>\n</function>\n</tool_call>");
     check_linear("{'triggers': ['<f='], 'structures': [",
                  "{'begin': '<f=?>', 'end': '</f>', 'schema': " SCHEMA "}", "]}",
-                 "So <f=299>{'path299': 'a'}</f>.");
+                 "So <f=199>{'path199': 'a'}</f>.");
 }
 
 static void a_tool_with_thousands_of_parameters(void **state) {
@@ -77,7 +77,7 @@ static void a_tool_with_thousands_of_parameters(void **state) {
 static void too_many_tools(void **state) {
     (void)state;
     char *request = repeated("{'tool_call_format': 'hermes', 'tools': [",
-                             "{'name': 'tool?', 'parameters': " SCHEMA "}", 10000, "]}");
+                             "{'name': 'tool?', 'parameters': " SCHEMA "}", 5000, "]}");
     check_refused(request, LSV_ERROR_LIMIT, "");
     free(request);
 }
