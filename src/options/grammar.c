@@ -150,7 +150,11 @@ static lsv_status add_with_tags(lsv_build *build, const char *text, size_t lengt
     if (list->n > 0)
         LSV_TRY(lsv_chain_add_preserved_tokens(build->chain, list->tokens, list->n_tokens));
     const lsv_option source = source_of(&build->pipeline);
-    return lsv_for_option(build, source, add_made(build, text, length, source));
+    const lsv_status status = add_made(build, text, length, source);
+    /* Only structured_outputs can hold GBNF of the user's own. */
+    if (status != LSV_OK && source != OPT_STRUCTURED_OUTPUTS)
+        drop_line_and_column(build->error);
+    return lsv_for_option(build, source, status);
 }
 
 static bool holds_end_of_reasoning(const lsv_build *build, lsv_text tag) {

@@ -165,6 +165,8 @@ static void a_fault_is_reported_by_configure(void **state) {
         {"{'tools': [{'name': 'f', 'parameters': {'required': 1}}]}",
          "tools: tool \"f\": \"required\" at #/required"},
         {"{" CHAT ", 'tool_choice': 'weather'}", "tool_choice: it must be auto"},
+        {"{'response_format': {'type': 'structural_tag', 'format': {'type': 'token', 'token': 9999}}}",
+         "response_format: token 9999 is outside the vocabulary"},
         {"{'response_format': {'type': 'structural_tag'}}",
          "structural_tag: \"format\" at #/format"},
     };
