@@ -54,7 +54,11 @@ static float *write_row(const row_writer *writer, size_t index, size_t position)
 
 static volatile uint32_t sink;
 
+#ifdef __clang_analyzer__ /* clang-tidy is very slow over so many copies */
+#define EIGHT_TIMES(code) code
+#else
 #define EIGHT_TIMES(code) code code code code code code code code
+#endif
 #define BRANCH                                                                                     \
     if (next_random(state) >> 31)                                                                  \
         sink = 0;
