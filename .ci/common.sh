@@ -44,7 +44,7 @@ configure_clang() {
     CC=clang CXX=clang++ configure build-clang
 }
 
-# may_not_skip FOLDER REGEX: in its last test run, these skipped for nothing but want of ../shared.
+# may_not_skip FOLDER REGEX: in its last test run, these skipped only for want of outside data.
 may_not_skip() {
     python3 tests/skips.py "$1" --require "$2"
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# The tests that take too long for ./run test. None may skip, but for want of ../shared.
+# The tests that take too long for ./run test. None may skip, but for want of ../shared, or of
+# SmolLM2 where only GPT-2 can be fetched.
 source "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
 
 setup python

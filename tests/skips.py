@@ -13,7 +13,7 @@ def main() -> int:
     parser.add_argument(
         "--require",
         metavar="REGEX",
-        help="fail if a case that matches skipped, unless it was for want of ../shared",
+        help="fail if a case that matches skipped, unless it was for want of ../shared or SmolLM2",
     )
     arguments = parser.parse_args()
 
@@ -23,7 +23,7 @@ def main() -> int:
         reason = " ".join("".join(case.itertext()).split())
         label = f"{case.get('classname')} {case.get('name')}: {reason}"
         required = arguments.require and re.search(arguments.require, label)
-        if required and not re.search(r"\bshared/", reason):
+        if required and not re.search(r"\bshared/|needs SmolLM2", reason):
             print(f"May not skip: {label}", file=sys.stderr)
             status = 1
         else:

@@ -20,6 +20,12 @@ def need_model() -> Path:
     return need("LSV_MODEL", "model.gguf", "model")
 
 
+def is_smollm2() -> bool:
+    """Setting up falls back on GPT-2, which has other words and no chat template."""
+    with need_model().open("rb") as file:
+        return b"SmolLM2" in file.read(4096)  # the name is among the first fields
+
+
 def switch_python() -> None:
     """Starts the test again in the Python that has the packages of .ci/requirements.txt."""
     if not os.environ.get("LSV_SWITCHED"):

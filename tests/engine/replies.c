@@ -78,10 +78,21 @@ static written stream(const char *settings, const char *list, const char *string
     return out;
 }
 
+/* Setting up falls back on GPT-2, which gives another reply. */
+static void need_smollm2(void) {
+    char name[TEXT_SIZE] = "";
+    llama_model_meta_val_str(m.weights, "general.name", name, sizeof name);
+    if (!strstr(name, "SmolLM2")) {
+        print_message("SKIPPED: it needs SmolLM2\n");
+        skip();
+    }
+}
+
 /* ---- Stop strings ---- */
 
 static void a_stop_string_inside_a_token_cuts_it(void **state) {
     (void)state;
+    need_smollm2();
     size_t last = 0;
     while (last < N_TOKENS - 1 && !strstr(piece(greedy.tokens[last]), " scatter"))
         last++;
@@ -106,6 +117,7 @@ static void the_length_limit_releases_the_start_of_a_stop_string(void **state) {
 
 static void masking_leaves_a_stump_and_backtracking_does_not(void **state) {
     (void)state;
+    need_smollm2();
     assert_non_null(strstr(greedy.text, "Rayleigh"));
     const written masked = stream(GREEDY, "banned_strings", "rayleigh", false);
     assert_null(strstr(masked.text, "Rayleigh"));

@@ -11,7 +11,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from needs import ROOT, need_model
+from needs import ROOT, is_smollm2, need_model
 
 GRAMMAR = ROOT / "docs/examples/json.gbnf"
 TIMES = r" +\d+\.\d +\d+\.\d\n"
@@ -57,6 +57,7 @@ class Generate(unittest.TestCase):
         self.assertEqual(result.stdout, "flag\n")
         self.assertIn("not timed: no match for this eta_cutoff", result.stderr)
 
+    @unittest.skipUnless(is_smollm2(), "it needs SmolLM2")
     def test_a_banned_word_leaves_no_stump_and_a_stop_string_ends_the_reply(self):
         words = [
             "The sky is blue because of a phenomenon called",
@@ -75,6 +76,7 @@ class Generate(unittest.TestCase):
         masked = self.reply(*words, "--banned-strings", "Rayleigh", "--backtrack", "false")
         self.assertRegex(masked.stdout, "^ Ray(?!leigh)")
 
+    @unittest.skipUnless(is_smollm2(), "it needs SmolLM2")
     def test_a_grammar_starts_after_the_generation_prompt(self):
         grammar = r'root ::= "<|im_start|>assistant\n" "{}"'
         self.assertEqual(self.reply("Hi", "--grammar", grammar).stdout, "{}\n")

@@ -13,8 +13,11 @@ import unittest
 from pathlib import Path
 from typing import Annotated, Literal
 
-from needs import ROOT, need_model, switch_python
+from needs import ROOT, SKIPPED, is_smollm2, need_model, switch_python
 
+if not is_smollm2():
+    print("skipped: it needs SmolLM2")
+    sys.exit(SKIPPED)
 switch_python()
 
 from pydantic import BaseModel, ConfigDict, Field  # noqa: E402
