@@ -63,10 +63,14 @@ static volatile uint32_t sink;
     if (next_random(state) >> 31)                                                                  \
         sink = 0;
 
-/* 4,096 branches that go either way, in some 90 KB of code. */
-/* NOLINTNEXTLINE(readability-function-size,readability-function-cognitive-complexity) */
+/* 4,096 branches that go either way, in some 90 KB of code. An analyser would take minutes over
+ * them, so it is shown one. */
 __attribute__((noinline)) static void run_other_code(uint32_t *state) {
+#ifdef __clang_analyzer__
+    BRANCH
+#else
     EIGHT_TIMES(EIGHT_TIMES(EIGHT_TIMES(EIGHT_TIMES(BRANCH))))
+#endif
 }
 
 static void evict(void) {
