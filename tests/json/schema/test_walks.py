@@ -111,6 +111,16 @@ def required_keys(schema):
     return sorted({key[1:] for keys in lists for key in STRING.findall(keys)})
 
 
+def open_string(tail, piece):
+    """Nothing outside a string. Inside, its quote, then dots for text or an escape's start."""
+    for byte in piece:
+        if byte == ord('"') and tail != b'"\\':
+            tail = b"" if tail else b'"'
+        elif tail:
+            tail = b'"\\' if byte == ord("\\") and tail != b'"\\' else b'"...'
+    return tail
+
+
 def walk(sieve, grammar, keys, chance):
     """The text, or None if it did not end. A dead end is an AssertionError."""
     chain, text, patience = sieve.new_chain(grammar), b"", chance.choice([20, 100, 400])
@@ -131,7 +141,7 @@ def walk(sieve, grammar, keys, chance):
                 hurry = min(0.8, len(text) / patience)
                 token, hint = choose(mask & ~(1 << END), chance, hurry, bool(tail)), b""
             text += PIECES[token]
-            tail = b"".join(STRING.sub(b"", tail + PIECES[token]).partition(b'"')[1:])
+            tail = open_string(tail, PIECES[token])
             assert sieve.lib.lsv_chain_accept(chain, token) == OK, f"{text!r} is refused"
         return None
     finally:
