@@ -28,10 +28,25 @@ static lsv_status compile_and_add(lsv_build *build, const char *text, size_t len
     return status;
 }
 
+static void drop_line_and_column(lsv_error *error) {
+    const char *colon = strstr(error->text, ": ");
+    if (colon && strncmp(error->text, "line ", strlen("line ")) == 0)
+        lsv_error_write(error, "%s", colon + 2);
+}
+
+/* A place or a rule in the text that we wrote would only mislead. A compiler's grammar has a fault
+ * in its syntax only if it is the user's own. */
 static lsv_status add_made(lsv_build *build, const char *text, size_t length, lsv_option option) {
     lsv_grammar_params params = LSV_GRAMMAR_PARAMS_INIT;
     params.bar_control_tokens = 1;
-    return compile_and_add(build, text, length, params, lsv_spelling(build->options, option));
+    const lsv_status status =
+        compile_and_add(build, text, length, params, lsv_spelling(build->options, option));
+    if (status == LSV_ERROR_EMPTY)
+        lsv_error_write(build->error, "no text matches it");
+    else if (status != LSV_OK &&
+             (status != LSV_ERROR_SYNTAX || !lsv_option_rows[option].holds_json))
+        drop_line_and_column(build->error);
+    return lsv_for_option(build, option, status);
 }
 
 /* ---- GBNF ---- */
@@ -114,13 +129,6 @@ static void put_root(grammar_text *out, lsv_items texts, bool is_pattern) {
     put_string(out, is_pattern ? "))" : ")");
 }
 
-/* A place in the text that we wrote would only mislead. */
-static void drop_line_and_column(lsv_error *error) {
-    const char *colon = strstr(error->text, ": ");
-    if (colon && strncmp(error->text, "line ", strlen("line ")) == 0)
-        lsv_error_write(error, "%s", colon + 2);
-}
-
 static lsv_status add_pattern_or_choice(lsv_build *build, lsv_option option) {
     const lsv_items texts = lsv_items_of(build->options, option);
     const bool is_pattern = lsv_option_rows[option].type == LSV_OPTION_STRING;
@@ -132,9 +140,7 @@ static lsv_status add_pattern_or_choice(lsv_build *build, lsv_option option) {
     put_root(&out, texts, is_pattern);
     const lsv_status status = add_made(build, out.text, out.length, option);
     lsv_release(build->allocator, out.text);
-    if (status != LSV_OK)
-        drop_line_and_column(build->error);
-    return lsv_for_option(build, option, status);
+    return status;
 }
 
 /* ---- Schemas and tools ---- */
@@ -149,12 +155,7 @@ static lsv_status add_with_tags(lsv_build *build, const char *text, size_t lengt
     const lsv_sequences *list = &build->list;
     if (list->n > 0)
         LSV_TRY(lsv_chain_add_preserved_tokens(build->chain, list->tokens, list->n_tokens));
-    const lsv_option source = source_of(&build->pipeline);
-    const lsv_status status = add_made(build, text, length, source);
-    /* Only structured_outputs can hold GBNF of the user's own. */
-    if (status != LSV_OK && source != OPT_STRUCTURED_OUTPUTS)
-        drop_line_and_column(build->error);
-    return lsv_for_option(build, source, status);
+    return add_made(build, text, length, source_of(&build->pipeline));
 }
 
 static bool holds_end_of_reasoning(const lsv_build *build, lsv_text tag) {

@@ -158,6 +158,9 @@ static void a_later_layers_format_applies(void **state) {
     lsv_options_free(options);
 }
 
+/* Alone it compiles, so only the whole grammar meets the limit. */
+#define NEARLY_TOO_HARD(letter) "{'pattern': '" letter ".{13}$'}"
+
 static void configuring_reports_a_fault(void **state) {
     (void)state;
     static const struct {
@@ -186,6 +189,14 @@ static void configuring_reports_a_fault(void **state) {
         {"{'structured_outputs': {'grammar': 1}}", LSV_ERROR_ARGUMENT, "grammar must be a string"},
         {"{'structured_outputs': {'structural_tag': 1}}", LSV_ERROR_ARGUMENT, "must be an object"},
         {"{'regex': 'ab('}", LSV_ERROR_SYNTAX, "regex: column "},
+        {"{'regex': 'a^'}", LSV_ERROR_EMPTY, "regex: no text matches it"},
+        {"{'structured_outputs': {'grammar': 'root ::= ['}}", LSV_ERROR_SYNTAX,
+         "structured_outputs: line 1, column "},
+        {"{'format': {'items': [" NEARLY_TOO_HARD("a") "," NEARLY_TOO_HARD("b") "," NEARLY_TOO_HARD(
+             "c") "]}}",
+         LSV_ERROR_LIMIT, "format: the patterns take more than"},
+        {"{'response_format': {'type': 'structural_tag', 'format': {'type': 'token', 'token': 99999}}}",
+         LSV_ERROR_TOKEN, "response_format: token 99999 is outside"},
         {"{'regex': true}", LSV_ERROR_ARGUMENT, "regex cannot take \"true\": it must be a string"},
         {"{'choice': ['a', 1]}", LSV_ERROR_ARGUMENT, "choice cannot take \"1\""},
     };
