@@ -62,13 +62,25 @@ static lsv_reply_format of_named_schema(lsv_compilation *c, json_object *outer) 
     return of_own_schema(c, "true");
 }
 
+/* Other servers look for a json_object's schema under these keys. */
+static void note_unread_schema(lsv_compilation *c, json_object *format) {
+    static const char *const keys[] = {"json_schema", "value"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (member(format, keys[i]))
+            lsv_rules_note(c->rules, "%s.%s has no effect: the schema goes under %s.schema", c->key,
+                           keys[i], c->key);
+}
+
 static lsv_reply_format of_response_format(lsv_compilation *c, json_object *value) {
     json_object *type = lsv_json_is(value, json_type_object) ? member(value, "type") : value;
     if (lsv_json_is_word(type, "text"))
         return (lsv_reply_format){0};
-    if (lsv_json_is_word(type, "json_object") || lsv_json_is_word(type, "json"))
-        return member(value, "schema") ? of_schema(c, unquote(c, member(value, "schema")), 0)
-                                       : of_any_object(c);
+    if (lsv_json_is_word(type, "json_object") || lsv_json_is_word(type, "json")) {
+        if (member(value, "schema"))
+            return of_schema(c, unquote(c, member(value, "schema")), 0);
+        note_unread_schema(c, value);
+        return of_any_object(c);
+    }
     if (lsv_json_is(value, json_type_object) && lsv_json_is_word(type, "json_schema"))
         return of_named_schema(c, value);
     if (lsv_json_is(value, json_type_object) && lsv_json_is_word(type, "structural_tag"))

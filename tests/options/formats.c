@@ -226,6 +226,12 @@ static void the_compilers_notes_are_on_the_chain(void **state) {
     assert_string_equal(
         chain_notes(chain),
         "structured_outputs.whitespace_pattern has no effect: set schema_whitespace\n");
+    read_json(options, REQUEST,
+              "{'structured_outputs': null, 'response_format': {'type': 'json_object', "
+              "'json_schema': null, 'value': " SCHEMA "}}");
+    assert_ok(lsv_chain_configure(chain, options));
+    assert_string_equal(chain_notes(chain), "response_format.value has no effect: the schema goes "
+                                            "under response_format.schema\n");
     lsv_chain_free(chain);
     lsv_options_free(options);
 }
