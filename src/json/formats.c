@@ -117,6 +117,8 @@ static lsv_reply_format of_choice(lsv_compilation *c, json_object *texts) {
         json_object *text = json_object_array_get_idx(texts, i);
         if (!lsv_json_is(text, json_type_string))
             return refuse(c, "choice must be a list of one or more strings");
+        if (strlen(json_object_get_string(text)) != (size_t)json_object_get_string_len(text))
+            return refuse(c, "a choice cannot hold a NUL, which no token spells");
         lsv_rules_write(c->rules, i == 0 ? "%s ::= " : " | ", made.answer.text);
         lsv_rules_literal(c->rules, json_object_get_string(text),
                           (size_t)json_object_get_string_len(text));

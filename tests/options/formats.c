@@ -186,6 +186,7 @@ static void configuring_reports_a_fault(void **state) {
         {"{'structured_outputs': {'regex': 1}}", LSV_ERROR_ARGUMENT, "regex must be a string"},
         {"{'structured_outputs': {'choice': []}}", LSV_ERROR_ARGUMENT, "choice must be a list"},
         {"{'structured_outputs': {'choice': [1]}}", LSV_ERROR_ARGUMENT, "choice must be a list"},
+        {"{'structured_outputs': {'choice': ['a\\u0000b']}}", LSV_ERROR_ARGUMENT, "hold a NUL"},
         {"{'structured_outputs': {'grammar': 1}}", LSV_ERROR_ARGUMENT, "grammar must be a string"},
         {"{'structured_outputs': {'structural_tag': 1}}", LSV_ERROR_ARGUMENT, "must be an object"},
         {"{'regex': 'ab('}", LSV_ERROR_SYNTAX, "regex: column "},
