@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NUMBER_LIMIT "a number has at most 400 digits, and an exponent from -400 to 400"
-
 static lsv_term *string_of(lsv_compiler *c, json_object *json) {
     return lsv_term_string(c, json_object_get_string(json),
                            (size_t)json_object_get_string_len(json));
@@ -18,7 +16,7 @@ static lsv_term *number_written(lsv_compiler *c, const char *text, size_t length
         c, (lsv_term_form){LSV_TERM_VALUE, LSV_JSON_NUMBER, .bytes = text, .n = length});
 }
 
-/* Null if it is past the limits. */
+/* Null if it is past the limits, or not finite. */
 static lsv_term *number_of(lsv_compiler *c, json_object *json) {
     lsv_decimal number;
     char text[LSV_DECIMAL_TEXT_SIZE];
@@ -28,6 +26,21 @@ static lsv_term *number_of(lsv_compiler *c, json_object *json) {
     if (!written || !lsv_spend(c, 20) || !lsv_decimal_read(written, &number))
         return NULL;
     return number_written(c, text, lsv_decimal_write(&number, text));
+}
+
+/* Why number_of gave null. json-c reads NaN and Infinity, which Python writes. */
+static lsv_status fault_of(json_object *number, const char **cause) {
+    const char *written = json_object_get_string(number);
+    const bool has_digits = written && strpbrk(written, "0123456789");
+    *cause = has_digits ? "a number has at most 400 digits, and an exponent from -400 to 400"
+                        : "JSON has no NaN or Infinity";
+    return has_digits ? LSV_ERROR_LIMIT : LSV_ERROR_SYNTAX;
+}
+
+static lsv_term *drop_number(lsv_compiler *c, lsv_site *keyword) {
+    const char *cause;
+    const lsv_status status = fault_of(keyword->json, &cause);
+    return lsv_drop(c, keyword, status, cause);
 }
 
 /* ---- Types ---- */
@@ -131,8 +144,11 @@ static void add_choice(lsv_compiler *c, choices *all, json_object *json) {
                  type == json_type_array ? constant_array(c, json) : constant_object(c, json));
     } else {
         lsv_term *number = number_of(c, json);
-        if (!number)
-            lsv_refuse(c, c->site, LSV_ERROR_LIMIT, NUMBER_LIMIT);
+        if (!number) {
+            const char *cause;
+            const lsv_status status = fault_of(json, &cause);
+            lsv_refuse(c, c->site, status, cause);
+        }
         all->types |= 1U << LSV_JSON_NUMBER;
         lsv_push(c, &all->numbers, number);
     }
@@ -178,7 +194,7 @@ lsv_term *lsv_read_bound(lsv_compiler *c, lsv_site *keyword) {
         (json_object_is_type(exclusive, json_type_boolean) && json_object_get_boolean(exclusive));
     lsv_term *bound = number_of(c, keyword->json);
     if (!bound)
-        return lsv_drop(c, keyword, LSV_ERROR_LIMIT, NUMBER_LIMIT);
+        return drop_number(c, keyword);
     return lsv_term_test(c, is_minimum ? LSV_TERM_MINIMUM : LSV_TERM_MAXIMUM, LSV_JSON_NUMBER,
                          is_exclusive, bound);
 }
@@ -193,7 +209,7 @@ static lsv_term *checked(lsv_compiler *c, lsv_site *site, lsv_term *test) {
 lsv_term *lsv_read_multiple(lsv_compiler *c, lsv_site *keyword) {
     lsv_term *step = number_of(c, keyword->json);
     if (!step || !lsv_spend(c, 1))
-        return lsv_drop(c, keyword, LSV_ERROR_LIMIT, NUMBER_LIMIT);
+        return drop_number(c, keyword);
     if (lsv_decimal_compare(step->is.bytes, "0") <= 0)
         return lsv_malformed(c, keyword, "it must be above 0");
     return checked(c, keyword, lsv_term_test(c, LSV_TERM_MULTIPLE, LSV_JSON_NUMBER, false, step));

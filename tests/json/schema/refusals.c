@@ -32,6 +32,8 @@ static void malformed_keywords(void **state) {
         {"{'not': 3}", "'not' at #/not", "it must be a schema"},
         {"{'minimum': '1'}", "'minimum' at #/minimum", "it must be a number"},
         {"{'multipleOf': 0}", "'multipleOf' at #/multipleOf", "it must be above 0"},
+        {"{'multipleOf': NaN}", "'multipleOf' at #/multipleOf", "JSON has no NaN or Infinity"},
+        {"{'minimum': -Infinity}", "'minimum' at #/minimum", "JSON has no NaN or Infinity"},
         {"{'minLength': -1}", "'minLength' at #/minLength", "it must be a whole number"},
         {"{'maxContains': 1.5}", "'maxContains' at #/maxContains", "it must be a whole number"},
         {"{'uniqueItems': 1}", "'uniqueItems' at #/uniqueItems", "it must be true or false"},
@@ -45,6 +47,7 @@ static void malformed_keywords(void **state) {
     };
     for (size_t i = 0; i < COUNT(cases); i++)
         check_droppable(cases[i][0], LSV_ERROR_SYNTAX, cases[i][1], cases[i][2], "1 | {'a': ['']}");
+    check_refused("{'const': [NaN]}", LSV_ERROR_SYNTAX, "#/const: JSON has no NaN or Infinity");
 }
 
 static void beyond_us(void **state) {
