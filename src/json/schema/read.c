@@ -1,6 +1,7 @@
 /* Subschemas, the table of keywords, and the keywords that combine subschemas. */
 #include "read.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -203,6 +204,40 @@ static void read_keyword(lsv_compiler *c, lsv_site *schema, const keyword_info *
     }
 }
 
+static void remark_on_key(lsv_compiler *c, lsv_site *schema, const char *key, const char *text) {
+    lsv_site *site = lsv_site_new(c, schema, NULL, key, 0);
+    if (site) {
+        site->is_keyword = true;
+        lsv_remark(c, site, text);
+    }
+}
+
+/* Whether the key is the name but for case, a $, and a _ or - before a word, as in max_length. */
+static bool is_spelling_of(const char *key, const char *name) {
+    for (name += *name == '$'; *name; key++, name++) {
+        key += *name <= 'Z' && (*key == '_' || *key == '-');
+        if ((*key | 0x20) != (*name | 0x20))
+            return false;
+    }
+    return !*key;
+}
+
+/* Any other key is an annotation, but whoever wrote one of these meant it to act. */
+static void check_annotation(lsv_compiler *c, lsv_site *schema, const char *key,
+                             json_object *value) {
+    if (strcmp(key, "nullable") == 0 && json_object_get_boolean(value))
+        remark_on_key(c, schema, key, "it is OpenAPI's. Add \"null\" to the types");
+    if (strcmp(key, "description") == 0 || strcmp(key, "title") == 0)
+        return; /* most are, and need no search */
+    for (size_t i = 0; i < N_KEYWORDS; i++) {
+        if (is_spelling_of(key, keywords[i].name)) {
+            char text[64];
+            snprintf(text, sizeof text, "the keyword is \"%s\"", keywords[i].name);
+            remark_on_key(c, schema, key, text);
+        }
+    }
+}
+
 static void read_keywords(lsv_compiler *c, lsv_site *schema) {
     struct {
         const keyword_info *info;
@@ -217,6 +252,9 @@ static void read_keywords(lsv_compiler *c, lsv_site *schema) {
             late[n_late++].value = json_object_iter_peek_value(&at);
         } else if (info) {
             read_keyword(c, schema, info, json_object_iter_peek_value(&at));
+        } else {
+            check_annotation(c, schema, json_object_iter_peek_name(&at),
+                             json_object_iter_peek_value(&at));
         }
         c->rules->work += 4;
     }

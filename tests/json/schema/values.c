@@ -15,8 +15,16 @@ static void any_json(void **state) {
     check("{'name': 'Pet', 'schema': {'type': 'null'}}", valid, invalid);
     assert_string_equal(notes, "the schema at # has no effect: none of its keys is a keyword that "
                                "tests a value\n");
-    check("{'type': 'null', 'default': 3, 'x-order': [1]}", "null", "3");
+    check("{'type': 'null', 'default': 3, 'x-order': [1], 'nullable': false, 'types': 1, '': 1}",
+          "null", "3");
     assert_string_equal(notes, "");
+    check("{'items': {'type': 'string', 'nullable': true, 'max_length': 1, 'ref': '#'}}", "['ab']",
+          "[null]");
+    assert_string_equal(
+        notes,
+        "\"nullable\" at #/items/nullable has no effect: it is OpenAPI's. Add \"null\" to the types\n"
+        "\"max_length\" at #/items/max_length has no effect: the keyword is \"maxLength\"\n"
+        "\"ref\" at #/items/ref has no effect: the keyword is \"$ref\"\n");
 }
 
 static void types(void **state) {
