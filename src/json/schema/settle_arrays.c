@@ -78,7 +78,7 @@ static lsv_status count_values(lsv_compiler *c, const lsv_case *one, const lsv_p
     for (int type = LSV_JSON_NUMBER; type <= LSV_JSON_STRING; type++) {
         lsv_draft_text(draft, type == LSV_JSON_NUMBER ? "\nn ::= " : "\ns ::= ");
         lsv_write_distinct(draft, types >> type & 1 ? cases : &(lsv_pointers){0},
-                           (lsv_json_type)type);
+                           type == LSV_JSON_NUMBER ? LSV_WHOLE_NUMBERS "|" LSV_FRACTIONS : NULL);
     }
     return lsv_probe_end(c->rules, NULL, cause);
 }

@@ -43,7 +43,9 @@ typedef enum member_style {
     AS_TAGS,
     AS_ITEM,
     AS_DISTINCT_KEY,
-    AS_DISTINCT_ITEM /* its key is its type */
+    AS_DISTINCT_STRING,
+    AS_DISTINCT_WHOLE, /* apart from the fractions, so that ".0" can follow it */
+    AS_DISTINCT_FRACTION
 } member_style;
 
 static void put_member(lsv_rule_writer *w, const char *joint, member_style style, lsv_term *key,
@@ -114,10 +116,14 @@ static void put_set(lsv_rule_writer *w, const lsv_case *one) {
     begin_list(w, one, LSV_COMMON_COMMA);
     for (size_t i = 0; i < one->n_others; i++) {
         const char *joint = i == 0 ? " " : " & ";
-        if (one->others[i].is_distinct)
-            put_member(w, joint, AS_DISTINCT_ITEM, one->others[i].value, one->rest, "*");
-        else
+        if (!one->others[i].is_distinct) {
             put_member(w, joint, AS_ITEM, NULL, one->others[i].value, "?");
+        } else if (one->others[i].value->is.detail == 1U << LSV_JSON_STRING) {
+            put_member(w, joint, AS_DISTINCT_STRING, NULL, one->rest, "*");
+        } else {
+            put_member(w, joint, AS_DISTINCT_WHOLE, NULL, one->rest, "*");
+            put_member(w, " & ", AS_DISTINCT_FRACTION, NULL, one->rest, "*");
+        }
     }
     lsv_put(w, ")");
 }
@@ -192,14 +198,14 @@ static void put_tagged_member(lsv_rule_writer *w, lsv_term *key, lsv_term *value
     lsv_put(w, w->tags->after_value);
 }
 
-static void put_distinct(lsv_rule_writer *w, lsv_term *term, lsv_json_type type) {
+static void put_distinct(lsv_rule_writer *w, lsv_term *term, const char *numbers) {
     const lsv_pointers cases = lsv_cases(w->c, term);
-    lsv_write_distinct(w->draft, &cases, type);
+    lsv_write_distinct(w->draft, &cases, numbers);
 }
 
 static void put_key(lsv_rule_writer *w, lsv_term *key, bool is_distinct) {
     if (is_distinct)
-        put_distinct(w, key, LSV_JSON_STRING);
+        put_distinct(w, key, NULL);
     else if (key->is.kind == LSV_TERM_VALUE)
         lsv_draft_json_literal(w->draft, key->is.bytes, key->is.n);
     else
@@ -218,9 +224,11 @@ static void put_member_body(lsv_rule_writer *w, const lsv_term_form *member) {
     }
     if (member->detail == AS_ITEM) {
         put_cases(w, value, AS_ITEM, false);
-    } else if (member->detail == AS_DISTINCT_ITEM) {
-        const bool is_string = member->parts[1]->is.detail == 1U << LSV_JSON_STRING;
-        put_distinct(w, value, is_string ? LSV_JSON_STRING : LSV_JSON_NUMBER);
+    } else if (member->detail == AS_DISTINCT_WHOLE) {
+        put_distinct(w, value, LSV_WHOLE_NUMBERS);
+        lsv_put(w, w->c->has_draft_4_integer ? "" : " \".0\"?");
+    } else if (member->detail >= AS_DISTINCT_STRING) {
+        put_distinct(w, value, member->detail == AS_DISTINCT_FRACTION ? LSV_FRACTIONS : NULL);
     } else {
         put_key(w, member->parts[1], member->detail == AS_DISTINCT_KEY);
         lsv_put_value(w, value);

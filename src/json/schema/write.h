@@ -15,8 +15,13 @@ void lsv_write_expression(lsv_draft *draft, const lsv_case *one);
 /* A terminal, with no quotes or escapes, for a case that has no `values`. */
 void lsv_write_terminal(lsv_draft *draft, const lsv_case *one);
 
-/* One terminal for all the cases of that type, in which equal values have equal texts. */
-void lsv_write_distinct(lsv_draft *draft, const lsv_pointers *cases, lsv_json_type type);
+/* Patterns that between them have one spelling of each number. */
+#define LSV_WHOLE_NUMBERS "0|-?[1-9][0-9]*"
+#define LSV_FRACTIONS "-?(0|[1-9][0-9]*)[.][0-9]*[1-9]"
+
+/* One terminal for all the cases of strings, or else for those of numbers that match the pattern
+ * `numbers`. In it, equal values have equal texts. */
+void lsv_write_distinct(lsv_draft *draft, const lsv_pointers *cases, const char *numbers);
 
 /* Alternatives for the case's JSON. */
 void lsv_write_scalar(lsv_compiler *c, const lsv_case *one);

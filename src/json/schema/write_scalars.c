@@ -96,7 +96,8 @@ void lsv_write_expression(lsv_draft *draft, const lsv_case *one) {
     lsv_draft_text(draft, ")");
 }
 
-void lsv_write_distinct(lsv_draft *draft, const lsv_pointers *cases, lsv_json_type type) {
+void lsv_write_distinct(lsv_draft *draft, const lsv_pointers *cases, const char *numbers) {
+    const lsv_json_type type = numbers ? LSV_JSON_NUMBER : LSV_JSON_STRING;
     const char *joint = "";
     lsv_draft_text(draft, type == LSV_JSON_STRING ? "@string((" : "@text((");
     for (size_t i = 0; i < cases->n; i++) {
@@ -108,8 +109,11 @@ void lsv_write_distinct(lsv_draft *draft, const lsv_pointers *cases, lsv_json_ty
         }
     }
     lsv_draft_text(draft, joint[0] ? ")" : "length(0) & length(1))");
-    if (type == LSV_JSON_NUMBER)
-        lsv_draft_text(draft, " & match(\"-?(0|[1-9][0-9]*)([.][0-9]*[1-9])?\") & !is(\"-0\")");
+    if (numbers) {
+        lsv_draft_text(draft, " & match(");
+        lsv_draft_literal(draft, numbers, strlen(numbers));
+        lsv_draft_text(draft, ")");
+    }
     lsv_draft_text(draft, ")");
 }
 

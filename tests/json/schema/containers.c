@@ -156,6 +156,14 @@ static void unique_items(void **state) {
     check("{'type': 'array', 'items': {'anyOf': [{'enum': ['x', 'a']}, {'type': 'string', "
           "'pattern': '^[ab]$'}]}, 'uniqueItems': true, 'minItems': 3}",
           "['b', 'x', 'a']", "['a', 'x', 'a'] | ['a', 'b']");
+    check("{'items': {'type': 'number'}, 'uniqueItems': true}", "[1.0, 2.5, 2, 0.0, 1.05]",
+          "[1.0, 1] | [2.5, 2.5] | [2.5.0] | [2.5, 2.50] | [0.0, -0.0]");
+    check("{'type': 'array', 'items': {'type': 'number', 'minimum': 0, 'maximum': 1, "
+          "'multipleOf': 0.5}, 'uniqueItems': true, 'minItems': 3}",
+          "[1.0, 0.5, 0]", "[1, 0] | [1, 0, 1.0]");
+    check(
+        "{'$schema': 'http://json-schema.org/draft-04/schema#', 'items': {'type': 'integer'}, 'uniqueItems': true}",
+        "[1, 2]", "[1.0]");
     check("{'uniqueItems': false}", "[1, 1]", "");
     check("{'enum': [[1, 2], [1, 1.0], [{'a': 1, 'b': 2}, {'b': 2, 'a': 1}]], 'uniqueItems': true}",
           "[1, 2]", "[1, 1] | [{'a': 1, 'b': 2}, {'a': 1, 'b': 2}]");
