@@ -30,9 +30,23 @@ static lsv_term *read_any_of(lsv_compiler *c, lsv_site *keyword) {
     return lsv_term_any(c, &parts);
 }
 
+/* OpenAPI's "discriminator" names a key that must be there. pydantic refuses an object without it,
+ * although it leaves a tag that has a default out of "required". */
+static lsv_term *read_discriminator(lsv_compiler *c, const lsv_site *schema) {
+    json_object *name = json_object_object_get(
+        json_object_object_get(schema->json, "discriminator"), "propertyName");
+    if (!json_object_is_type(name, json_type_string))
+        return c->always;
+    lsv_term *key =
+        lsv_term_string(c, json_object_get_string(name), (size_t)json_object_get_string_len(name));
+    return lsv_term_test(c, LSV_TERM_REQUIRED, LSV_JSON_OBJECT, LSV_MENTION_NAMED, key);
+}
+
 static lsv_term *read_one_of(lsv_compiler *c, lsv_site *keyword) {
     const lsv_pointers parts = lsv_read_subschemas(c, keyword);
-    return parts.n <= 1 ? lsv_term_any(c, &parts) : lsv_term_list(c, LSV_TERM_ONE, 0, 0, &parts);
+    lsv_term *one =
+        parts.n <= 1 ? lsv_term_any(c, &parts) : lsv_term_list(c, LSV_TERM_ONE, 0, 0, &parts);
+    return lsv_term_and(c, one, read_discriminator(c, keyword->parent));
 }
 
 static lsv_term *read_value(lsv_compiler *c, lsv_site *keyword) {

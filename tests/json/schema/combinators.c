@@ -63,6 +63,18 @@ static void tags_keep_branches_apart(void **state) {
     }
 }
 
+/* As pydantic writes a union whose tags have defaults. */
+static void a_discriminator_is_required(void **state) {
+    (void)state;
+    char *schema = repeated("{'discriminator': {'propertyName': 't'}, 'oneOf': [",
+                            "{'type': 'object', 'required': ['a?', 'b?'], 'properties': {'a?': "
+                            "{'const': 1}, 't': {'const': ?, 'default': ?}, 'b?': {'const': 2}}}",
+                            50, "]}");
+    check(schema, "{'a7': 1, 't': 7, 'b7': 2}", "{'a7': 1, 'b7': 2} | {'a7': 1, 't': 8, 'b7': 2}");
+    free(schema);
+    check("{'discriminator': 't', 'oneOf': [{'type': 'object'}, {'type': 'null'}]}", "{}", "1");
+}
+
 static void not_scalars(void **state) {
     (void)state;
     check("{'not': {'type': ['string', 'integer']}}", "1.5 | null | []", "1 | 1.0 | ''");
@@ -141,6 +153,7 @@ int main(void) {
         SCHEMA_TEST(one_of_scalars),
         SCHEMA_TEST(one_of_objects),
         SCHEMA_TEST(tags_keep_branches_apart),
+        SCHEMA_TEST(a_discriminator_is_required),
         SCHEMA_TEST(not_scalars),
         SCHEMA_TEST(not_arrays),
         SCHEMA_TEST(not_objects),

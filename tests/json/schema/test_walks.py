@@ -221,7 +221,7 @@ class Colour(str, enum.Enum):
 
 
 class Cat(pydantic.BaseModel):
-    kind: Literal["cat"]
+    kind: Literal["cat"] = "cat"
     lives: Annotated[int, pydantic.Field(ge=0, le=9)] = 9
 
 
