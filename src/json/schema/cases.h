@@ -145,4 +145,8 @@ void lsv_object_settle(lsv_compiler *c, lsv_case *in, lsv_pointers *out);
 /* Whether closing the object, as it stands, would leave nothing. */
 bool lsv_object_needs_unlisted_key(lsv_compiler *c, const lsv_case *one);
 
+/* If the term requires a key that closing would bar, bars it now, so that the case fails the term
+ * in one way and not in many. */
+lsv_case *lsv_object_shut_out(lsv_compiler *c, lsv_case *in, lsv_term *term);
+
 #endif

@@ -166,6 +166,8 @@ static void apply_one(lsv_compiler *c, lsv_case *in, literal l, lsv_pointers *ou
         apply(c, in, part_of(l, i), &branch.cases);
         for (size_t j = 0; fits && branch.cases.n > 0 && j < l.term->is.n; j++) {
             const literal other = {l.term->is.parts[j], true, {l.order.first + l.order.span, 0}};
+            for (size_t k = 0; c->closed && j != i && k < branch.cases.n; k++)
+                branch.cases.at[k] = lsv_object_shut_out(c, branch.cases.at[k], other.term);
             fits = j == i || narrow(c, &branch.cases, &branch.spare, other, l.term->site);
             if (c->closed && branch.cases.n > 1)
                 remove_unclosable(c, &branch.cases);

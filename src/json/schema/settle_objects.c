@@ -38,6 +38,29 @@ bool lsv_object_needs_unlisted_key(lsv_compiler *c, const lsv_case *one) {
     return false;
 }
 
+/* A key that the term requires and that closing would bar, or null. */
+static lsv_term *find_unlisted_need(lsv_compiler *c, const lsv_case *one, const lsv_term *term) {
+    const lsv_term_form *is = &term->is;
+    const bool has_parts = is->kind == LSV_TERM_ALL || is->kind == LSV_TERM_REFERENCE;
+    lsv_term *found = NULL;
+    for (size_t i = 0; has_parts && !found && i < is->n && lsv_spend(c, 1); i++)
+        found = find_unlisted_need(c, one, is->parts[i]);
+    for (size_t i = 0; is->kind == LSV_TERM_REQUIRED && !found && i < is->n; i++)
+        if (lsv_spend(c, 1) && !lsv_object_find(one, is->parts[i]) &&
+            !lsv_passes(c, is->parts[i], patterns_of(c, one), false))
+            found = is->parts[i];
+    return found;
+}
+
+lsv_case *lsv_object_shut_out(lsv_compiler *c, lsv_case *in, lsv_term *term) {
+    if (!in->lists_keys || in->is_open || lsv_object_clashes(c, in, term))
+        return in;
+    const lsv_case_member absent = {find_unlisted_need(c, in, term), c->never,
+                                    .mention = LSV_MENTION_TESTED};
+    lsv_case *out = absent.key ? lsv_object_add(c, in, &absent, 1) : NULL;
+    return out ? out : in;
+}
+
 /* Closing comes last, when every subschema has had its say, and only takes values away. */
 static lsv_case *close_object(lsv_compiler *c, lsv_case *in) {
     lsv_pointers declared = {0};

@@ -63,6 +63,22 @@ static void tags_keep_branches_apart(void **state) {
     }
 }
 
+static void closing_keeps_branches_apart(void **state) {
+    (void)state;
+    params.closed_objects = 1;
+    char *schema = repeated("{'type': 'object', 'oneOf': [",
+                            "{'required': ['id', 'a?', 'b?', 'c?'], 'properties': {'id': {}, "
+                            "'a?': {'const': 1}, 'b?': {}, 'c?': {}}}",
+                            40, "]}");
+    check(schema, "{'id': 0, 'a7': 1, 'b7': 2, 'c7': 3}",
+          "{'id': 0, 'a7': 1, 'b7': 2} | {'id': 0, 'a7': 1, 'b7': 2, 'c7': 3, 'a8': 1}");
+    free(schema);
+    check(
+        "{'oneOf': [{'properties': {'a': {}}, 'patternProperties': {'^b': {}}, 'required': ['a']}, "
+        "{'required': ['b1', 'b2']}]}",
+        "{'a': 1, 'b1': 1} | {'a': 1, 'b2': 1}", "{'a': 1, 'b1': 1, 'b2': 1}");
+}
+
 /* As pydantic writes a union whose tags have defaults. */
 static void a_discriminator_is_required(void **state) {
     (void)state;
@@ -153,6 +169,7 @@ int main(void) {
         SCHEMA_TEST(one_of_scalars),
         SCHEMA_TEST(one_of_objects),
         SCHEMA_TEST(tags_keep_branches_apart),
+        SCHEMA_TEST(closing_keeps_branches_apart),
         SCHEMA_TEST(a_discriminator_is_required),
         SCHEMA_TEST(not_scalars),
         SCHEMA_TEST(not_arrays),
