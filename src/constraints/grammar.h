@@ -42,6 +42,9 @@ lsv_status lsv_grammar_forced(const lsv_context *context, lsv_token *tokens, siz
 
 /* ---- For the files that share its work ---- */
 
+/* Sets `is_for_answer`, by the context's budget. */
+void lsv_grammar_choose_scope(lsv_chain_grammar *g, const lsv_context *context);
+
 void lsv_chain_grammar_save(const lsv_constraint *self, const lsv_context *context,
                             lsv_writer *writer);
 lsv_status lsv_chain_grammar_load(lsv_reader *reader, uint32_t version, const lsv_context *context,

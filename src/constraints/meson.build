@@ -8,6 +8,7 @@ lsv_sources += files(
   'constraints.c',
   'grammar.c',
   'grammar_saved.c',
+  'grammar_scope.c',
   'phrase_lists.c',
   'reasoning.c',
   'state_log.c',
