@@ -43,8 +43,8 @@ typedef struct lsv_estimate {
 /* The loosest intervals for the mass and the moment. */
 lsv_estimate lsv_estimate_weights(const lsv_row *row);
 
-/* For the mass of the `count` greatest tokens, of which a block's worth at most, those from some
- * floor up, are listed. Only bands above that floor may be asked for. */
+/* For the mass of up to `count` of the greatest tokens. Those from some floor up, a block's worth
+ * at most, are listed, and only bands above that floor may be asked for. */
 lsv_estimate lsv_estimate_greatest(const lsv_row *row, int32_t count,
                                    const float listed[LSV_BLOCK]);
 

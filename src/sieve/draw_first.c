@@ -13,7 +13,8 @@
 /* The stages that are left, as: a count, a cut that needs sums, and a tail. Either of the first two
  * may be missing. The tail runs on trial, as if they were not there. */
 typedef struct outline {
-    int32_t count; /* or 0 */
+    int32_t count;     /* or 0 */
+    int32_t most_kept; /* by the count, which may keep any number of ties */
     const lsv_stage *cut;
     const lsv_stage *const *tail;
     size_t n_tail;
@@ -29,6 +30,7 @@ LSV_HOT static bool outline_of(const lsv_sieve *sieve, const lsv_stage *const *s
     const lsv_stage *const *end = stages + n;
     const lsv_reach first = lsv_sieve_reach_by_max(sieve, *stages);
     out->count = first.floor == INFINITY && first.count > 1 ? first.count : 0;
+    out->most_kept = first.with_ties ? sieve->row.source.n : out->count;
     stages += out->count > 0;
     out->cut = stages < end && is_judged((*stages)->kind) ? *stages++ : NULL;
     out->tail = stages;
@@ -105,7 +107,7 @@ LSV_HOT static bool draw_before_cut(lsv_sieve *sieve, const outline *stages, lsv
         if (!stages->cut || (keeps_max && contender.z == row->max && *token == lsv_row_argmax(row)))
             return true;
         if (i == 0)
-            estimate = stages->count > 0 ? lsv_estimate_greatest(row, stages->count, listed)
+            estimate = stages->count > 0 ? lsv_estimate_greatest(row, stages->most_kept, listed)
                                          : lsv_estimate_weights(row);
         const lsv_verdict verdict = judge(sieve, stages->cut, &estimate, &contender);
         if (verdict != LSV_REMOVED)

@@ -191,10 +191,36 @@ static void a_lowered_giant_leaves_its_block_in_the_row(void **state) {
     lsv_chain_free(chain);
 }
 
+static int count_wins_of_token_1(const stage *cut) {
+    float row[1000] = {3.5f, 3.4f};
+    lsv_chain *chain =
+        CHAIN(COUNT(row), STAGE(TOP_K_WITH_TIES, .k = 3), *cut, STAGE(MIN_P, .p = 0.05f));
+    int wins = 0;
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        lsv_token token;
+        assert_ok(lsv_chain_seed(chain, seed, 0));
+        assert_ok(lsv_chain_sample(chain, row, &token));
+        wins += token == 1;
+    }
+    lsv_chain_free(chain);
+    return wins;
+}
+
+/* Top-k keeps all 1,000 tokens, which weigh 32 times the greatest. So the second has a probability
+ * of 0.028, with 0.031 before it, although min-p then leaves only those two. */
+static void ties_that_top_k_keeps_count_towards_the_total(void **state) {
+    (void)state;
+    const int without_cut = count_wins_of_token_1(&STAGE(TOP_P, .p = 1));
+    assert_in_range(without_cut, 30, 70);
+    assert_int_equal(count_wins_of_token_1(&STAGE(TOP_P, .p = 0.2f)), without_cut);
+    assert_int_equal(count_wins_of_token_1(&STAGE(EPSILON_CUTOFF, .p = 0.03f)), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_shortcut_gives_the_whole_rows_token),
         cmocka_unit_test(a_lowered_giant_leaves_its_block_in_the_row),
+        cmocka_unit_test(ties_that_top_k_keeps_count_towards_the_total),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
