@@ -216,11 +216,37 @@ static void ties_that_top_k_keeps_count_towards_the_total(void **state) {
     assert_int_equal(count_wins_of_token_1(&STAGE(EPSILON_CUTOFF, .p = 0.03f)), 0);
 }
 
+/* Far from 0 the quotients are rounded coarsely, so a token can win at both ends of an interval of
+ * temperatures, and lose within it. */
+static void coarse_quotients_do_not_fool_dynamic_temperature(void **state) {
+    (void)state;
+    rng r = {1};
+    float row[8];
+    lsv_workspace *work;
+    assert_ok(lsv_workspace_new(COUNT(row), &work));
+    lsv_chain *chain = CHAIN(
+        COUNT(row), STAGE(DYNAMIC_TEMPERATURE, .temperature = 0.9f, .range = 0.4f, .exponent = 1));
+    for (uint64_t seed = 0; seed < 2000; seed++) {
+        const double offset = pow(10, 3 + 4 * rng_uniform(&r));
+        for (size_t i = 0; i < COUNT(row); i++)
+            row[i] = (float)(offset + rng_normal(&r));
+        lsv_token token, expected;
+        assert_ok(lsv_chain_seed(chain, seed, 0));
+        assert_ok(lsv_chain_sample(chain, row, &token));
+        assert_ok(lsv_dynamic_temperature(work, row, COUNT(row), 0.9f, 0.4f, 1));
+        assert_ok(lsv_draw(work, row, COUNT(row), lsv_noise(seed, 0, 0), &expected));
+        assert_int_equal(token, expected);
+    }
+    lsv_chain_free(chain);
+    lsv_workspace_free(work);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_shortcut_gives_the_whole_rows_token),
         cmocka_unit_test(a_lowered_giant_leaves_its_block_in_the_row),
         cmocka_unit_test(ties_that_top_k_keeps_count_towards_the_total),
+        cmocka_unit_test(coarse_quotients_do_not_fool_dynamic_temperature),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
