@@ -27,7 +27,9 @@ lsv_rule_name *lsv_new_rule_names(const lsv_field *list, size_t *n) {
 
 void lsv_put_tag_text(const lsv_structure *s, const lsv_field *text, size_t skipped) {
     const lsv_field_text own = lsv_field_string(text);
-    if (own.length > 0)
+    if (strlen(own.bytes) != own.length)
+        lsv_field_refuse(text, LSV_ERROR_SYNTAX, "it holds a NUL, which no token spells");
+    else if (own.length > 0)
         s->tags.visit(s->tags.user, own.bytes, own.length);
     if (skipped <= own.length)
         lsv_rules_literal(s->rules, own.bytes + skipped, own.length - skipped);

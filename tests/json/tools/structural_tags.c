@@ -286,6 +286,8 @@ static void malformed(void **state) {
     };
     for (size_t i = 0; i < COUNT(cases); i++)
         check_refused(wrapped(cases[i][0]), LSV_ERROR_SYNTAX, cases[i][1]);
+    check_refused(wrapped("{'value': 'a\\u0000'}"), LSV_ERROR_SYNTAX,
+                  "'value' at #/format/value: it holds a NUL");
     check_refused("{'format': {}, 'structures': []}", LSV_ERROR_SYNTAX, "but not both");
     check_refused("{'triggers': ['a'], 'structures': [{'begin': 'a', 'schema': '{', 'end': ''}]}",
                   LSV_ERROR_SYNTAX, "'schema' at #/structures/0/schema: bad JSON at line 1");
