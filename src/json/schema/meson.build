@@ -1,4 +1,5 @@
 lsv_schema_sources = files(
+  'annotations.c',
   'arrays.c',
   'case.c',
   'compiler.c',

@@ -1,7 +1,6 @@
 /* Subschemas, the table of keywords, and the keywords that combine subschemas. */
 #include "read.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -178,6 +177,10 @@ enum {
     N_KEYWORDS = sizeof keywords / sizeof *keywords
 };
 
+const char *lsv_keyword_name(size_t index) {
+    return index < N_KEYWORDS ? keywords[index].name : NULL;
+}
+
 static int by_name(const void *name, const void *info) {
     return strcmp(name, ((const keyword_info *)info)->name);
 }
@@ -218,40 +221,6 @@ static void read_keyword(lsv_compiler *c, lsv_site *schema, const keyword_info *
     }
 }
 
-static void remark_on_key(lsv_compiler *c, lsv_site *schema, const char *key, const char *text) {
-    lsv_site *site = lsv_site_new(c, schema, NULL, key, 0);
-    if (site) {
-        site->is_keyword = true;
-        lsv_remark(c, site, text);
-    }
-}
-
-/* Whether the key is the name but for case, a $, and a _ or - before a word, as in max_length. */
-static bool is_spelling_of(const char *key, const char *name) {
-    for (name += *name == '$'; *name; key++, name++) {
-        key += *name <= 'Z' && (*key == '_' || *key == '-');
-        if ((*key | 0x20) != (*name | 0x20))
-            return false;
-    }
-    return !*key;
-}
-
-/* Any other key is an annotation, but whoever wrote one of these meant it to act. */
-static void check_annotation(lsv_compiler *c, lsv_site *schema, const char *key,
-                             json_object *value) {
-    if (strcmp(key, "nullable") == 0 && json_object_get_boolean(value))
-        remark_on_key(c, schema, key, "it is OpenAPI's. Add \"null\" to the types");
-    if (strcmp(key, "description") == 0 || strcmp(key, "title") == 0)
-        return; /* most are, and need no search */
-    for (size_t i = 0; i < N_KEYWORDS; i++) {
-        if (is_spelling_of(key, keywords[i].name)) {
-            char text[64];
-            snprintf(text, sizeof text, "the keyword is \"%s\"", keywords[i].name);
-            remark_on_key(c, schema, key, text);
-        }
-    }
-}
-
 static void read_keywords(lsv_compiler *c, lsv_site *schema) {
     struct {
         const keyword_info *info;
@@ -267,8 +236,8 @@ static void read_keywords(lsv_compiler *c, lsv_site *schema) {
         } else if (info) {
             read_keyword(c, schema, info, json_object_iter_peek_value(&at));
         } else {
-            check_annotation(c, schema, json_object_iter_peek_name(&at),
-                             json_object_iter_peek_value(&at));
+            lsv_check_annotation(c, schema, json_object_iter_peek_name(&at),
+                                 json_object_iter_peek_value(&at));
         }
         c->rules->work += 4;
     }
@@ -320,17 +289,6 @@ static void refuse_draft_3(lsv_compiler *c) {
     }
 }
 
-/* An instance or a client's wrapper, given for a schema, is one that allows anything. */
-static void remark_on_bare_root(lsv_compiler *c) {
-    if (c->root->first_child || !json_object_is_type(c->root->json, json_type_object))
-        return;
-    LSV_EACH_MEMBER (at, c->root->json) {
-        const char *key = json_object_iter_peek_name(&at);
-        if (key[0] != '$' && strcmp(key, "title") != 0 && strcmp(key, "description") != 0)
-            lsv_remark(c, c->root, "none of its keys is a keyword that tests a value");
-    }
-}
-
 /* Targets are read from a queue, so a long chain of references takes no stack. */
 lsv_term *lsv_read_document(lsv_compiler *c, json_object *schema) {
     c->site = c->root = lsv_site_new(c, NULL, schema, NULL, 0);
@@ -352,6 +310,6 @@ lsv_term *lsv_read_document(lsv_compiler *c, json_object *schema) {
     for (size_t i = 0; i < c->references.n; i++)
         lsv_term_summarise(c, c->references.at[i]);
     c->site = c->root;
-    remark_on_bare_root(c);
+    lsv_check_root(c);
     return lsv_spend(c, 0) ? root->is.parts[0] : c->never;
 }

@@ -49,6 +49,16 @@ lsv_pointers lsv_read_subschemas(lsv_compiler *c, lsv_site *keyword);
 
 lsv_term *lsv_malformed(lsv_compiler *c, lsv_site *keyword, const char *cause);
 
+/* Null past the last. */
+const char *lsv_keyword_name(size_t index);
+
+/* ---- annotations.c ---- */
+
+void lsv_check_annotation(lsv_compiler *c, lsv_site *schema, const char *key, json_object *value);
+
+/* Once the root has been read. */
+void lsv_check_root(lsv_compiler *c);
+
 /* ---- Keywords. Each is given its site, whose value has one of the types in read.c's table. ----
  */
 
