@@ -4,7 +4,7 @@
 
 #include "candidates/row.h"
 
-/* The ways that a step can go. docs/sieve.md describes them. */
+/* The ways that a step can go. docs/architecture.md describes them. */
 enum {
     LSV_PATH_LOWERED,
     LSV_PATH_MASKED_LATE,

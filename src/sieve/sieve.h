@@ -2,7 +2,7 @@
  *
  * It starts as a row that is known by its block maxima, where edits and one temperature cost next
  * to nothing. The first stage that needs more says what is within its reach. Just that is gathered,
- * and from there the stages run as they would on the whole row. docs/sieve.md has more. */
+ * and from there the stages run as they would on the whole row. docs/architecture.md has more. */
 #ifndef LSV_SIEVE_SIEVE_H
 #define LSV_SIEVE_SIEVE_H
 
