@@ -60,12 +60,14 @@ static void a_set_reserved_field_is_always_unsupported(void **state) {
     lsv_vocab_free(vocab);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `type` starts a declaration */
 #define ASSERT_NULLS(type, call)                                                                   \
     do {                                                                                           \
         type *out = (type *)&out;                                                                  \
         assert_true((call) != LSV_OK);                                                             \
         assert_null(out);                                                                          \
     } while (0)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void a_constructor_that_fails_nulls_its_result(void **state) {
     (void)state;

@@ -5,7 +5,7 @@
 
 #define KIND(name) &lsv_##name##_kind,
 #define KIND_OF_ROW(name, parameters, arguments) KIND(name)
-static const lsv_stage_kind *const kinds[] = {LSV_STAGE_TABLE(KIND_OF_ROW, KIND)};
+static const lsv_stage_kind *const kinds[] = {LSV_STAGE_TABLE(KIND_OF_ROW, KIND) NULL};
 
 static void append(char *row, const char *separator, const char *text) {
     enum {
@@ -19,7 +19,7 @@ static void every_stage_has_its_row(void **state) {
     (void)state;
     char *page = read_file(getenv("LSV_FORMAT_PAGE"), NULL);
     int n_missing = 0;
-    for (size_t k = 0; k < COUNT(kinds); k++) {
+    for (size_t k = 0; kinds[k]; k++) {
         const lsv_stage_kind *kind = kinds[k];
         char row[1000] = "";
         append(row, "| `", kind->name);

@@ -31,6 +31,10 @@ typedef struct lsv_case_tally {
 
 typedef struct lsv_case {
     lsv_json_type type;
+    bool is_set;       /* of an array */
+    bool is_sealed;    /* of an object: it is known that there can be no other key */
+    bool lists_keys;   /* the schema declares keys, */
+    bool is_open;      /* and says what becomes of others */
     uint32_t min, max; /* characters, items or keys */
     lsv_site *min_site;
     lsv_term **tests; /* those that have no field below, some negated; sorted by id */
@@ -54,12 +58,6 @@ typedef struct lsv_case {
     lsv_case_member *others;
     size_t n_others;
     lsv_pointers tallies;
-    bool is_set;
-
-    /* Objects again. */
-    bool is_sealed;  /* it is known that there can be no other key */
-    bool lists_keys; /* the schema declares keys, */
-    bool is_open;    /* and says what becomes of others */
 } lsv_case;
 
 /* Where a term's keys fall among those of the terms around it. */
