@@ -151,8 +151,12 @@ LSV_HOT static void lower_gathered(const lsv_row *row, float *z, const lsv_token
 /* Lowers and divides raw tokens, and keeps those that still meet the floor. */
 LSV_HOT static int32_t work_out_gathered(const lsv_row *row, float floor, lsv_pairs pairs,
                                          int32_t n) {
-    if (row->lowering.counts)
-        lower_gathered(row, pairs.keys, pairs.payloads, n);
+    const lsv_token *ids = pairs.payloads;
+    const int32_t block = n == LSV_BLOCK ? ids[0] / LSV_BLOCK : -1;
+    if (block >= 0 && ids[n - 1] / LSV_BLOCK == block && !patch_of(row, block))
+        lower_block(row, page_of(row, block), pairs.keys); /* a whole block, so in its own order */
+    else if (row->lowering.counts)
+        lower_gathered(row, pairs.keys, ids, n);
     divided(row, pairs.keys, n, pairs.keys);
     if (floor == LSV_LOWEST || (!row->lowering.counts && row->divisor == 1.0f))
         return n;
