@@ -1,5 +1,5 @@
-/* What stop strings and banned phrases add to the default chain, as its output follows real text.
- */
+/* What stop strings and banned phrases add to the default chain, as its output follows
+ * real text. */
 #include <ctype.h>
 #include <logitsieve/text.h>
 #include <math.h>

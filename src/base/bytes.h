@@ -35,8 +35,8 @@ const void *lsv_read_bytes(lsv_reader *reader, size_t n);
 uint32_t lsv_read_u32(lsv_reader *reader);
 uint64_t lsv_read_u64(lsv_reader *reader);
 void lsv_read_words(lsv_reader *reader, void *words, size_t n);
-/* A 32-bit count of items that take at least `item_size` bytes each; 0 if they cannot all follow.
- */
+/* A 32-bit count of items that take at least `item_size` bytes each; 0 if they cannot
+ * all follow. */
 size_t lsv_read_count(lsv_reader *reader, size_t item_size);
 
 /* It stays in the reader's data. */

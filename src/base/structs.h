@@ -13,8 +13,8 @@
 lsv_status lsv_read_struct(void *own, size_t own_size, size_t first_size, const void *given,
                            const char *name, lsv_error *error);
 
-/* `last` is the last field, but for a reserved one, that the type had when it was first released.
- */
+/* `last` is the last field, but for a reserved one, that the type had when it was
+ * first released. */
 #define LSV_READ_STRUCT(type, last, own, given, error)                                             \
     lsv_read_struct(own, sizeof(type), LSV_SIZE_THROUGH(type, last), given, #type, error)
 

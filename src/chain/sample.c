@@ -15,8 +15,8 @@ typedef struct evaluation {
     lsv_plan plan; /* its `others` have yet to run */
 } evaluation;
 
-/* A forced token is the only candidate, whatever the row says. The row must still be a valid one.
- */
+/* A forced token is the only candidate, whatever the row says. The row must still be a
+ * valid one. */
 LSV_APART static lsv_status force(evaluation *now, const lsv_input *input, lsv_token token) {
     lsv_workspace *work = now->step.work;
     now->sieve = (lsv_sieve){.step = &now->step, .gathered = true};

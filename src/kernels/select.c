@@ -63,8 +63,8 @@ LSV_HOT static lsv_edge finish_by_rank(const lsv_kernels *kernels, const float *
 }
 
 /* Quickselect. Each round drops the pivot, and the side of it that cannot hold the edge. It settles
- * for a pivot that lets in fewer than `slack` keys too many, and then only the edge's key is set.
- */
+ * for a pivot that lets in fewer than `slack` keys too many, and then only the edge's key
+ * is set. */
 LSV_HOT static lsv_edge narrow(const lsv_kernels *kernels, const float *keys, const float *weights,
                                int32_t n, lsv_tally wanted, int32_t slack, lsv_pairs spare) {
     lsv_edge edge = {LSV_LOWEST, 0, wanted};

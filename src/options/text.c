@@ -127,8 +127,8 @@ static lsv_status add_blocks(lsv_build *build, const char *const *ends, size_t n
     if (build->pipeline.wants_reasoning_blocks)
         return lsv_chain_add_reasoning_budget(build->chain, &params);
 
-    /* Release 1.0 had no use for the tags here, so ones that it could not have used are no error.
-     */
+    /* Release 1.0 had no use for the tags here, so ones that it could not have used are
+     * no error. */
     const lsv_error last_failure = *build->error;
     params.message = NULL;
     const lsv_status status = lsv_chain_add_fallback_reasoning(build->chain, &params);

@@ -91,8 +91,8 @@ LSV_HOT static bool draw_before_cut(lsv_sieve *sieve, const outline *stages, lsv
     lsv_sieve trial = *sieve; /* no stage of the tail edits the row, so the original stays valid */
     float listed[LSV_BLOCK];
     if (!try_tail(stages, &trial, listed)) {
-        /* What passed the floor then holds all that the count keeps, and need not be found again.
-         */
+        /* What passed the floor then holds all that the count keeps, and need not be
+         * found again. */
         if (stages->count > 0 && trial.gathered && trial.candidates.n >= stages->count)
             *sieve = trial;
         return false;

@@ -1,5 +1,5 @@
-/* Gathering what is within a stage's reach, with as little as possible of the sums that it needs.
- */
+/* Gathering what is within a stage's reach, with as little as possible of the sums that
+ * it needs. */
 #include "candidates/gather.h"
 #include "sieve/sieve.h"
 #include "stages/judge.h"

@@ -31,8 +31,8 @@ lsv_status lsv_sieve_apply(lsv_sieve *sieve, const lsv_stage *const *stages, siz
 lsv_status lsv_sieve_gather_all(lsv_sieve *sieve);
 
 /* Applies stages and draws. Unless the token is all that is wanted, the sieve ends with the
- * distribution that it came from. *index is the token's among the candidates, if they are gathered.
- */
+ * distribution that it came from. *index is the token's among the candidates, if they
+ * are gathered. */
 lsv_status lsv_sieve_finish(lsv_sieve *sieve, const lsv_stage_run *stages, lsv_token *token,
                             int32_t *index);
 

@@ -31,8 +31,8 @@ static lsv_status divide_by_entropy(const lsv_stage *stage, const lsv_step *step
     return LSV_OK;
 }
 
-/* It rises with the entropy, but for lsv_exp's last bits, which one more float at each end covers.
- */
+/* It rises with the entropy, but for lsv_exp's last bits, which one more float at each
+ * end covers. */
 static lsv_interval temperatures_across(const lsv_stage *stage, const lsv_estimate *estimate,
                                         int32_t count) {
     const lsv_interval entropy = lsv_estimate_entropy(estimate);

@@ -44,8 +44,8 @@ LSV_HOT lsv_verdict lsv_stage_judge(const lsv_stage *stage, const lsv_step *step
 }
 
 /* The contender is kept if the mass before it is short of what is wanted. Of the tokens with its
- * own logit, those with later ids never come before it; they cost a pass, and so are counted last.
- */
+ * own logit, those with later ids never come before it; they cost a pass, and so are
+ * counted last. */
 LSV_HOT lsv_verdict lsv_judge_prefix(lsv_estimate *estimate, const lsv_contender *contender,
                                      const lsv_mass_prefix *prefix) {
     const double with_own = lsv_estimate_band(estimate, prefix->outer).high;

@@ -22,8 +22,8 @@ static int32_t list_ends(const lsv_kernels *kernels, lsv_window window, int32_t 
 
 /* The Z-algorithm, backwards. Tokens after `start`, up to `box_end`, are known to equal the end of
  * the window. A place among them mirrors a later one, which matches the `known` tokens as well, and
- * so has been measured. Comparing resumes where that knowledge stops, so `start` only moves back.
- */
+ * so has been measured. Comparing resumes where that knowledge stops, so `start` only
+ * moves back. */
 static void measure_matches(lsv_window window, int32_t known, int32_t at_most, const int32_t *ends,
                             int32_t count, int32_t *matched) {
     const lsv_token *h = window.tokens;

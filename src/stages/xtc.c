@@ -1,5 +1,5 @@
-/* XTC ("exclude top choices"): sometimes removes every likely token but the least likely of them.
- */
+/* XTC ("exclude top choices"): sometimes removes every likely token but the least likely
+ * of them. */
 #include "base/structs.h"
 #include "stages/plain.h"
 
@@ -25,8 +25,8 @@ static bool is_protected(const lsv_stage *stage, lsv_token token) {
     return stage->singles && lsv_mask_has(stage->singles, token);
 }
 
-/* Under 2 + 1 / threshold tokens are likely, so min_keep more than that shows if enough are left.
- */
+/* Under 2 + 1 / threshold tokens are likely, so min_keep more than that shows if enough
+ * are left. */
 static lsv_reach likely_tokens(const lsv_stage *stage, const lsv_step *step,
                                const lsv_summary *summary) {
     (void)step;

@@ -101,8 +101,8 @@ static bool try_without_space(attempt *a) {
            count_added_spaces(a) == 0;
 }
 
-/* The space goes before a line break, which few tokens join to what follows, and both are dropped.
- */
+/* The space goes before a line break, which few tokens join to what follows, and both
+ * are dropped. */
 static bool try_after_line_break(attempt *a) {
     char line[1 + SHORT_TEXT] = "\n";
     if (a->text.length > SHORT_TEXT)

@@ -1,5 +1,5 @@
-/* The constraints' record in saved state, read and written directly, with no checksum in the way.
- */
+/* The constraints' record in saved state, read and written directly, with no checksum in
+ * the way. */
 #include "support/text_fixture.h"
 
 #include "chain/chain.h"

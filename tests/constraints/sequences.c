@@ -73,8 +73,8 @@ static void record(script *s, event_kind kind, int value) {
     s->events[s->n++] = (event){kind, value, s->end};
 }
 
-/* Tokens and demands after the new end vanish. Drops stay, and so do replacements, now at the end.
- */
+/* Tokens and demands after the new end vanish. Drops stay, and so do replacements, now at
+ * the end. */
 static void record_rewind(script *s, int n_tokens) {
     const script old = *s;
     s->end -= n_tokens;

@@ -127,8 +127,8 @@ static void masking_leaves_a_stump_and_backtracking_does_not(void **state) {
     assert_int_equal(clean.n, N_TOKENS);
 }
 
-/* Bans the text of n tokens of the plain reply, which must neither hold it earlier nor repeat it.
- */
+/* Bans the text of n tokens of the plain reply, which must neither hold it earlier nor
+ * repeat it. */
 static void assert_like_masking(const char *settings, const written *plain, size_t position,
                                 size_t n) {
     char phrase[TEXT_SIZE];

@@ -1,5 +1,5 @@
-/* Records the rows of a real reply, and replays them in every way that must give the same tokens.
- */
+/* Records the rows of a real reply, and replays them in every way that must give the
+ * same tokens. */
 #include "fixture.h"
 
 enum {

@@ -1,28 +1,11 @@
 /* The input is a byte of options, a schema, a NUL, and then a path to walk through its grammar. */
-#include "fuzz.h"
+#include "dead_ends.h"
 
 #include <logitsieve/schema.h>
 
 static void check_note(void *user, const char *text) {
     (void)user;
     REQUIRE(strstr(text, " at #") && strlen(text) < LSV_MESSAGE_SIZE);
-}
-
-/* Every mask on the way allows something. */
-static void require_no_dead_end(const lsv_grammar *grammar, input path) {
-    lsv_matcher *matcher;
-    uint32_t mask[TOY_WORDS];
-    REQUIRE_OK(lsv_matcher_new(grammar, &matcher));
-    for (int step = 0; step < 40 && lsv_matcher_mask(matcher, mask, TOY_WORDS) == LSV_OK; step++) {
-        lsv_token token = path.left ? take_byte(&path) : '"';
-        for (int tried = 0; !(mask[token / 32] >> token % 32 & 1); tried++) {
-            REQUIRE(tried < TOY_SIZE);
-            token = (token + 1) % TOY_SIZE;
-        }
-        if (token == TOY_EOS || lsv_matcher_accept(matcher, token) != LSV_OK)
-            break;
-    }
-    lsv_matcher_free(matcher);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -5,8 +5,8 @@ static const char *const pieces[] = {
     "{", "\"",    "{\"", "name", "\":", ":", "1", "order", "ord", "er",   "in",  "al", "}",
     " ", " name", "\n",  "<x>",  "<",   "x", ">", "é",     "è",   "\xC3", "aaa", "a",  "</s>"};
 
-/* `expected` is their pieces, each followed by |. They can be accepted, and asking changes nothing.
- */
+/* `expected` is their pieces, each followed by |. They can be accepted, and asking
+ * changes nothing. */
 static void assert_forced(lsv_matcher *matcher, size_t capacity, const char *expected) {
     lsv_token tokens[16];
     char got[128] = "";

@@ -1,5 +1,5 @@
-/* Masks that are put together from the vocabulary's cache, against `accept`, which uses no cache.
- */
+/* Masks that are put together from the vocabulary's cache, against `accept`, which uses
+ * no cache. */
 #include "fixture.h"
 
 enum {

@@ -155,8 +155,8 @@ static bool compare_stage(model *m, const stage *s, float *ours, float *theirs, 
     return same;
 }
 
-/* llama.cpp's typical-p is arbitrary once a probability rounds to 0, a defect that is not copied.
- */
+/* llama.cpp's typical-p is arbitrary once a probability rounds to 0, a defect that is
+ * not copied. */
 static bool trips_the_peer(const stage *s, const float *row, int32_t n) {
     float least = INFINITY;
     float greatest = ABSENT;

@@ -97,8 +97,8 @@ static void test_nucleus_ends_beside_the_winner(void **state) {
     }
 }
 
-/* One likely token, and a level tail that holds just the mass which the stage can or cannot spare.
- */
+/* One likely token, and a level tail that holds just the mass which the stage can or
+ * cannot spare. */
 static void test_tail_holds_the_spare_mass(void **state) {
     (void)state;
     rng r = {3};

@@ -1,5 +1,5 @@
-/* In a host that flushes subnormals, subnormal logits may tie, but the token is still a real one.
- */
+/* In a host that flushes subnormals, subnormal logits may tie, but the token is still a
+ * real one. */
 #include "support/support.h"
 
 #ifdef __SSE__

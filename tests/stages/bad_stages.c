@@ -1,5 +1,5 @@
-/* A stage refuses bad parameters and bad rows, as a function and in a chain, and changes nothing.
- */
+/* A stage refuses bad parameters and bad rows, as a function and in a chain, and
+ * changes nothing. */
 #include "support/model.h"
 
 enum {

@@ -22,8 +22,8 @@ static lsv_status bar_tokens(lsv_program *program, const lsv_token *tokens, size
     return LSV_OK;
 }
 
-/* A grammar that is past a limit before its first token is refused here, where it can be told why.
- */
+/* A grammar that is past a limit before its first token is refused here, where it can be
+ * told why. */
 static lsv_status try_start(const lsv_program *program, const lsv_source *source) {
     lsv_parser *parser;
     const lsv_status status =

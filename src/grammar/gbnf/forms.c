@@ -60,8 +60,8 @@ static lsv_status read_list(lsv_builder *builder, lsv_list_form *list) {
     return LSV_OK;
 }
 
-/* The rule for the text from `at` to here, or 0. *is_new says whether it has yet to be described.
- */
+/* The rule for the text from `at` to here, or 0. *is_new says whether it has yet to
+ * be described. */
 static uint32_t name_form(lsv_builder *builder, uint32_t at, bool *is_new) {
     const uint32_t n_rules = builder->program->n_rules;
     const uint32_t rule = lsv_build_name(builder, at, builder->source.at - at);

@@ -1,5 +1,5 @@
-/* Finishes a program: checks its names, removes its jumps, and finds what each rule can begin with.
- */
+/* Finishes a program: checks its names, removes its jumps, and finds what each rule can
+ * begin with. */
 #include "grammar/gbnf/forms.h"
 
 #include "base/memory.h"
@@ -80,8 +80,8 @@ static void find_byte_classes(lsv_program *program) {
 /* ---- Beginnings ----
  *
  * A depth-first search of what each rule can call without reading anything. It finds the rules that
- * can be empty, ranks each rule as it is finished, and meets an open rule only by left recursion.
- */
+ * can be empty, ranks each rule as it is finished, and meets an open rule only by
+ * left recursion. */
 
 #define OPEN_RANK UINT32_MAX /* 0 means not begun */
 #define END_OF_RULE UINT32_MAX

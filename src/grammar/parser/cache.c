@@ -104,8 +104,8 @@ lsv_status lsv_cache_keep_up(lsv_cache *cache, size_t height) {
     if (grows)
         return lsv_cache_reserve(
             cache, height, (cache->is_sharing ? 4 : 8) * smaller(store->bytes, MOST_BYTES / 8));
-    /* A state tends to lead to others of its size: one, and its kernel, for each byte of a token.
-     */
+    /* A state tends to lead to others of its size: one, and its kernel, for each byte of
+     * a token. */
     const size_t path = 2 * smaller(cache->slices->longest, DEEPEST_PATH) *
                         smaller(height, MOST_BYTES / DEEPEST_PATH);
     const size_t first = cache->automaton.program->has_forms ? FIRST_BYTES / 2 : FIRST_BYTES;

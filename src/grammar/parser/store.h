@@ -56,8 +56,7 @@ typedef struct lsv_record {
             lsv_ref ref;
             lsv_ref parent; /* these two steer the import */
             uint32_t n_done;
-        } import; /* of a sequence's frames and states; of the cache's frames, for the shared cache
-                   */
+        } import; /* of a sequence's frames and states; of the cache's frames, for sharing */
         struct {
             uint32_t proof; /* the one that `shapes_met` and `level` belong to */
             uint32_t shapes_met;

@@ -61,8 +61,8 @@ static inline uint32_t walk_known(lsv_cache *cache, const lsv_trie_node *nodes, 
 static inline lsv_status walk_nodes(const walker *w, const lsv_trie_node *nodes, uint32_t node,
                                     uint32_t end) {
     for (;;) {
-        /* Each call is compiled apart, and the long walks are those with too many tokens to list.
-         */
+        /* Each call is compiled apart, and the long walks are those with too many tokens
+         * to list. */
         node = w->cache->n_found < LSV_MOST_LISTED ? walk_known(w->cache, nodes, node, end, true)
                                                    : walk_known(w->cache, nodes, node, end, false);
         if (node >= end)

@@ -42,8 +42,8 @@ lsv_status lsv_walk_tokens(lsv_cache *cache, lsv_root root, lsv_walked walked, l
 lsv_status lsv_walk_exits(lsv_cache *cache, lsv_root root, const lsv_exit *exits, size_t n,
                           const lsv_parse_item *item);
 
-/* Finds the tokens that start with 1 to `most` bytes of white space, if `root` can read the rest.
- */
+/* Finds the tokens that start with 1 to `most` bytes of white space, if `root` can read
+ * the rest. */
 lsv_status lsv_walk_past_spaces(lsv_cache *cache, lsv_root root, size_t most);
 
 #endif

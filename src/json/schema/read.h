@@ -59,8 +59,7 @@ void lsv_check_annotation(lsv_compiler *c, lsv_site *schema, const char *key, js
 /* Once the root has been read. */
 void lsv_check_root(lsv_compiler *c);
 
-/* ---- Keywords. Each is given its site, whose value has one of the types in read.c's table. ----
- */
+/* ---- Keywords. Each is given its site, whose value has a type from read.c's table. ---- */
 
 typedef lsv_term *lsv_keyword_reader(lsv_compiler *c, lsv_site *keyword);
 

@@ -1,5 +1,5 @@
-/* A chain's twin: llama.cpp's own samplers with the same settings, run as llama-server runs them.
- */
+/* A chain's twin: llama.cpp's own samplers with the same settings, run as llama-server
+ * runs them. */
 #ifndef LSV_TOOLS_GENERATE_TWIN_H
 #define LSV_TOOLS_GENERATE_TWIN_H
 

@@ -94,8 +94,8 @@ static void cursors_far_from_a_bound_are_the_same(void **state) {
     close_owner(&o);
 }
 
-/* Each would have a state for every set of places, if a thread did not stand for those behind it.
- */
+/* Each would have a state for every set of places, if a thread did not stand for those
+ * behind it. */
 static void everyday_counts_do_not_blow_up(void **state) {
     (void)state;
     static const char *const patterns[] = {"^.{1,64}@.{1,255}$", "^(\\w+\\s?){1,200}$",
