@@ -118,12 +118,6 @@ int32_t lsv_select_end_of_ties(const lsv_kernels *kernels, const float *keys, co
     return i;
 }
 
-uint64_t lsv_mass_ahead(const lsv_kernels *kernels, const float *keys, const float *weights,
-                        int32_t n, float key, int32_t index) {
-    return kernels->tally(keys, weights, index, key).mass +
-           kernels->tally(keys + index, weights + index, n - index, lsv_above(key)).mass;
-}
-
 /* Each column's maximum is a different key, so a floor that k columns pass, k keys pass. Columns
  * take every width-th key, because a model's likeliest tokens tend to be neighbours. */
 LSV_HOT float lsv_select_floor(const lsv_kernels *kernels, const float *keys, int32_t n, int32_t k,

@@ -20,10 +20,6 @@ lsv_edge lsv_select_edge(const lsv_kernels *kernels, const float *keys, const fl
 int32_t lsv_select_end_of_ties(const lsv_kernels *kernels, const float *keys, const float *weights,
                                int32_t n, lsv_edge edge);
 
-/* The mass of all that comes before a key at an index from 0 to n. */
-uint64_t lsv_mass_ahead(const lsv_kernels *kernels, const float *keys, const float *weights,
-                        int32_t n, float key, int32_t index);
-
 /* A value that at least k keys pass, and usually few more; LSV_LOWEST if there are under k. */
 float lsv_select_floor(const lsv_kernels *kernels, const float *keys, int32_t n, int32_t k,
                        lsv_pairs spare);
