@@ -3,6 +3,7 @@
 #include "grammar/gbnf/forms.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "grammar/parser/tally.h"
 
 enum {
@@ -40,18 +41,8 @@ static void place_leaf(const lsv_program *program, leaf *l, uint32_t index) {
     l->byte = edge && edge->low == edge->high ? (int)edge->low : LITERAL_ENDS;
 }
 
-/* Shell sort, because qsort may allocate. */
-static void sort_leaves(leaf *leaves, size_t n) {
-    for (size_t gap = n; gap > 1;) {
-        gap = gap < 5 ? 1 : gap * 5 / 11;
-        for (size_t i = gap; i < n; i++) {
-            const leaf moved = leaves[i];
-            size_t j = i;
-            for (; j >= gap && leaves[j - gap].byte > moved.byte; j -= gap)
-                leaves[j] = leaves[j - gap];
-            leaves[j] = moved;
-        }
-    }
+static bool reads_lower_byte(const void *a, const void *b) {
+    return ((const leaf *)a)->byte < ((const leaf *)b)->byte;
 }
 
 static uint32_t add_guard(lister *l, uint32_t first, uint32_t end, uint32_t next) {
@@ -134,7 +125,7 @@ static void build_trie(lister *l, branch all) {
         l->builder->n_leaf_bytes += b.end - b.first;
         if (!lsv_build_can_grow(l->builder, l->builder->n_leaf_bytes))
             return;
-        sort_leaves(l->leaves + b.first, b.end - b.first);
+        lsv_shell_sort(l->leaves + b.first, b.end - b.first, sizeof(leaf), reads_lower_byte);
         uint32_t options = 0;
         uint32_t first = b.first;
         for (; first < b.end && l->leaves[first].byte == LITERAL_ENDS; first++)

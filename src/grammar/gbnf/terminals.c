@@ -1,6 +1,7 @@
 /* Literals, character classes and token terminals. Characters become their UTF-8 bytes. */
 #include "grammar/gbnf/builder.h"
 
+#include "base/sort.h"
 #include "base/utf8.h"
 #include "vocab/vocab.h"
 
@@ -45,24 +46,14 @@ static void add_range(lsv_builder *builder, uint32_t low, uint32_t high) {
         lsv_build_append(builder, &builder->ranges, (lsv_byte_edge){low, high, 0});
 }
 
-/* Shell sort, because qsort may allocate. */
-static void sort_ranges(lsv_byte_edge *ranges, size_t n) {
-    for (size_t gap = n; gap > 1;) {
-        gap = gap < 5 ? 1 : gap * 5 / 11;
-        for (size_t i = gap; i < n; i++) {
-            const lsv_byte_edge moved = ranges[i];
-            size_t j = i;
-            for (; j >= gap && ranges[j - gap].low > moved.low; j -= gap)
-                ranges[j] = ranges[j - gap];
-            ranges[j] = moved;
-        }
-    }
+static bool starts_lower(const void *a, const void *b) {
+    return ((const lsv_byte_edge *)a)->low < ((const lsv_byte_edge *)b)->low;
 }
 
 /* Replaces the ranges by what they leave of 0 to `last`, in order and apart. */
 static void complement(lsv_builder *builder, uint32_t last) {
     lsv_edges *ranges = &builder->ranges;
-    sort_ranges(ranges->items, ranges->n);
+    lsv_shell_sort(ranges->items, ranges->n, sizeof(lsv_byte_edge), starts_lower);
     const size_t n = ranges->n;
     uint32_t uncovered = 0;
     ranges->n = 0;
