@@ -79,15 +79,22 @@ LSV_API lsv_status lsv_chain_add_top_k_with_ties(lsv_chain *chain, int32_t k);
 LSV_API lsv_status lsv_chain_add_top_p(lsv_chain *chain, float p, int32_t min_keep);
 LSV_API lsv_status lsv_chain_add_min_p(lsv_chain *chain, float p, int32_t min_keep);
 LSV_API lsv_status lsv_chain_add_top_a(lsv_chain *chain, float a, int32_t min_keep);
+LSV_API lsv_status lsv_chain_add_tail_free(lsv_chain *chain, float z, int32_t min_keep);
+LSV_API lsv_status lsv_chain_add_top_h(lsv_chain *chain, float h);
 LSV_API lsv_status lsv_chain_add_typical_p(lsv_chain *chain, float p, int32_t min_keep);
 LSV_API lsv_status lsv_chain_add_typical_p_with_ties(lsv_chain *chain, float p, int32_t min_keep);
 LSV_API lsv_status lsv_chain_add_top_n_sigma(lsv_chain *chain, float sigmas);
 LSV_API lsv_status lsv_chain_add_epsilon_cutoff(lsv_chain *chain, float epsilon);
 LSV_API lsv_status lsv_chain_add_eta_cutoff(lsv_chain *chain, float eta);
 LSV_API lsv_status lsv_chain_add_xtc(lsv_chain *chain, const lsv_xtc_params *params);
+/* It uses the chain's vocabulary and end tokens, and the listed ones. */
+LSV_API lsv_status lsv_chain_add_infill(lsv_chain *chain, const lsv_token *end_tokens,
+                                        size_t n_end_tokens);
+
 LSV_API lsv_status lsv_chain_add_temperature(lsv_chain *chain, float temperature);
 LSV_API lsv_status lsv_chain_add_dynamic_temperature(lsv_chain *chain, float temperature,
                                                      float range, float exponent);
+LSV_API lsv_status lsv_chain_add_smoothing(lsv_chain *chain, float factor, float curve);
 
 LSV_API lsv_status lsv_chain_add_callback(lsv_chain *chain, lsv_stage_callback callback,
                                           void *user);

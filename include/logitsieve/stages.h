@@ -9,6 +9,7 @@
 #define LOGITSIEVE_STAGES_H
 
 #include <logitsieve/base.h>
+#include <logitsieve/vocab.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -66,6 +67,11 @@ LSV_API lsv_status lsv_ignore_eos(lsv_workspace *work, float *logits, int32_t n,
 LSV_API lsv_status lsv_min_tokens(lsv_workspace *work, float *logits, int32_t n, int32_t minimum,
                                   const lsv_token *end_tokens, size_t n_end_tokens,
                                   size_t n_generated);
+
+/* The same, while the history, prompt included, is shorter than `minimum`. */
+LSV_API lsv_status lsv_min_length(lsv_workspace *work, float *logits, int32_t n, int32_t minimum,
+                                  const lsv_token *end_tokens, size_t n_end_tokens,
+                                  size_t n_history);
 
 /* Adds biases[i] to the last token of sequence i when the history ends with the rest of it. */
 LSV_API lsv_status lsv_sequence_bias(lsv_workspace *work, float *logits, int32_t n,
@@ -150,6 +156,14 @@ LSV_API lsv_status lsv_min_p(lsv_workspace *work, float *logits, int32_t n, floa
 LSV_API lsv_status lsv_top_a(lsv_workspace *work, float *logits, int32_t n, float a,
                              int32_t min_keep);
 
+/* Keeps the likeliest tokens, until the second differences of the sorted probabilities add up to
+ * more than a share z of them all. 1 is off. */
+LSV_API lsv_status lsv_tail_free(lsv_workspace *work, float *logits, int32_t n, float z,
+                                 int32_t min_keep);
+
+/* Of the 100 likeliest tokens, keeps those that make up a share h of their entropy. 0 is off. */
+LSV_API lsv_status lsv_top_h(lsv_workspace *work, float *logits, int32_t n, float h);
+
 /* Keeps the fewest tokens, those whose surprise is nearest the entropy, whose mass exceeds p.
  * 1 is off. */
 LSV_API lsv_status lsv_typical_p(lsv_workspace *work, float *logits, int32_t n, float p,
@@ -187,6 +201,12 @@ typedef struct lsv_xtc_params {
 LSV_API lsv_status lsv_xtc(lsv_workspace *work, float *logits, int32_t n,
                            const lsv_xtc_params *params, double coin);
 
+/* For filling in the middle of a text: keeps the tokens that begin a likely text, or else only the
+ * end tokens, which are the vocabulary's and the listed ones. With a null vocabulary no token has
+ * text. Truncate before it. */
+LSV_API lsv_status lsv_infill(lsv_workspace *work, float *logits, int32_t n, const lsv_vocab *vocab,
+                              const lsv_token *end_tokens, size_t n_end_tokens);
+
 /* ---- Temperature ---- */
 
 /* Divides by the temperature, which is at least 0. At 0 it keeps only the greatest. */
@@ -197,6 +217,11 @@ LSV_API lsv_status lsv_temperature(lsv_workspace *work, float *logits, int32_t n
  * (entropy / greatest possible entropy)^exponent. All three are at least 0. */
 LSV_API lsv_status lsv_dynamic_temperature(lsv_workspace *work, float *logits, int32_t n,
                                            float temperature, float range, float exponent);
+
+/* Quadratic smoothing: a logit that is d below the greatest goes to factor * d^2 below it. A curve
+ * above 1 mixes in d^3. The factor is at least 0, and 0 is off. The curve is at least 1. */
+LSV_API lsv_status lsv_smoothing(lsv_workspace *work, float *logits, int32_t n, float factor,
+                                 float curve);
 
 /* ---- A stage of your own, for lsv_chain_add_callback ---- */
 

@@ -135,17 +135,17 @@ static lsv_status append_end_tokens(lsv_sequences *to, lsv_chain *chain, bool wi
     return LSV_OK;
 }
 
-static lsv_status add_hold(lsv_chain *chain, lsv_stage stage) {
+static lsv_status add_with_ends(lsv_chain *chain, lsv_stage stage) {
     if (!chain)
         return LSV_ERROR_NULL;
     lsv_error *error = &chain->work.error;
     if (stage.list.count > 0)
         LSV_TRY(lsv_stage_check(&stage, chain->work.n_vocab, error));
     lsv_sequences all = new_list(chain);
-    lsv_status status = append_end_tokens(&all, chain, stage.kind != &lsv_ignore_eos_kind);
+    lsv_status status = append_end_tokens(&all, chain, stage.kind->takes_added_ends);
     if (status == LSV_OK)
         status = append_list(&all, stage.list);
-    if (status == LSV_OK && all.n == 0)
+    if (status == LSV_OK && all.n == 0 && stage.kind->needs_tokens)
         status = LSV_FAIL(error, LSV_ERROR_VOCAB,
                           "%s needs end-of-generation tokens: list them, or set a vocabulary that "
                           "has some",
@@ -155,15 +155,22 @@ static lsv_status add_hold(lsv_chain *chain, lsv_stage stage) {
 
 lsv_status lsv_chain_add_ignore_eos(lsv_chain *chain, const lsv_token *end_tokens,
                                     size_t n_end_tokens) {
-    return add_hold(chain, lsv_hold_stage(&lsv_ignore_eos_kind, 0, end_tokens, n_end_tokens));
+    return add_with_ends(chain, lsv_hold_stage(&lsv_ignore_eos_kind, 0, end_tokens, n_end_tokens));
 }
 
 lsv_status lsv_chain_add_min_tokens(lsv_chain *chain, int32_t minimum, const lsv_token *end_tokens,
                                     size_t n_end_tokens) {
-    return add_hold(chain, lsv_hold_stage(&lsv_min_tokens_kind, minimum, end_tokens, n_end_tokens));
+    return add_with_ends(chain,
+                         lsv_hold_stage(&lsv_min_tokens_kind, minimum, end_tokens, n_end_tokens));
 }
 
 lsv_status lsv_chain_add_min_length(lsv_chain *chain, int32_t minimum, const lsv_token *end_tokens,
                                     size_t n_end_tokens) {
-    return add_hold(chain, lsv_hold_stage(&lsv_min_length_kind, minimum, end_tokens, n_end_tokens));
+    return add_with_ends(chain,
+                         lsv_hold_stage(&lsv_min_length_kind, minimum, end_tokens, n_end_tokens));
+}
+
+lsv_status lsv_chain_add_infill(lsv_chain *chain, const lsv_token *end_tokens,
+                                size_t n_end_tokens) {
+    return add_with_ends(chain, lsv_hold_stage(&lsv_infill_kind, 0, end_tokens, n_end_tokens));
 }

@@ -197,6 +197,7 @@ LSV_HOT_FIRST lsv_step lsv_chain_step(lsv_chain *chain) {
     lsv_step step = {
         .work = &chain->work,
         .history = history->tokens,
+        .vocab = chain->vocab,
         .n_history = history->length,
         .n_prompt = lsv_past_of(history).n_prompt,
         .n_generated = lsv_history_end(history) - history->prompt_end,

@@ -139,6 +139,8 @@ lsv_status lsv_json_set(lsv_json_field *field, json_object *value) {
         if (field->type == LSV_OPTION_NUMBER && (is_empty(value) || is_false(value)) &&
             set_empty(field) == LSV_OK)
             return LSV_OK;
+        if (field->type == LSV_OPTION_FLAG && is_empty(value) && set_empty(field) == LSV_OK)
+            return LSV_OK;
         return set_scalar(field, value);
     }
 }

@@ -179,3 +179,8 @@ void lsv_sort(const lsv_kernels *kernels, lsv_pairs pairs, int32_t n, lsv_pairs 
     }
     sort_short(kernels, pairs, n, spare);
 }
+
+/* Each key is its own payload, and so is written twice to the same place. */
+void lsv_sort_keys(const lsv_kernels *kernels, float *keys, int32_t n, float *spare) {
+    lsv_sort(kernels, (lsv_pairs){keys, keys}, n, (lsv_pairs){spare, spare});
+}

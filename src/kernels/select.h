@@ -30,4 +30,7 @@ float lsv_select_floor(const lsv_kernels *kernels, const float *keys, int32_t n,
 /* A stable sort of keys that are all present. `spare` has room for n pairs and a block. */
 void lsv_sort(const lsv_kernels *kernels, lsv_pairs pairs, int32_t n, lsv_pairs spare);
 
+/* The same for keys alone. */
+void lsv_sort_keys(const lsv_kernels *kernels, float *keys, int32_t n, float *spare);
+
 #endif

@@ -90,6 +90,18 @@ static lsv_status add_xtc(lsv_build *build) {
     return lsv_chain_add_xtc(build->chain, &params);
 }
 
+static lsv_status add_smoothing(lsv_build *build) {
+    LSV_TRY(lsv_check_option(build, OPT_SMOOTHING_CURVE));
+    return lsv_chain_add_smoothing(build->chain, lsv_float(build->options, OPT_SMOOTHING_FACTOR),
+                                   lsv_float(build->options, OPT_SMOOTHING_CURVE));
+}
+
+static lsv_status add_infill(lsv_build *build) {
+    if (!lsv_chain_vocab(build->chain))
+        return LSV_FAIL(build->error, LSV_ERROR_VOCAB, "infill: " LSV_NO_VOCAB);
+    return lsv_chain_add_infill(build->chain, NULL, 0);
+}
+
 #define ADD(call) (call)
 #define ADD_CASE(id, names, letter, places, traits, on, add, its_options)                          \
     case SAMPLER_##id:                                                                             \

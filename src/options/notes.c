@@ -55,14 +55,6 @@ static void note_option(note_search *search, lsv_option option) {
         NOTE(search, "%s has no effect: %s", value->spelling, reason);
 }
 
-static void note_lacking_stages(note_search *search) {
-    const lsv_items order = lsv_items_of(search->options, OPT_SAMPLERS);
-    for (size_t i = 0; i < order.n; i++)
-        if (lsv_find_sampler(&order.items[i]) >= N_SAMPLERS)
-            NOTE(search, "%s in samplers has no effect: logitsieve lacks it, and it is off",
-                 order.items[i].text);
-}
-
 static void note_unknown_keys(note_search *search, const lsv_settings *layer) {
     for (size_t i = 0; i < layer->n_unknown_keys && i < MOST_UNKNOWN_KEYS; i++)
         NOTE(search, "%s has no effect: it is not an option", layer->unknown_keys[i].text);
@@ -79,7 +71,6 @@ bool lsv_options_note(const lsv_options *options, size_t index, char text[LSV_NO
     text[0] = '\0';
     for (lsv_option option = 0; option < N_OPTIONS; option++)
         note_option(&search, option);
-    note_lacking_stages(&search);
     for (size_t layer = 0; layer < N_LAYERS; layer++)
         note_unknown_keys(&search, &options->layers[layer]);
     return search.n_found > index;

@@ -9,15 +9,11 @@
 #define PLACES(neutral, llama, transformers, vllm) {neutral, llama, transformers, vllm}
 #define SAMPLER_ROW(id, names, letter, places, traits, on, add, its_options) \
     {{LSV_UNPACK names}, letter, places, traits},
-#define LACKING_ROW(names, letter, option_names, off, what) {{LSV_UNPACK names}, letter, {0}, 0},
 
 const lsv_sampler_row lsv_sampler_rows[] = {
     LSV_SAMPLERS(SAMPLER_ROW, LSV_NO_OPTION)
-    LSV_LACKING_SAMPLERS(LACKING_ROW)
 };
 /* clang-format on */
-
-const size_t lsv_n_sampler_rows = sizeof lsv_sampler_rows / sizeof *lsv_sampler_rows;
 
 static lsv_item item_for(size_t sampler) {
     const char *name = lsv_sampler_rows[sampler].names[0];
@@ -52,25 +48,21 @@ static bool is_spelled(const lsv_item *given, const char *name) {
 }
 
 size_t lsv_find_sampler(const lsv_item *name) {
-    for (size_t sampler = 0; sampler < lsv_n_sampler_rows; sampler++)
+    for (size_t sampler = 0; sampler < N_SAMPLERS; sampler++)
         for (const char *const *spelling = lsv_sampler_rows[sampler].names; *spelling; spelling++)
             if (is_spelled(name, *spelling))
                 return sampler;
-    return lsv_n_sampler_rows;
+    return N_SAMPLERS;
 }
 
 static size_t find_letter(char letter) {
     size_t sampler = 0;
-    while (sampler < lsv_n_sampler_rows && lsv_sampler_rows[sampler].letter != letter)
+    while (sampler < N_SAMPLERS && lsv_sampler_rows[sampler].letter != letter)
         sampler++;
     return sampler;
 }
 
 static lsv_status append(lsv_order *order, size_t sampler, lsv_error *error) {
-    /* It has no value that could keep it off, so to list it is to turn it on. */
-    if (strcmp(lsv_sampler_rows[sampler].names[0], "infill") == 0)
-        return LSV_FAIL(error, LSV_ERROR_UNSUPPORTED,
-                        "samplers lists infill, a sampler that logitsieve lacks: leave it out");
     if (order->n == LSV_MAX_ORDER)
         return LSV_FAIL(error, LSV_ERROR_LIMIT, "samplers lists more than %d stages",
                         LSV_MAX_ORDER);
@@ -94,8 +86,7 @@ static lsv_status fail_unknown_stage(const lsv_item *name, lsv_error *error) {
 
 static lsv_status append_named(lsv_order *order, const lsv_item *name, lsv_error *error) {
     const size_t sampler = lsv_find_sampler(name);
-    return sampler == lsv_n_sampler_rows ? fail_unknown_stage(name, error)
-                                         : append(order, sampler, error);
+    return sampler == N_SAMPLERS ? fail_unknown_stage(name, error) : append(order, sampler, error);
 }
 
 lsv_status lsv_order_from_names(const lsv_item *names, size_t n, lsv_order *order,
@@ -107,7 +98,7 @@ lsv_status lsv_order_from_names(const lsv_item *names, size_t n, lsv_order *orde
 }
 
 static bool is_all_letters(const char *text) {
-    while (*text && find_letter(*text) != lsv_n_sampler_rows)
+    while (*text && find_letter(*text) != N_SAMPLERS)
         text++;
     return !*text;
 }

@@ -8,9 +8,7 @@
 #define LSV_SAMPLER_ID(id, names, letter, places, traits, on, add, its_options) SAMPLER_##id,
 
 typedef enum lsv_sampler {
-    LSV_SAMPLERS(LSV_SAMPLER_ID, LSV_NO_OPTION)
-    /* Rows from here on are samplers that we lack. */
-    N_SAMPLERS
+    LSV_SAMPLERS(LSV_SAMPLER_ID, LSV_NO_OPTION) N_SAMPLERS
 } lsv_sampler;
 
 typedef enum lsv_trait {
@@ -30,13 +28,12 @@ typedef struct lsv_sampler_row {
 } lsv_sampler_row;
 
 extern const lsv_sampler_row lsv_sampler_rows[];
-extern const size_t lsv_n_sampler_rows;
 
 static inline bool lsv_has_trait(lsv_sampler sampler, lsv_trait trait) {
     return (lsv_sampler_rows[sampler].traits & trait) != 0;
 }
 
-/* Ignores case, and takes '-' for '_'. lsv_n_sampler_rows if there is no such stage. */
+/* Ignores case, and takes '-' for '_'. N_SAMPLERS if there is no such stage. */
 size_t lsv_find_sampler(const lsv_item *name);
 
 /* A dialect's default order. Returns its length. */

@@ -20,6 +20,14 @@ static bool any_penalty_is_on(const lsv_options *options) {
     return false;
 }
 
+static bool is_listed(const lsv_options *options, lsv_sampler sampler) {
+    const lsv_items order = lsv_items_of(options, OPT_SAMPLERS);
+    for (size_t i = 0; i < order.n; i++)
+        if (lsv_find_sampler(&order.items[i]) == sampler)
+            return true;
+    return false;
+}
+
 #define ON(test) (test)
 #define MARK_IF_ON(id, names, letter, places, traits, on, add, its_options)                        \
     pipeline->skipped[SAMPLER_##id] = (on) ? SKIP_UNLISTED : SKIP_OFF;
@@ -46,11 +54,10 @@ static void place(lsv_pipeline *pipeline, lsv_sampler sampler) {
 
 static void place_listed(const lsv_options *options, lsv_pipeline *pipeline) {
     const lsv_items order = lsv_items_of(options, OPT_SAMPLERS);
-    for (size_t i = 0; i < order.n; i++) {
-        const size_t sampler = lsv_find_sampler(&order.items[i]);
-        if (sampler < N_SAMPLERS)
-            place(pipeline, (lsv_sampler)sampler);
-    }
+    for (size_t i = 0; i < order.n; i++)
+        place(pipeline, (lsv_sampler)lsv_find_sampler(&order.items[i]));
+    if (!lsv_runs(pipeline, SAMPLER_INFILL))
+        place(pipeline, SAMPLER_INFILL);
 }
 
 /* Temperature 0 leaves one token, which no later stage can remove. Nor do the stages just before

@@ -37,7 +37,7 @@ bool lsv_penalty_is_on(const lsv_options *options, const lsv_penalty *penalty);
 
 typedef struct lsv_pipeline {
     const lsv_options *options;
-    lsv_sampler samplers[LSV_MAX_ORDER]; /* a selecting stage is not among them */
+    lsv_sampler samplers[LSV_MAX_ORDER + 1]; /* with an unlisted infill, but no selecting stage */
     size_t n_samplers;
     lsv_skip skipped[N_SAMPLERS];
     bool dynamic_temperature;

@@ -39,6 +39,17 @@
             ALL(1), OWN(why_not_dynamic),                                                          \
             "The power to which dynamic temperature raises the relative entropy."))                \
                                                                                                    \
+    /* KoboldCpp and text-generation-webui both run it right after the temperature. */             \
+    SAMPLER(SMOOTHING, ("smoothing_factor", "smoothing", "quadratic_sampling", "quadratic"),       \
+        NO_LETTER, PLACES(115, 115, 35, 35), 0, ON(REAL(SMOOTHING_FACTOR) > 0),                    \
+        ADD(add_smoothing(build)),                                                                 \
+        OPTION(SMOOTHING_FACTOR, ("smoothing_factor", "quadratic_sampling"),                       \
+            (NUMBER(0, FLT_MAX), OR_EMPTY), ALL(0), SWITCH,                                        \
+            "A logit that is d below the greatest goes to this times d squared below it. 0 is "    \
+            "off.")                                                                                \
+        OPTION(SMOOTHING_CURVE, ("smoothing_curve"), (NUMBER(1, FLT_MAX), NEW_NAME), ALL(1),       \
+            PARAMETER, "Above 1, smoothing mixes in the cube of d. At 3 it is all cube."))         \
+                                                                                                   \
     SAMPLER(TOP_K, ("top_k", "topk"), 'k', PLACES(40, 40, 60, 60), KEEPS_LIKELIEST,                \
         ON(INT(TOP_K) > 0),                                                                        \
         ADD(INT(TOP_K_KEEPS_TIES) ? lsv_chain_add_top_k_with_ties(chain, INT(TOP_K))               \
@@ -68,6 +79,20 @@
         ON(REAL(TOP_A) > 0), ADD(lsv_chain_add_top_a(chain, REAL(TOP_A), INT(MIN_KEEP))),          \
         OPTION(TOP_A, ("top_a"), (FRACTION, OR_EMPTY), ALL(0), SWITCH,                             \
             "Keeps tokens whose probability is at least this times the square of the greatest. "   \
+            "0 is off."))                                                                          \
+                                                                                                   \
+    /* KoboldCpp runs it after top-a, and text-generation-webui before. */                         \
+    SAMPLER(TAIL_FREE, ("tfs_z", "tfs"), 'f', PLACES(47, 47, 112, 112),                            \
+        KEEPS_LIKELIEST | USES_MIN_KEEP,                                                           \
+        ON(REAL(TFS_Z) < 1), ADD(lsv_chain_add_tail_free(chain, REAL(TFS_Z), INT(MIN_KEEP))),      \
+        OPTION(TFS_Z, ("tfs_z", "tfs"), (NUMBER(0, FLT_MAX), OR_EMPTY), ALL(1), SWITCH,            \
+            "Tail-free sampling: cuts where the sorted probabilities have done this share of "     \
+            "their bending. 1 or more is off."))                                                   \
+                                                                                                   \
+    SAMPLER(TOP_H, ("top_h"), NO_LETTER, PLACES(35, 35, 45, 45), KEEPS_LIKELIEST,                  \
+        ON(REAL(TOP_H) > 0), ADD(lsv_chain_add_top_h(chain, REAL(TOP_H))),                         \
+        OPTION(TOP_H, ("top_h"), (NUMBER(0, 1), OR_EMPTY), ALL(0), SWITCH,                         \
+            "Of the 100 likeliest tokens, keeps those that make up this share of their entropy. "  \
             "0 is off."))                                                                          \
                                                                                                    \
     SAMPLER(TYPICAL_P, ("typ_p", "typp", "typ", "typical_p", "typical"), 'y',                      \
@@ -114,6 +139,13 @@
         OPTION(XTC_PROTECTED_TOKENS, ("xtc_protected_tokens", "xtc_special_tokens"),               \
             (LIST(TOKENS)), EMPTY, PARAMETER,                                                      \
             "XTC does nothing at a step where it would remove one of these."))                     \
+                                                                                                   \
+    /* As in llama.cpp, to list it is to turn it on, so it is in no default order. */              \
+    SAMPLER(INFILL, ("infill"), 'i', PLACES(0, 0, 0, 0), 0,                                        \
+        ON(INT(INFILL) || is_listed(options, SAMPLER_INFILL)), ADD(add_infill(build)),             \
+        OPTION(INFILL, ("infill"), (FLAG, OR_EMPTY), ALL(0), SWITCH,                               \
+            "Runs llama.cpp's infill stage last, unless samplers lists it, which also turns it "   \
+            "on. It needs a vocabulary."))                                                         \
                                                                                                    \
     SAMPLER(PENALTIES, ("penalties"), 'e', PLACES(10, 10, 10, 10), READS_HISTORY,                  \
         ON(any_penalty_is_on(options)), ADD(add_penalties(build)),                                 \
@@ -193,15 +225,6 @@
             "samplers.")                                                                           \
         OPTION(ADAPTIVE_DECAY, ("adaptive_decay"), (NUMBER(0, 0.99)), ALL(0.9), PARAMETER,         \
             "How much of its average adaptive-p keeps at each step."))
-
-/* Samplers that we lack, but that `samplers` may list while their option is off:
- * LACKING((its names in `samplers`), its letter, (its option's names), what is off, what it is) */
-#define LSV_LACKING_SAMPLERS(LACKING)                                                              \
-    LACKING(("tfs_z", "tfs"), 'f', ("tfs_z", "tfs"), OFF_WITHIN(1, FLT_MAX), "Tail-free sampling") \
-    LACKING(("smoothing_factor", "smoothing", "quadratic_sampling", "quadratic"), NO_LETTER,       \
-        ("smoothing_factor", "quadratic_sampling"), OFF_AT(0), "Quadratic smoothing")              \
-    LACKING(("top_h"), NO_LETTER, ("top_h"), OFF_AT(0), "Top-H")                                   \
-    LACKING(("infill"), 'i', ("infill"), OFF_IF(false), "llama.cpp's infill stage")
 /* clang-format on */
 
 #endif

@@ -55,8 +55,6 @@ const char *const lsv_dialect_names[N_DIALECTS] = {"neutral", "llama.cpp", "tran
 #define SAMPLER_ROW(id, spellings, takes, defaults, note, words) \
     [OPT_##id] = {.names = {LSV_UNPACK spellings}, LSV_UNPACK takes, defaults, .help = (words)},
 #define LACKING_ROW(spellings, off, what) {.names = {LSV_UNPACK spellings}, off, .help = (what)},
-#define LACKING_SAMPLER_ROW(stage_names, letter, spellings, off, what) \
-    {.names = {LSV_UNPACK spellings}, off, .help = (what)},
 
 const lsv_option_row lsv_option_rows[] = {
     ROW(SAMPLERS, ("samplers", "sampler_seq", "sampling_seq"), (LIST(ORDER)), EMPTY,
@@ -189,7 +187,6 @@ const lsv_option_row lsv_option_rows[] = {
         "must be listed here.")
 
     [N_OPTIONS] =
-    LSV_LACKING_SAMPLERS(LACKING_SAMPLER_ROW)
     LACKING_ROW(("penalize_newline", "penalize_nl"), OFF_IF(true),
         "Sparing the newline from penalties")
     LACKING_ROW(("num_beams"), OFF_WITHIN(0, 1), "Beam search")

@@ -141,6 +141,8 @@ LSV_HOT static lsv_status apply(lsv_sieve *sieve, const lsv_stage *stage) {
     if (!sieve->gathered) {
         if (apply_to_row(sieve, stage))
             return LSV_OK;
+        if (stage->kind->count_kept && lsv_sieve_keep_greatest(sieve, stage))
+            return LSV_OK;
         reached = lsv_sieve_gather_reach(sieve, stage);
         if (reached == LSV_REACHED_WINNER)
             return LSV_OK;
@@ -250,6 +252,8 @@ LSV_HOT static lsv_status draw(lsv_sieve *sieve, lsv_token *token, int32_t *inde
 LSV_HOT lsv_status lsv_sieve_finish(lsv_sieve *sieve, const lsv_stage_run *stages, lsv_token *token,
                                     int32_t *index) {
     for (size_t i = 0; i < stages->count; i++) {
+        if (stages->items[i]->kind->curve)
+            lsv_sieve_gather_under_curve(sieve, stages->items + i, stages->count - i);
         if (lsv_sieve_draw_first(sieve, stages->items + i, stages->count - i, token))
             return LSV_OK;
         LSV_TRY(lsv_sieve_apply(sieve, stages->items + i, 1));

@@ -65,6 +65,13 @@ lsv_reached lsv_sieve_gather_reach(lsv_sieve *sieve, const lsv_stage *stage);
 bool lsv_sieve_draw_first(lsv_sieve *sieve, const lsv_stage *const *stages, size_t n,
                           lsv_token *token);
 
+/* Tries to apply a stage that has `count_kept` from the row's greatest logits alone. */
+bool lsv_sieve_keep_greatest(lsv_sieve *sieve, const lsv_stage *stage);
+
+/* For remaining stages of which the first has a `curve`: gathers, if it can tell them, just the
+ * tokens that could still change which is drawn. */
+void lsv_sieve_gather_under_curve(lsv_sieve *sieve, const lsv_stage *const *stages, size_t n);
+
 /* Tries to draw among the row's tokens that pass the floor, without gathering them. On success the
  * winner is the only candidate, and the summary, which must have the mass, is of them all. */
 bool lsv_sieve_select_above(lsv_sieve *sieve, float floor, lsv_summary summary);

@@ -27,6 +27,7 @@ const lsv_stage_kind lsv_min_tokens_kind = {
     .name = "min_tokens",
     .ints = {[MINIMUM] = {"minimum", 0}},
     .skips_step = has_generated_enough,
+    .takes_added_ends = true,
     HOLDS_END_TOKENS,
 };
 
@@ -34,6 +35,7 @@ const lsv_stage_kind lsv_min_length_kind = {
     .name = "min_length",
     .ints = {[MINIMUM] = {"minimum", 0}},
     .skips_step = is_long_enough,
+    .takes_added_ends = true,
     HOLDS_END_TOKENS,
 };
 
@@ -55,4 +57,11 @@ lsv_status lsv_min_tokens(lsv_workspace *work, float *logits, int32_t n, int32_t
     return lsv_plain_run_at(work, logits, n,
                             lsv_hold_stage(&lsv_min_tokens_kind, minimum, end_tokens, n_end_tokens),
                             (lsv_step){.n_generated = n_generated});
+}
+
+lsv_status lsv_min_length(lsv_workspace *work, float *logits, int32_t n, int32_t minimum,
+                          const lsv_token *end_tokens, size_t n_end_tokens, size_t n_history) {
+    return lsv_plain_run_at(work, logits, n,
+                            lsv_hold_stage(&lsv_min_length_kind, minimum, end_tokens, n_end_tokens),
+                            (lsv_step){.n_total = n_history});
 }

@@ -68,6 +68,7 @@ typedef struct lsv_step {
     uint64_t noise;
     const double *coin; /* null, or a caller's coin in place of the noise's */
     lsv_stage_state state;
+    const lsv_vocab *vocab; /* or null */
 } lsv_step;
 
 /* Where a sparse stage sends its edits: to candidates, to the sieve's row, or to a device. */
@@ -88,6 +89,13 @@ typedef enum lsv_verdict {
     LSV_KEPT,
     LSV_REMOVED /* and `running` now leaves out its logit, and any others that are surely removed */
 } lsv_verdict;
+
+/* The greatest logits, in descending order. */
+typedef struct lsv_greatest {
+    const float *z;
+    int32_t n;
+    bool is_all; /* if not, any number of lesser or equal ones may follow, or none */
+} lsv_greatest;
 
 typedef struct lsv_real_param {
     const char *name;
@@ -113,6 +121,7 @@ struct lsv_stage_kind {
     bool has_sets; /* it uses `singles` or `heads` */
     bool needs_tokens;
     bool needs_callback;
+    bool takes_added_ends; /* its list gets every end token of its chain */
 
     bool may_ban;         /* for an `edit` */
     bool yields;          /* its `edit` does nothing when only its listed tokens are left */
@@ -150,6 +159,14 @@ struct lsv_stage_kind {
     lsv_verdict (*judge)(const lsv_stage *stage, lsv_estimate *estimate, lsv_contender *contender);
     lsv_interval (*temperatures)(const lsv_stage *stage, const lsv_estimate *estimate,
                                  int32_t count);
+
+    /* A stage that keeps some of the greatest tokens says how many, or 0 if it must see more. It is
+     * shown `n_greatest` at first. */
+    int32_t (*count_kept)(const lsv_stage *stage, lsv_greatest greatest);
+    int32_t n_greatest;
+
+    /* What a stage makes of each logit. It keeps the maximum's, and below that it keeps order. */
+    float (*curve)(const lsv_stage *stage, float max, float z);
 
     /* For a selecting stage: `next_state` gives the state that accepting the drawn candidate leads
      * to. */

@@ -24,6 +24,8 @@
     ROW(top_p, (float p, int32_t min_keep), (p, min_keep))                                         \
     ROW(min_p, (float p, int32_t min_keep), (p, min_keep))                                         \
     ROW(top_a, (float a, int32_t min_keep), (a, min_keep))                                         \
+    ROW(tail_free, (float z, int32_t min_keep), (z, min_keep))                                     \
+    ROW(top_h, (float h), (h))                                                                     \
     ROW(typical_p, (float p, int32_t min_keep), (p, min_keep))                                     \
     ROW(typical_p_with_ties, (float p, int32_t min_keep), (p, min_keep))                           \
     ROW(top_n_sigma, (float sigmas), (sigmas))                                                     \
@@ -32,6 +34,7 @@
     ROW(temperature, (float temperature), (temperature))                                           \
     ROW(dynamic_temperature, (float temperature, float range, float exponent),                     \
         (temperature, range, exponent))                                                            \
+    ROW(smoothing, (float factor, float curve), (factor, curve))                                   \
     ROW(callback, (lsv_stage_callback callback, void *user), (callback, user))                     \
     ROW(mirostat_v1, (float tau, float eta), (tau, eta))                                           \
     ROW(mirostat_v2, (float tau, float eta), (tau, eta))                                           \
@@ -42,6 +45,7 @@
     OWN_ROW(penalties)                                                                             \
     OWN_ROW(dry)                                                                                   \
     OWN_ROW(xtc)                                                                                   \
+    OWN_ROW(infill)                                                                                \
     OWN_ROW(draw)                                                                                  \
     OWN_ROW(greedy)
 
@@ -58,7 +62,7 @@ lsv_status lsv_penalties_stage(const lsv_penalties_params *given, lsv_stage *out
 lsv_status lsv_dry_stage(const lsv_dry_params *given, lsv_stage *out, lsv_error *error);
 lsv_status lsv_xtc_stage(const lsv_xtc_params *given, lsv_stage *out, lsv_error *error);
 
-/* `kind` is that of ignore_eos, which has no minimum, min_tokens or min_length. */
+/* `kind` is that of min_tokens or min_length, or of ignore_eos or infill, which have no minimum. */
 lsv_stage lsv_hold_stage(const lsv_stage_kind *kind, int32_t minimum, const lsv_token *end_tokens,
                          size_t n_end_tokens);
 

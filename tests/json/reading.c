@@ -163,8 +163,9 @@ static void real_files_load(void **state) {
          "'repeat_last_n': 512, 'frequency_penalty': 0, 'presence_penalty': 0.2, 'mirostat': 0, "
          "'dry_multiplier': 0.7, 'dry_penalty_last_n': 2048, 'xtc_probability': 0.4, "
          "'dry_sequence_breakers': ['\\n', '*', 'Narrator:'], 'xtc_threshold': 0.12, "
-         "'logit_bias': [], 'seed': -1, 'top_a': 0, 'json_schema': {}, 'samplers': 'edfymxt'}",
-         "tfs_z in samplers"},
+         "'logit_bias': [], 'seed': -1, 'top_a': 0, 'json_schema': {}, 'samplers': 'edfymxt', "
+         "'tfs_z': 1, 'smoothing_factor': 0}",
+         "json_schema has no effect"},
         {"langchain-ollama-nulls", "{'temperature': 0.8, 'stop': []}", "\"unknown\""},
         {"ollama-options",
          "{'seed': 42, 'top_k': 20, 'top_p': 0.9, 'min_p': 0, 'typical_p': 0.7, "

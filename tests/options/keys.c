@@ -41,6 +41,7 @@ static const char *const options_beyond_b10621[] = {
     "guided_grammar", "schema_any_key_order", "schema_closed_objects", "schema_whitespace",
     "schema_lenient", "tools", "tool_choice", "parallel_tool_calls", "tool_call_format",
     "grammar_start_rule", "grammar_bars_control_tokens", "grammar_after_reasoning",
+    "smoothing_factor", "smoothing_curve", "tfs_z", "top_h", "infill",
 };
 
 /* clang-format on */
@@ -234,10 +235,9 @@ static void unknown_keys_past_64_are_counted(void **state) {
 static void a_sampler_that_we_lack_must_be_off(void **state) {
     (void)state;
     static const char *const cases[][3] = {
-        {"tfs_z", "1", "0.95"},           {"tfs", "'1.0'", "0"},
-        {"smoothing_factor", "0", "0.3"}, {"top_h", "null", "1"},
-        {"infill", "false", "true"},      {"penalize_newline", "true", "false"},
-        {"num_beams", "1", "4"},          {"forced_bos_token_id", "null", "0"},
+        {"penalize_newline", "true", "false"},
+        {"num_beams", "1", "4"},
+        {"forced_bos_token_id", "null", "0"},
     };
     lsv_options *options = new_options("neutral");
     for (size_t i = 0; i < COUNT(cases); i++) {
@@ -249,28 +249,42 @@ static void a_sampler_that_we_lack_must_be_off(void **state) {
     lsv_options_free(options);
 }
 
-static void top_a_is_off_for_all_that_meant_off_while_it_was_lacking(void **state) {
+static void options_are_off_for_all_that_meant_off_while_they_were_lacking(void **state) {
     (void)state;
-    static const char *const values[] = {"0",       "'0.0'", "null", "false",
-                                         "'false'", "''",    "[]",   "{}"};
+    static const char *const cases[][3] = {{"top_a", "0.2", "0"},
+                                           {"top_a", "0.2", "'0.0'"},
+                                           {"top_a", "0.2", "false"},
+                                           {"top_a", "0.2", "'false'"},
+                                           {"tfs", "0.9", "'1.0'"},
+                                           {"top_h", "0.4", "false"},
+                                           {"smoothing_factor", "0.3", "0"},
+                                           {"infill", "true", "false"}};
     lsv_options *options = new_options("neutral");
-    for (size_t i = 0; i < COUNT(values); i++) {
-        assert_ok(try_key(options, "top_a", "0.2"));
-        assert_ok(try_key(options, "top_a", values[i]));
-        assert_near(number_of(options, "top_a"), 0, 0);
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const char *name = cases[i][0];
+        const char *const values[] = {cases[i][2], "null", "''", "[]", "{}"};
+        const double off = number_of(options, name);
+        for (size_t j = 0; j < COUNT(values); j++) {
+            assert_ok(try_key(options, name, cases[i][1]));
+            assert_true(number_of(options, name) != off);
+            assert_ok(try_key(options, name, values[j]));
+            assert_near(number_of(options, name), off, 0);
+        }
     }
     assert_status(try_key(options, "top_a", "true"), LSV_ERROR_ARGUMENT);
     assert_status(try_key(options, "min_p", "''"), LSV_ERROR_ARGUMENT);
     lsv_options_free(options);
 }
 
-static void top_a_takes_its_usual_place(void **state) {
+static void stages_that_an_engine_lacks_take_their_usual_places(void **state) {
     (void)state;
-    static const char *const places[] = {"top_k|top_a|typ_p", "top_k|top_a|typ_p",
-                                         "eta_cutoff|top_a|xtc", "eta_cutoff|top_a|xtc"};
+    static const char *const places[] = {
+        "top_h|top_k|top_a|tfs_z|typ_p", "top_h|top_k|top_a|tfs_z|typ_p",
+        "eta_cutoff|tfs_z|top_a|xtc", "eta_cutoff|tfs_z|top_a|xtc"};
     for (size_t d = 0; d < COUNT(dialects); d++) {
         lsv_options *options = new_options(dialects[d]);
         assert_contains(list_of(options, "samplers"), places[d]);
+        assert_contains(list_of(options, "samplers"), "temperature|smoothing_factor");
         lsv_options_free(options);
     }
 }
@@ -324,8 +338,8 @@ int main(void) {
         cmocka_unit_test(a_later_key_never_fails_without_a_vocabulary),
         cmocka_unit_test(unknown_keys_past_64_are_counted),
         cmocka_unit_test(a_sampler_that_we_lack_must_be_off),
-        cmocka_unit_test(top_a_is_off_for_all_that_meant_off_while_it_was_lacking),
-        cmocka_unit_test(top_a_takes_its_usual_place),
+        cmocka_unit_test(options_are_off_for_all_that_meant_off_while_they_were_lacking),
+        cmocka_unit_test(stages_that_an_engine_lacks_take_their_usual_places),
         cmocka_unit_test(a_dry_base_of_0_is_off),
         cmocka_unit_test(the_engines_options_read_back),
     };

@@ -118,12 +118,11 @@ static void put_orders(void) {
         "only these\nletters, and otherwise as names between semicolons, commas or spaces. At most "
         "%d stages may be listed.\n\n| Stage | Letter | Takes `min_keep` | Aliases |\n|---|---|---|---|\n",
         LSV_MAX_ORDER);
-    for (size_t step = 0; step < lsv_n_sampler_rows; step++) {
+    for (size_t step = 0; step < N_SAMPLERS; step++) {
         const lsv_sampler_row *row = &lsv_sampler_rows[step];
-        const char *lack = row->letter == 'i' ? " (lacking: an error)" : " (lacking: a note)";
         if (!row->names[0])
             continue;
-        put("| `%s`%s | %.1s | %s | ", row->names[0], step < N_SAMPLERS ? "" : lack, &row->letter,
+        put("| `%s` | %.1s | %s | ", row->names[0], &row->letter,
             row->traits & USES_MIN_KEEP ? "yes" : "");
         put_names(row->names + 1, ", ");
         put(" |\n");

@@ -217,13 +217,10 @@ static void the_order_is_names_or_letters(void **state) {
         assert_ok(lsv_options_set_string(options, REQUEST, "samplers", cases[i][0]));
         assert_string_equal(list_of(options, "samplers"), cases[i][1]);
     }
-    const char *names[] = {"TFS", "minp", "topq", "infill"};
+    const char *names[] = {"TFS", "minp", "topq"};
     assert_ok(lsv_options_set_strings(options, REQUEST, "samplers", names, 2));
-    assert_contains(notes_of(options), "tfs_z in samplers has no effect");
     assert_refused(options, lsv_options_set_strings(options, REQUEST, "samplers", names, 3),
                    LSV_ERROR_NAME, "\"topq\"");
-    assert_refused(options, lsv_options_set_strings(options, REQUEST, "samplers", names + 3, 1),
-                   LSV_ERROR_UNSUPPORTED, "infill");
     assert_refused(options, lsv_options_set_string(options, REQUEST, "samplers", "kz"),
                    LSV_ERROR_NAME, "\"kz\"");
     char many[66] = {0};
@@ -286,9 +283,9 @@ static void misuse_is_an_error(void **state) {
                    "did you mean temperature?");
     assert_refused(options, lsv_options_set(options, REQUEST, "max_tokens", 1), LSV_ERROR_NAME,
                    "\"max_tokens\" is not an option");
-    assert_refused(options, lsv_options_set(options, REQUEST, "top_h", 0.1), LSV_ERROR_UNSUPPORTED,
-                   "top_h");
-    assert_ok(lsv_options_set(options, REQUEST, "top_h", 0));
+    assert_refused(options, lsv_options_set(options, REQUEST, "penalty_alpha", 0.1),
+                   LSV_ERROR_UNSUPPORTED, "penalty_alpha");
+    assert_ok(lsv_options_set(options, REQUEST, "penalty_alpha", 0));
     assert_refused(options, lsv_options_set(options, (lsv_layer)3, "top_k", 1), LSV_ERROR_ARGUMENT,
                    "layer 3");
     assert_refused(options, lsv_options_set(options, REQUEST, NULL, 1), LSV_ERROR_NULL, "name");
@@ -299,7 +296,7 @@ static void misuse_is_an_error(void **state) {
     assert_status(lsv_options_set(NULL, REQUEST, "top_k", 1), LSV_ERROR_NULL);
     assert_status(lsv_options_get(options, "nothing", &number), LSV_ERROR_NAME);
     assert_status(lsv_options_get(options, "grammar", &number), LSV_ERROR_ARGUMENT);
-    assert_status(lsv_options_get(options, "top_h", &number), LSV_ERROR_ARGUMENT);
+    assert_status(lsv_options_get(options, "penalty_alpha", &number), LSV_ERROR_ARGUMENT);
     assert_status(lsv_options_get(options, "top_k", NULL), LSV_ERROR_NULL);
     lsv_options_free(options);
     lsv_options_free(NULL);

@@ -55,6 +55,13 @@ static const subject subjects[] = {
      PATH(BANNED_IN_ROW) | PATH(DREW_FIRST)},
     {"dynamic temperature", RECIPE({DYNAMIC_TEMPERATURE, .range = 0.4f, .exponent = 1}), 0, 0.3f, 3,
      RACED | TIER(BODY) | TIER(CRUDE) | TIER(FINE)},
+    {"tail-free", RECIPE({.kind = TAIL_FREE}, WARM), 0, 0.3f, 0.99999f, 0},
+    {"top-H", RECIPE({.kind = TOP_H}, WARM), 0, 0.05f, 1, 0},
+    {"smoothing", RECIPE({SMOOTHING, .curve = 1}, WARM, {TOP_P, .p = 0.99f}), 0, 0.01f, 3, 0},
+    {"smoothing, min-p",
+     RECIPE({SMOOTHING, .factor = 0.2f, .curve = 4}, WARM, {.kind = MIN_P},
+            {XTC, .p = 1, .threshold = 0.05f}),
+     2, 1e-4f, 0.9f, 0},
     {"mirostat", RECIPE({MIROSTAT_V2, .eta = 0.1f}), 0, 0.5f, 14, FLOOR | PATH(SELECTED_ABOVE)},
 };
 

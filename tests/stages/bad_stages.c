@@ -72,6 +72,10 @@ static void numbers_out_of_range_or_not_finite(void **state) {
         {TOP_P, FIELD(p), "top_p", -0.01f, 1.01f},
         {MIN_P, FIELD(p), "min_p", -0.01f, 1.01f},
         {TOP_A, FIELD(p), "top_a", -0.01f, 1.01f},
+        {TAIL_FREE, FIELD(p), "tail_free", -0.01f, 1.01f},
+        {TOP_H, FIELD(p), "top_h", -0.01f, 1.01f},
+        {SMOOTHING, FIELD(factor), "factor", -0.01f, NAN},
+        {SMOOTHING, FIELD(curve), "curve", 0.99f, NAN},
         {TYPICAL_P, FIELD(p), "typical_p", -0.01f, 1.01f},
         {TYPICAL_P_WITH_TIES, FIELD(p), "typical_p", -0.01f, 1.01f},
         {TOP_N_SIGMA, FIELD(sigmas), "sigma", -1, NAN},
@@ -110,7 +114,7 @@ static void integers_out_of_range(void **state) {
                   {TOP_K, "top_k"},           {TOP_K_WITH_TIES, "top_k"},
                   {TOP_P, "min_keep"},        {MIN_P, "min_keep"},
                   {TYPICAL_P, "min_keep"},    {TYPICAL_P_WITH_TIES, "min_keep"},
-                  {XTC, "min_keep"}};
+                  {XTC, "min_keep"},          {TAIL_FREE, "min_keep"}};
     for (size_t i = 0; i < COUNT(counts); i++) {
         stage s = valid_stage(counts[i].kind);
         s.k = -1;
@@ -124,7 +128,7 @@ static void bad_lists(void **state) {
     (void)state;
     static const stage_kind kinds[] = {LOGIT_BIAS,    BAN,           ALLOW,      BAN_FIRST,
                                        SEQUENCE_BIAS, BAN_SEQUENCES, IGNORE_EOS, MIN_TOKENS,
-                                       MIN_LENGTH,    DRY,           XTC};
+                                       MIN_LENGTH,    DRY,           XTC,        INFILL};
     for (size_t i = 0; i < COUNT(kinds); i++) {
         assert_refused(STAGE(kinds[i], LISTING(1, N), .base = 1), LSV_ERROR_TOKEN, "70");
         assert_refused(STAGE(kinds[i], LISTING(1, -1), .base = 1), LSV_ERROR_TOKEN, "-1");

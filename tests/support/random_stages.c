@@ -34,7 +34,7 @@ static int32_t one_of(dice d, const int32_t *values, size_t n) {
 #define ONE_OF(...) one_of(d, TOKENS_N(__VA_ARGS__))
 
 static void fill_lists(dice d, stage *s, int32_t n_vocab) {
-    const bool optional = s->kind == DRY || s->kind == XTC;
+    const bool optional = s->kind == DRY || s->kind == XTC || s->kind == INFILL;
     const bool sequences = s->kind == DRY || s->kind == SEQUENCE_BIAS || s->kind == BAN_SEQUENCES;
     const int32_t most = s->kind == ALLOW || s->kind == LOGIT_BIAS ? MOST_ITEMS : 3;
     s->n_items = optional && rng_chance(d.r, 0.6) ? 0 : (size_t)rng_between(d.r, 1, most);
@@ -80,6 +80,7 @@ static void fill_numbers(dice d, stage *s, int32_t n_vocab) {
         s->k = ONE_OF(0, 1, 2, 5, 40, 40, 64, 1000, n_vocab / 64, n_vocab - 1, INT32_MAX);
         break;
     case TOP_P:
+    case TAIL_FREE:
     case TYPICAL_P:
     case TYPICAL_P_WITH_TIES:
         s->p = NUMBER(0.05, 1, 0, 1e-30f, 0.25f, 0.5f, 0.999f, 0.99999994f, 1);
@@ -104,6 +105,10 @@ static void fill_numbers(dice d, stage *s, int32_t n_vocab) {
         s->range = NUMBER(0, 1.5, 0, 1e30f, FLT_MAX);
         s->exponent = NUMBER(0.3, 2, 0, 1, 1e30f);
         break;
+    case SMOOTHING:
+        s->factor = NUMBER(0.05, 2, 0, 1e-30f, 1e-3f, 100, FLT_MAX);
+        s->curve = rng_chance(d.r, 0.5) ? 1 : NUMBER(1, 6, 3, 1e20f, FLT_MAX);
+        break;
     case MIROSTAT_V1:
     case MIROSTAT_V2:
         s->tau = NUMBER(0.5, 8, 0, 30, 1e30f);
@@ -121,7 +126,7 @@ static void fill_numbers(dice d, stage *s, int32_t n_vocab) {
 stage random_stage(rng *r, stage_kind kind, int32_t n_vocab, bool extreme) {
     stage s = {.kind = kind};
     const dice d = {r, extreme};
-    if (kind <= DRY || kind == XTC)
+    if (kind <= DRY || kind == XTC || kind == INFILL)
         fill_lists(d, &s, n_vocab);
     fill_numbers(d, &s, n_vocab);
     return s;
@@ -134,8 +139,8 @@ static void append(recipe *plan, rng *r, int32_t kind, int32_t n_vocab, bool ext
 /* The chain's shortcuts depend on which stages lead and on what follows them. So each part of
  * "edits, a temperature, any stage, a tail, a selector" comes or not on its own. */
 recipe random_recipe(rng *r, int32_t n_vocab, bool extreme) {
-    static const int32_t common[] = {TOP_K, TOP_P,       TOP_P,     MIN_P,
-                                     TOP_A, TOP_N_SIGMA, TYPICAL_P, XTC};
+    static const int32_t common[] = {TOP_K,       TOP_P,     TOP_P, MIN_P,     TOP_A,
+                                     TOP_N_SIGMA, TYPICAL_P, XTC,   TAIL_FREE, SMOOTHING};
     static const int32_t light[] = {MIN_P, TEMPERATURE};
     recipe plan = {0};
     for (int i = 0; i < 2; i++)

@@ -31,9 +31,13 @@
     ROW(TOP_N_SIGMA, top_n_sigma, s->sigmas)                                                       \
     ROW(EPSILON_CUTOFF, epsilon_cutoff, s->p)                                                      \
     ROW(ETA_CUTOFF, eta_cutoff, s->p)                                                              \
+    ROW(TAIL_FREE, tail_free, s->p, s->min_keep)                                                   \
+    ROW(TOP_H, top_h, s->p)                                                                        \
     OWN_ROW(XTC)                                                                                   \
+    OWN_ROW(INFILL)                                                                                \
     ROW(TEMPERATURE, temperature, s->temperature)                                                  \
     ROW(DYNAMIC_TEMPERATURE, dynamic_temperature, s->temperature, s->range, s->exponent)           \
+    ROW(SMOOTHING, smoothing, s->factor, s->curve)                                                 \
     OWN_ROW(CALLBACK)                                                                              \
     OWN_ROW(DRAW) /* the selecting stages start here */                                            \
     OWN_ROW(GREEDY)                                                                                \
@@ -59,10 +63,10 @@ enum {
 typedef struct stage {
     stage_kind kind;
     union {
-        float p, sigmas, temperature, repeat, multiplier, tau, target;
+        float p, sigmas, temperature, repeat, multiplier, tau, target, factor;
     };
     union {
-        float threshold, range, frequency, base, eta, decay;
+        float threshold, range, frequency, base, eta, decay, curve;
     };
     union {
         float exponent, presence;
