@@ -32,6 +32,9 @@ LSV_API const char *lsv_chain_error(const lsv_chain *chain);
  * but does not act as it was written. False past the last. Like the error, they are not copied. */
 LSV_API bool lsv_chain_note(const lsv_chain *chain, size_t index, char text[LSV_NOTE_SIZE]);
 
+/* The same for the warnings alone: the notes which say that the output may not be as asked. */
+LSV_API bool lsv_chain_warning(const lsv_chain *chain, size_t index, char text[LSV_NOTE_SIZE]);
+
 LSV_API int32_t lsv_chain_n_vocab(const lsv_chain *chain);
 
 /* "scalar", "avx2", "avx512" or "neon". The best is the default, and all give the same tokens. */

@@ -129,6 +129,11 @@ LSV_API lsv_status lsv_options_get_layer(const lsv_options *options, const char 
 /* Writes one note, which starts with the name that it concerns. False past the last one. */
 LSV_API bool lsv_options_note(const lsv_options *options, size_t index, char text[LSV_NOTE_SIZE]);
 
+/* The same for the warnings alone: the notes which say that the request does not get something
+ * that it asked for. A server forwards these, and lsv_chain_warning's, to its user. */
+LSV_API bool lsv_options_warning(const lsv_options *options, size_t index,
+                                 char text[LSV_NOTE_SIZE]);
+
 /* ---- The option table ---- */
 
 typedef enum lsv_option_type {

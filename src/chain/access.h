@@ -12,8 +12,11 @@ const lsv_allocator *lsv_chain_allocator(const lsv_chain *chain);
 /* Runs `add`, which only adds to the chain, and takes back what it added if it fails. */
 lsv_status lsv_chain_add_as_one(lsv_chain *chain, lsv_status (*add)(void *user), void *user);
 
-/* Leaves a note for lsv_chain_note. Notes are replaced along with the stages. */
+/* Leaves a note that is a warning. Notes are replaced along with the stages. */
 lsv_status lsv_chain_add_note(lsv_chain *chain, const char *format, ...) LSV_PRINTF(2);
+
+/* The same for one that is not, as the output is still what was asked for. */
+lsv_status lsv_chain_add_harmless_note(lsv_chain *chain, const char *format, ...) LSV_PRINTF(2);
 
 /* Whether the stages that are being added to have a grammar. */
 bool lsv_chain_has_grammar(lsv_chain *chain);

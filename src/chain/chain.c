@@ -29,7 +29,7 @@ void lsv_chain_free(lsv_chain *chain) {
         return;
     lsv_chain_cancel_stages(chain);
     lsv_sequence_free(&chain->sequence, &chain->work.allocator);
-    lsv_release(&chain->work.allocator, chain->notes.texts);
+    lsv_release(&chain->work.allocator, chain->notes.items);
     lsv_workspace_free(&chain->work);
 }
 

@@ -56,8 +56,13 @@ typedef struct lsv_replacement {
     size_t n_old_notes;
 } lsv_replacement;
 
+typedef struct lsv_note {
+    char text[LSV_NOTE_SIZE];
+    bool is_warning;
+} lsv_note;
+
 typedef struct lsv_notes {
-    char (*texts)[LSV_NOTE_SIZE];
+    lsv_note *items;
     size_t count;
     size_t capacity;
 } lsv_notes;

@@ -27,7 +27,7 @@ static bool selector_stays(const lsv_stage_list *before, const lsv_stage_list *a
 static void drop_first_notes(lsv_notes *notes, size_t n) {
     notes->count -= n;
     if (n > 0)
-        memmove(notes->texts, notes->texts + n, notes->count * sizeof *notes->texts);
+        memmove(notes->items, notes->items + n, notes->count * sizeof *notes->items);
 }
 
 lsv_status lsv_chain_commit_stages(lsv_chain *chain) {

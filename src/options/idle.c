@@ -4,14 +4,19 @@
 
 #include <string.h>
 
+/* The reasons that lsv_is_missed tells from the others. */
+static const char same_when_greedy[] = "temperature 0 picks the same token without it";
+static const char not_sampling[] = "do_sample is false";
+static const char blank_schema[] = "{} is off: for any JSON, give true";
+
 static const char *why_not_running(const lsv_pipeline *pipeline, lsv_sampler sampler) {
     static const char *const reasons[] = {
         [SKIP_NONE] = NULL,
         [SKIP_OFF] = "its stage is off",
         [SKIP_UNLISTED] = "samplers does not list its stage",
         [SKIP_REPLACED] = "mirostat replaces its stage",
-        [SKIP_NO_SAMPLING] = "do_sample is false",
-        [SKIP_GREEDY] = "temperature 0 picks the same token without it",
+        [SKIP_NO_SAMPLING] = not_sampling,
+        [SKIP_GREEDY] = same_when_greedy,
     };
     /* It stays in a greedy chain, so that its state outlives a greedy stretch. */
     if (lsv_has_trait(sampler, SELECTS) && lsv_runs(pipeline, sampler) && pipeline->greedy)
@@ -44,7 +49,7 @@ static const char *why_not_penalised(const lsv_pipeline *pipeline, lsv_option op
         if (concerned && lsv_penalty_is_on(options, p))
             return why_not_running(pipeline, SAMPLER_PENALTIES);
         if (option == p->amount)
-            return "its window is 0";
+            return "its window is 0, which is off: -1 is all history";
         if (option == p->window && lsv_integer(options, option) == 0)
             return NULL;
     }
@@ -54,7 +59,7 @@ static const char *why_not_penalised(const lsv_pipeline *pipeline, lsv_option op
 static const char *why_temperature_is_idle(const lsv_pipeline *pipeline, lsv_option option) {
     /* Under a greedy default, even temperature 1 asks for something, and 0 has what it asks. */
     if (!lsv_flag(pipeline->options, OPT_DO_SAMPLE))
-        return lsv_float(pipeline->options, option) > 0 ? "do_sample is false" : NULL;
+        return lsv_float(pipeline->options, option) > 0 ? not_sampling : NULL;
     return why_not_switched(pipeline, SAMPLER_TEMPERATURE);
 }
 
@@ -119,7 +124,7 @@ static const char *why_not_reasoning(const lsv_pipeline *pipeline, lsv_option op
 
 static const char *why_format_is_idle(const lsv_pipeline *pipeline, lsv_option option) {
     if (option == OPT_JSON_SCHEMA && lsv_schema_is_blank(pipeline->options))
-        return "{} is off: for any JSON, give true";
+        return blank_schema;
     if (option == pipeline->format || !lsv_is_given(pipeline->options, option))
         return NULL;
     return pipeline->format == OPT_GRAMMAR ? "the grammar beats it"
@@ -143,7 +148,9 @@ static bool is_standing_setting(const lsv_pipeline *pipeline, lsv_option option)
     const bool can_be = (option >= OPT_SCHEMA_ANY_KEY_ORDER && option <= OPT_SCHEMA_LENIENT) ||
                         option == OPT_TOOL_CALL_FORMAT ||
                         option == OPT_GRAMMAR_BARS_CONTROL_TOKENS ||
-                        option == OPT_GRAMMAR_AFTER_REASONING;
+                        option == OPT_GRAMMAR_AFTER_REASONING ||
+                        (option >= OPT_REASONING_BUDGET_START_TAG &&
+                         option <= OPT_REASONING_BUDGET_MESSAGE && pipeline->has_reasoning_tags);
     return can_be && lsv_last_layer(pipeline->options, option) != LSV_LAYER_REQUEST;
 }
 
@@ -192,7 +199,7 @@ static const char *why_order_is_idle(const lsv_pipeline *pipeline) {
     for (lsv_sampler sampler = 0; sampler < N_SAMPLERS; sampler++)
         if (lsv_has_trait(sampler, READS_HISTORY) && pipeline->skipped[sampler] != SKIP_OFF)
             return NULL;
-    return lsv_flag(pipeline->options, OPT_DO_SAMPLE) ? NULL : "do_sample is false";
+    return lsv_flag(pipeline->options, OPT_DO_SAMPLE) ? NULL : not_sampling;
 }
 
 const char *lsv_why_idle(const lsv_pipeline *pipeline, lsv_option option) {
@@ -208,4 +215,31 @@ const char *lsv_why_idle(const lsv_pipeline *pipeline, lsv_option option) {
     if (!reason && differs_from_default(pipeline, option))
         reason = why_setting_is_idle(pipeline, option);
     return reason;
+}
+
+/* The other options only tune one of these, whose own note says what is missed. */
+static bool asks_by_itself(lsv_option option) {
+    switch (option) {
+    case OPT_TEMPERATURE:
+    case OPT_DYNATEMP_RANGE:
+    case OPT_REPEAT_PENALTY:
+    case OPT_FREQUENCY_PENALTY:
+    case OPT_PRESENCE_PENALTY:
+    case OPT_MIN_LENGTH:
+    case OPT_TOOLS:
+    case OPT_TOOL_CHOICE:
+    case OPT_REASONING_BUDGET_TOKENS:
+        return true;
+    default:
+        return lsv_option_rows[option].is_switch || lsv_is_format(option);
+    }
+}
+
+bool lsv_is_missed(const lsv_pipeline *pipeline, lsv_option option, const char *reason) {
+    const bool asked_for_greedy =
+        lsv_last_layer(pipeline->options, OPT_DO_SAMPLE) == LSV_LAYER_REQUEST;
+    if (reason == same_when_greedy || reason == blank_schema ||
+        (reason == not_sampling && asked_for_greedy))
+        return false;
+    return asks_by_itself(option);
 }

@@ -7,13 +7,21 @@
 typedef struct note_search {
     const lsv_options *options;
     lsv_pipeline pipeline;
+    bool only_warnings;
     size_t n_found;
     size_t wanted;
     char *text;
 } note_search;
 
-#define NOTE(search, ...)                                                                          \
-    ((search)->n_found++ == (search)->wanted                                                       \
+/* A note is a warning if what it concerns is missed, and was the request's. */
+static bool is_wanted(note_search *search, int32_t layer, bool is_missed) {
+    if (search->only_warnings && !(is_missed && layer == LSV_LAYER_REQUEST))
+        return false;
+    return search->n_found++ == search->wanted;
+}
+
+#define NOTE(search, layer, is_missed, ...)                                                        \
+    (is_wanted(search, layer, is_missed)                                                           \
          ? (void)snprintf((search)->text, LSV_NOTE_SIZE, __VA_ARGS__)                              \
          : (void)0)
 
@@ -23,15 +31,16 @@ static void note_values_not_as_given(note_search *search, lsv_option option, int
     for (int32_t layer = LSV_LAYER_MODEL; layer < N_LAYERS; layer++) {
         const lsv_value *value = &options->layers[layer].values[option];
         if (value->state == VALUE_IGNORED && layer > last)
-            NOTE(search, "%s of %s is out of range, and %s ignores it", value->spelling,
-                 lsv_show_number(value->given).text, dialect);
+            NOTE(search, layer, true, "%s of %s is out of range, and %s ignores it",
+                 value->spelling, lsv_show_number(value->given).text, dialect);
         if (value->state == VALUE_BARRED)
-            NOTE(search, "%s has no effect: a request cannot set it", value->spelling);
+            NOTE(search, layer, true, "%s has no effect: a request cannot set it", value->spelling);
         if (value == lsv_fault_in(options, option))
-            NOTE(search, "%s", value->list.items->text);
+            NOTE(search, layer, true, "%s", value->list.items->text);
         if (value->state == VALUE_ADJUSTED && layer == last)
-            NOTE(search, "%s of %s is out of range, and %s takes it as %s", value->spelling,
-                 lsv_show_number(value->given).text, dialect, lsv_show_number(value->number).text);
+            NOTE(search, layer, true, "%s of %s is out of range, and %s takes it as %s",
+                 value->spelling, lsv_show_number(value->given).text, dialect,
+                 lsv_show_number(value->number).text);
     }
 }
 
@@ -49,29 +58,52 @@ static void note_option(note_search *search, lsv_option option) {
     else if (value->number != lsv_number(search->options, option))
         reason = "it comes from the model, and a later layer asks for greedy";
     if (reason && option == OPT_MIROSTAT && lsv_runs(&search->pipeline, SAMPLER_MIROSTAT))
-        NOTE(search, "%s has no effect on the draw at temperature 0, but still replaces samplers",
+        NOTE(search, last, false,
+             "%s has no effect on the draw at temperature 0, but still replaces samplers",
              value->spelling);
     else if (reason)
-        NOTE(search, "%s has no effect: %s", value->spelling, reason);
+        NOTE(search, last, lsv_is_missed(&search->pipeline, option, reason), "%s has no effect: %s",
+             value->spelling, reason);
 }
 
-static void note_unknown_keys(note_search *search, const lsv_settings *layer) {
-    for (size_t i = 0; i < layer->n_unknown_keys && i < MOST_UNKNOWN_KEYS; i++)
-        NOTE(search, "%s has no effect: it is not an option", layer->unknown_keys[i].text);
-    if (layer->n_unknown_keys > MOST_UNKNOWN_KEYS)
-        NOTE(search, "%zu more keys have no effect: they are not options",
-             layer->n_unknown_keys - MOST_UNKNOWN_KEYS);
+static void note_lacking_stages(note_search *search) {
+    const lsv_items order = lsv_items_of(search->options, OPT_SAMPLERS);
+    for (size_t i = 0; i < order.n; i++)
+        if (lsv_find_sampler(&order.items[i]) >= N_SAMPLERS)
+            NOTE(search, LSV_FROM_DIALECT, false,
+                 "%s in samplers has no effect: logitsieve lacks it, and it is off",
+                 order.items[i].text);
 }
 
-bool lsv_options_note(const lsv_options *options, size_t index, char text[LSV_NOTE_SIZE]) {
+static void note_remarks(note_search *search, int32_t layer) {
+    const lsv_settings *settings = &search->options->layers[layer];
+    for (size_t i = 0; i < settings->n_remarks && i < MOST_REMARKS; i++)
+        NOTE(search, layer, true, "%s %s", settings->remarks[i].key.text,
+             settings->remarks[i].words);
+    if (settings->n_remarks > MOST_REMARKS)
+        NOTE(search, layer, true, "%zu more keys have no effect: they are not options",
+             settings->n_remarks - MOST_REMARKS);
+}
+
+static bool find_note(const lsv_options *options, bool only_warnings, size_t index, char *text) {
     if (!options || !text)
         return false;
-    note_search search = {.options = options, .wanted = index, .text = text};
+    note_search search = {
+        .options = options, .only_warnings = only_warnings, .wanted = index, .text = text};
     lsv_make_pipeline(options, &search.pipeline);
     text[0] = '\0';
     for (lsv_option option = 0; option < N_OPTIONS; option++)
         note_option(&search, option);
-    for (size_t layer = 0; layer < N_LAYERS; layer++)
-        note_unknown_keys(&search, &options->layers[layer]);
+    note_lacking_stages(&search);
+    for (int32_t layer = LSV_LAYER_MODEL; layer < N_LAYERS; layer++)
+        note_remarks(&search, layer);
     return search.n_found > index;
+}
+
+bool lsv_options_note(const lsv_options *options, size_t index, char text[LSV_NOTE_SIZE]) {
+    return find_note(options, false, index, text);
+}
+
+bool lsv_options_warning(const lsv_options *options, size_t index, char text[LSV_NOTE_SIZE]) {
+    return find_note(options, true, index, text);
 }

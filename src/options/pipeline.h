@@ -57,6 +57,9 @@ void lsv_make_pipeline(const lsv_options *options, lsv_pipeline *pipeline);
 /* Why the value in force has no effect, or null. */
 const char *lsv_why_idle(const lsv_pipeline *pipeline, lsv_option option);
 
+/* Whether a request whose option is idle for that reason misses something that it asked for. */
+bool lsv_is_missed(const lsv_pipeline *pipeline, lsv_option option, const char *reason);
+
 /* Whether a string or a list of them asks for something: it holds text, or has a fault. */
 bool lsv_is_given(const lsv_options *options, lsv_option option);
 

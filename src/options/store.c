@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* ---- Values and layers ---- */
@@ -16,40 +17,39 @@ static void clear_settings(lsv_options *options, lsv_settings *settings) {
     for (lsv_option option = 0; option < N_OPTIONS; option++)
         if (settings->values[option].state != VALUE_ABSENT)
             replace_value(options, &settings->values[option], (lsv_value){0});
-    lsv_release(&options->allocator, settings->unknown_keys);
-    settings->unknown_keys = NULL;
-    settings->n_unknown_keys = 0;
+    lsv_release(&options->allocator, settings->remarks);
+    settings->remarks = NULL;
+    settings->n_remarks = 0;
 }
 
-static size_t count_named_keys(const lsv_settings *settings) {
-    return settings->n_unknown_keys < MOST_UNKNOWN_KEYS ? settings->n_unknown_keys
-                                                        : MOST_UNKNOWN_KEYS;
+static size_t count_kept_remarks(const lsv_settings *settings) {
+    return settings->n_remarks < MOST_REMARKS ? settings->n_remarks : MOST_REMARKS;
 }
 
-static bool make_room_for_keys(lsv_options *options, lsv_settings *settings) {
-    if (!settings->unknown_keys)
-        settings->unknown_keys =
-            lsv_allocate(&options->allocator, MOST_UNKNOWN_KEYS, sizeof(lsv_shown));
-    return settings->unknown_keys != NULL;
+static bool make_room_for_remarks(lsv_options *options, lsv_settings *settings) {
+    if (!settings->remarks)
+        settings->remarks =
+            lsv_allocate(&options->allocator, MOST_REMARKS, sizeof *settings->remarks);
+    return settings->remarks != NULL;
 }
 
-static void add_unknown_key(lsv_settings *settings, const lsv_shown *key) {
-    for (size_t i = 0; i < count_named_keys(settings); i++)
-        if (strcmp(settings->unknown_keys[i].text, key->text) == 0)
+static void add_remark(lsv_settings *settings, const lsv_remark_on_key *remark) {
+    for (size_t i = 0; i < count_kept_remarks(settings); i++)
+        if (strcmp(settings->remarks[i].key.text, remark->key.text) == 0)
             return;
-    if (settings->n_unknown_keys < MOST_UNKNOWN_KEYS)
-        settings->unknown_keys[settings->n_unknown_keys] = *key;
-    settings->n_unknown_keys++;
+    if (settings->n_remarks < MOST_REMARKS)
+        settings->remarks[settings->n_remarks] = *remark;
+    settings->n_remarks++;
 }
 
-static bool add_unknown_keys(lsv_options *options, lsv_settings *to, const lsv_settings *from) {
-    if (from->n_unknown_keys == 0)
+static bool add_remarks(lsv_options *options, lsv_settings *to, const lsv_settings *from) {
+    if (from->n_remarks == 0)
         return true;
-    if (!make_room_for_keys(options, to))
+    if (!make_room_for_remarks(options, to))
         return false;
-    for (size_t i = 0; i < count_named_keys(from); i++)
-        add_unknown_key(to, &from->unknown_keys[i]);
-    to->n_unknown_keys += from->n_unknown_keys - count_named_keys(from);
+    for (size_t i = 0; i < count_kept_remarks(from); i++)
+        add_remark(to, &from->remarks[i]);
+    to->n_remarks += from->n_remarks - count_kept_remarks(from);
     return true;
 }
 
@@ -62,7 +62,7 @@ static bool copy_settings(lsv_options *options, lsv_settings *to, const lsv_sett
         if (!lsv_copy_items(&options->allocator, value->list, &to->values[option].list))
             return false;
     }
-    return add_unknown_keys(options, to, from);
+    return add_remarks(options, to, from);
 }
 
 /* ---- The handle ---- */
@@ -191,7 +191,7 @@ lsv_status lsv_options_commit(lsv_options *options) {
     if (!options->in_document)
         return LSV_FAIL(&options->error, LSV_ERROR_ORDER, "no document is open");
     lsv_settings *layer = &options->layers[options->document_layer];
-    if (!add_unknown_keys(options, layer, &options->document))
+    if (!add_remarks(options, layer, &options->document))
         return LSV_FAIL_MEMORY(&options->error);
     for (lsv_option option = 0; option < N_OPTIONS; option++) {
         lsv_value *value = &options->document.values[option];
@@ -222,6 +222,17 @@ lsv_status lsv_store_value(lsv_options *options, lsv_layer layer, lsv_key key, l
     return LSV_OK;
 }
 
+lsv_status lsv_store_remark(lsv_options *options, lsv_layer layer, const char *key,
+                            const char *words) {
+    lsv_settings *settings = options->in_document ? &options->document : &options->layers[layer];
+    if (!make_room_for_remarks(options, settings))
+        return LSV_FAIL_MEMORY(&options->error);
+    lsv_remark_on_key remark = {.words = words};
+    (void)snprintf(remark.key.text, sizeof remark.key.text, "%s", key);
+    add_remark(settings, &remark);
+    return LSV_OK;
+}
+
 lsv_status lsv_options_skip(lsv_options *options, lsv_layer layer, const char *key) {
     LSV_TRY(lsv_check_layer(options, layer));
     if (!key)
@@ -233,10 +244,6 @@ lsv_status lsv_options_skip(lsv_options *options, lsv_layer layer, const char *k
         return LSV_FAIL(&options->error, LSV_ERROR_ARGUMENT, "%s is an option: set it", key);
     if (options->strict || lsv_is_typo(key))
         return lsv_fail_unknown_name(key, &options->error);
-    lsv_settings *settings = options->in_document ? &options->document : &options->layers[layer];
-    if (!make_room_for_keys(options, settings))
-        return LSV_FAIL_MEMORY(&options->error);
-    const lsv_shown shown = lsv_show_text(key, strlen(key));
-    add_unknown_key(settings, &shown);
-    return LSV_OK;
+    return lsv_store_remark(options, layer, lsv_show_text(key, strlen(key)).text,
+                            "has no effect: it is not an option");
 }

@@ -8,7 +8,7 @@
 
 enum {
     N_LAYERS = LSV_LAYER_REQUEST + 1,
-    MOST_UNKNOWN_KEYS = 64 /* that a layer names in its notes; it counts the rest */
+    MOST_REMARKS = 64 /* that a layer keeps; it counts the rest */
 };
 
 typedef enum lsv_value_state {
@@ -32,10 +32,16 @@ typedef struct lsv_value {
     lsv_items list; /* one block, which the value owns */
 } lsv_value;
 
+/* A note that no stored value could tell, as about a key that is no option. */
+typedef struct lsv_remark_on_key {
+    lsv_shown key;
+    const char *words; /* static text, which follows the key */
+} lsv_remark_on_key;
+
 typedef struct lsv_settings {
     lsv_value values[N_OPTIONS];
-    lsv_shown *unknown_keys; /* null, or room for MOST_UNKNOWN_KEYS */
-    size_t n_unknown_keys;
+    lsv_remark_on_key *remarks; /* null, or room for MOST_REMARKS */
+    size_t n_remarks;
 } lsv_settings;
 
 struct lsv_options {
@@ -60,7 +66,12 @@ lsv_status lsv_check_layer(lsv_options *options, lsv_layer layer);
 /* Takes over the value's list, even on failure. */
 lsv_status lsv_store_value(lsv_options *options, lsv_layer layer, lsv_key key, lsv_value value);
 
-/* The same into a document's slot. Two values must agree, unless their lists are joined. */
+/* Leaves a remark in the open document, or else in the layer. */
+lsv_status lsv_store_remark(lsv_options *options, lsv_layer layer, const char *key,
+                            const char *words);
+
+/* Like lsv_store_value, into a document's slot. Two values must agree, unless their lists are
+ * joined. */
 lsv_status lsv_merge_value(lsv_options *options, const lsv_option_row *row, lsv_value *earlier,
                            lsv_value value);
 

@@ -50,10 +50,18 @@ const char *const lsv_dialect_names[N_DIALECTS] = {"neutral", "llama.cpp", "tran
 #define OFF_IF(flag) RANGED(LACKING, flag, flag, OF_FLAG)
 #define OFF_IF_EMPTY OFF_WITHIN(1, 0)
 
+/* The words of samplers.h for an option's note. */
+#define SWITCH true
+#define SWITCH_STOPPED_BY(why) true
+#define PARAMETER false
+#define PARAMETER_OFF_IF(test) false
+#define OWN(function) false
+
 #define ROW(id, spellings, takes, defaults, words) \
     [OPT_##id] = {.names = {LSV_UNPACK spellings}, LSV_UNPACK takes, defaults, .help = (words)},
 #define SAMPLER_ROW(id, spellings, takes, defaults, note, words) \
-    [OPT_##id] = {.names = {LSV_UNPACK spellings}, LSV_UNPACK takes, defaults, .help = (words)},
+    [OPT_##id] = {.names = {LSV_UNPACK spellings}, LSV_UNPACK takes, defaults, .help = (words), \
+                  .is_switch = note},
 #define LACKING_ROW(spellings, off, what) {.names = {LSV_UNPACK spellings}, off, .help = (what)},
 
 const lsv_option_row lsv_option_rows[] = {

@@ -129,6 +129,7 @@ typedef struct lsv_option_row {
     bool is_engines_own;  /* a request cannot set it */
     bool joins_lists;     /* when a document gives it more than once */
     bool holds_json;
+    bool is_switch; /* it turns a sampler on */
     const char *help;
 } lsv_option_row;
 

@@ -37,10 +37,11 @@ static lsv_status append_end_tokens(lsv_build *build, lsv_option option) {
     }
     if (outside < 0)
         return LSV_OK;
-    return lsv_chain_add_note(build->chain,
-                              "%s has tokens outside the vocabulary of %d, such as %d: they are "
-                              "left out",
-                              lsv_spelling(build->options, option), n_vocab, outside);
+    return lsv_chain_add_harmless_note(
+        build->chain,
+        "%s has tokens outside the vocabulary of %d, such as %d: they are "
+        "left out",
+        lsv_spelling(build->options, option), n_vocab, outside);
 }
 
 static lsv_status add_end_tokens(lsv_build *build) {

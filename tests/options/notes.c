@@ -27,6 +27,14 @@ const char *notes_of(const lsv_options *options) {
     return text;
 }
 
+const char *warnings_of(const lsv_options *options) {
+    char note[LSV_NOTE_SIZE];
+    text[0] = '\0';
+    for (size_t i = 0; lsv_options_warning(options, i, note); i++)
+        append("%s\n", note);
+    return text;
+}
+
 double number_of(const lsv_options *options, const char *name) {
     double value;
     assert_ok(lsv_options_get(options, name, &value));

@@ -12,8 +12,9 @@ extern const char *const dialects[4];
 
 lsv_options *new_options(const char *dialect);
 
-/* Every note, one to a line. The text is valid until the next call. */
+/* Every note or warning, one to a line. The text is valid until the next call. */
 const char *notes_of(const lsv_options *options);
+const char *warnings_of(const lsv_options *options);
 
 double number_of(const lsv_options *options, const char *name);
 int32_t layer_of(const lsv_options *options, const char *name);
