@@ -19,6 +19,10 @@ extern "C" {
  * with LSV_ERROR_FORBIDDEN. */
 LSV_API lsv_status lsv_chain_add_grammar(lsv_chain *chain, const lsv_grammar *grammar);
 
+/* Whether a grammar is in force, be it from GBNF, a schema, a pattern or tools, and lazy or not.
+ * While stages are being replaced, it tells of the new ones. */
+LSV_API bool lsv_chain_has_grammar(const lsv_chain *chain);
+
 /* Writes up to `capacity` tokens that must come next: a budget's closing, or text that the grammar
  * leaves no choice about, as lsv_matcher_forced_tokens has it. Nothing is accepted. Accept them,
  * and give them to the model in one batch. The list stops where lsv_chain_verify would. */

@@ -34,6 +34,10 @@ LSV_API lsv_status lsv_vocab_set_eog(lsv_vocab *vocab, const lsv_token *tokens, 
  * rules. Saved state does not depend on them. */
 LSV_API lsv_status lsv_vocab_set_control(lsv_vocab *vocab, const lsv_token *tokens, size_t n);
 
+/* Replaces the set of tokens that the model must never write. Every chain that is given the
+ * vocabulary afterwards masks them. Saved state does not depend on them. */
+LSV_API lsv_status lsv_vocab_set_suppressed(lsv_vocab *vocab, const lsv_token *tokens, size_t n);
+
 /* Empties the cache of masks that the vocabulary's chains and matchers share, and gives it `limit`
  * bytes, up to 1 GB. It changes no result, and 0 turns it off, as does a failure. By default it is
  * taken for the first grammar, with 256 bytes a token and 32 MB at most, but a vocabulary with an

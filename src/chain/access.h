@@ -18,9 +18,6 @@ lsv_status lsv_chain_add_note(lsv_chain *chain, const char *format, ...) LSV_PRI
 /* The same for one that is not, as the output is still what was asked for. */
 lsv_status lsv_chain_add_harmless_note(lsv_chain *chain, const char *format, ...) LSV_PRINTF(2);
 
-/* Whether the stages that are being added to have a grammar. */
-bool lsv_chain_has_grammar(lsv_chain *chain);
-
 /* Adds a grammar that any other beats, whether that came before or comes afterwards, with a note
  * that names `key`. That is static text. */
 lsv_status lsv_chain_add_fallback_grammar(lsv_chain *chain, const lsv_grammar *grammar,

@@ -2,6 +2,7 @@
 #include "chain/chain.h"
 
 #include "base/memory.h"
+#include "vocab/vocab.h"
 
 lsv_status lsv_chain_new_with(int32_t n_vocab, const lsv_allocator *allocator, lsv_chain **out) {
     if (!out)
@@ -64,6 +65,7 @@ lsv_status lsv_chain_set_vocab(lsv_chain *chain, const lsv_vocab *vocab) {
         return LSV_FAIL(error, LSV_ERROR_ORDER,
                         "the vocabulary cannot change under a grammar, a budget or banned phrases");
     chain->vocab = vocab;
+    chain->suppresses = lsv_vocab_usable_mask(vocab) != NULL;
     return LSV_OK;
 }
 

@@ -70,6 +70,7 @@ typedef struct lsv_notes {
 struct lsv_chain {
     lsv_workspace work; /* first, as lsv_workspace_create requires */
     const lsv_vocab *vocab;
+    bool suppresses; /* the vocabulary does, which saves a step from reading it */
     size_t reserved; /* the most that lsv_chain_reserve was given */
     lsv_sequence sequence;
     lsv_replacement replacement;

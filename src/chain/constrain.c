@@ -34,8 +34,12 @@ static lsv_status begin(lsv_chain *chain, const lsv_constraint_kind *kind, lsv_c
 
 /* ---- The grammar ---- */
 
-bool lsv_chain_has_grammar(lsv_chain *chain) {
-    return LSV_CONSTRAINT(lsv_context_for_adding(chain).constraints, grammar) != NULL;
+bool lsv_chain_has_grammar(const lsv_chain *chain) {
+    if (!chain)
+        return false;
+    const lsv_constraints *constraints =
+        chain->replacement.is_open ? &chain->replacement.constraints : &chain->sequence.constraints;
+    return LSV_CONSTRAINT(constraints, grammar) != NULL;
 }
 
 static lsv_status note_beaten(lsv_chain *chain, const char *key) {

@@ -37,6 +37,7 @@ static void finish(lsv_chain *to, const lsv_chain *from) {
     target->seeding = source->seeding;
     to->notes.count = 0;
     to->vocab = from->vocab;
+    to->suppresses = from->suppresses;
     to->work.kernels = from->work.kernels;
 }
 

@@ -19,6 +19,7 @@ struct lsv_vocab {
     lsv_token *eog;
     size_t n_eog;
     uint32_t *control_mask; /* null if no token is marked */
+    uint32_t *usable_mask;  /* null if no token is suppressed */
     lsv_tokenizer tokenizer;
     void *tokenizer_user;
     lsv_error error;
@@ -101,6 +102,7 @@ void lsv_vocab_free(lsv_vocab *vocab) {
     lsv_release(&vocab->allocator, vocab->eog_mask);
     lsv_release(&vocab->allocator, vocab->eog);
     lsv_release(&vocab->allocator, vocab->control_mask);
+    lsv_release(&vocab->allocator, vocab->usable_mask);
     lsv_release(&vocab->allocator, vocab);
 }
 
@@ -133,10 +135,10 @@ lsv_status lsv_vocab_set_eog(lsv_vocab *vocab, const lsv_token *tokens, size_t n
     return LSV_OK;
 }
 
-lsv_status lsv_vocab_set_control(lsv_vocab *vocab, const lsv_token *tokens, size_t n) {
-    if (!vocab)
-        return LSV_ERROR_NULL;
-    LSV_TRY(lsv_check_tokens(tokens, n, vocab->pieces.n, "the control tokens", &vocab->error));
+/* An empty set is null. */
+static lsv_status replace_mask(lsv_vocab *vocab, uint32_t **set, const lsv_token *tokens, size_t n,
+                               const char *name) {
+    LSV_TRY(lsv_check_tokens(tokens, n, vocab->pieces.n, name, &vocab->error));
     uint32_t *mask = NULL;
     if (n > 0) {
         mask = lsv_allocate(&vocab->allocator, LSV_MASK_WORDS(vocab->pieces.n), sizeof *mask);
@@ -144,8 +146,23 @@ lsv_status lsv_vocab_set_control(lsv_vocab *vocab, const lsv_token *tokens, size
             return LSV_FAIL_MEMORY(&vocab->error);
         fill_mask(vocab, mask, tokens, n);
     }
-    lsv_release(&vocab->allocator, vocab->control_mask);
-    vocab->control_mask = mask;
+    lsv_release(&vocab->allocator, *set);
+    *set = mask;
+    return LSV_OK;
+}
+
+lsv_status lsv_vocab_set_control(lsv_vocab *vocab, const lsv_token *tokens, size_t n) {
+    if (!vocab)
+        return LSV_ERROR_NULL;
+    return replace_mask(vocab, &vocab->control_mask, tokens, n, "the control tokens");
+}
+
+lsv_status lsv_vocab_set_suppressed(lsv_vocab *vocab, const lsv_token *tokens, size_t n) {
+    if (!vocab)
+        return LSV_ERROR_NULL;
+    LSV_TRY(replace_mask(vocab, &vocab->usable_mask, tokens, n, "the suppressed tokens"));
+    for (lsv_token token = 0; n > 0 && token < vocab->pieces.n; token++)
+        vocab->usable_mask[token / 32] ^= UINT32_C(1) << token % 32;
     return LSV_OK;
 }
 
@@ -212,6 +229,10 @@ lsv_tokenizer lsv_vocab_tokenizer(const lsv_vocab *vocab, void **user) {
 const lsv_token *lsv_vocab_eog(const lsv_vocab *vocab, size_t *n) {
     *n = vocab->n_eog;
     return vocab->eog;
+}
+
+const uint32_t *lsv_vocab_usable_mask(const lsv_vocab *vocab) {
+    return vocab->usable_mask;
 }
 
 const uint32_t *lsv_vocab_control_mask(const lsv_vocab *vocab) {

@@ -13,6 +13,9 @@ const uint32_t *lsv_vocab_eog_mask(const lsv_vocab *vocab);
 /* The control tokens, or null if there are none. */
 const uint32_t *lsv_vocab_control_mask(const lsv_vocab *vocab);
 
+/* The tokens that are not suppressed, or null if none is. */
+const uint32_t *lsv_vocab_usable_mask(const lsv_vocab *vocab);
+
 /* A hash of the pieces and the end-of-generation tokens. Saved state holds it, so it is fixed. */
 uint64_t lsv_vocab_fingerprint(const lsv_vocab *vocab);
 

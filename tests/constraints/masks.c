@@ -3,6 +3,7 @@
 #include "constraints/pieces.h"
 
 #include "base/mask.h"
+#include "support/text_fixture.h"
 
 /* Blocks are [[ to ]], and every byte of a piece is a token too. */
 static const char pieces[] =
@@ -130,9 +131,31 @@ static void no_walk_breaks_a_constraint(void **state) {
     free_with_vocab(w.chain);
 }
 
+static void suppressed_tokens_are_masked_with_a_grammar_and_without(void **state) {
+    assert_int_equal(make_toy_vocab(state), 0);
+    assert_fails(lsv_vocab_set_suppressed(toy_vocab, TOKENS_N(N_VOCAB)), LSV_ERROR_TOKEN,
+                 lsv_vocab_error(toy_vocab), "suppressed tokens");
+    assert_ok(lsv_vocab_set_suppressed(toy_vocab, TOKENS_N('b', 'b')));
+    lsv_chain *chain = new_chain(), *clone;
+    const float row[N_VOCAB] = {['b'] = 200, ['x'] = 100};
+    lsv_token token;
+    assert_ok(lsv_chain_sample(chain, row, &token));
+    assert_int_equal(token, 'x');
+    assert_false(lsv_chain_has_grammar(chain));
+
+    add_grammar(chain, "root ::= [abc]", EAGER);
+    assert_true(lsv_chain_has_grammar(chain));
+    assert_ok(lsv_chain_clone(chain, &clone));
+    assert_allows(clone, "a|c");
+    lsv_chain_free(clone);
+    lsv_chain_free(chain);
+    free_toy_vocab(state);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_walk_breaks_a_constraint),
+        cmocka_unit_test(suppressed_tokens_are_masked_with_a_grammar_and_without),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

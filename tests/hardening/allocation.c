@@ -186,6 +186,8 @@ static void follow_the_text(server *s) {
     lsv_reasoning_params tags = {sizeof tags, .start_text = "<think>", .end_texts = strings,
                                  .n_ends = 2};
     CALL(lsv_vocab_set_control(s->vocab, TOKENS_N(EOS)));
+    CALL(lsv_vocab_set_suppressed(s->vocab, TOKENS_N(EOS)));
+    CALL(lsv_vocab_set_suppressed(s->vocab, NULL, 0));
     assert_ok(lsv_chain_begin_stages(s->chain));
     CALL(lsv_chain_commit_stages(s->chain));
     CALL(lsv_chain_add_reasoning_budget(s->chain, &tags));
