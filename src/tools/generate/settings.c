@@ -101,6 +101,19 @@ static lsv_status set_as_json(lsv_options *options, lsv_layer layer, const char 
     return status == LSV_ERROR_SYNTAX ? lsv_options_refuse(options, name, value) : status;
 }
 
+/* Brackets are common in text, as in [END] and [1]. A list of strings shows itself by a quote of
+ * any kind, so that a mistyped one still gets its error. */
+static bool is_meant_as_list(const char *value, int32_t type) {
+    if (*value != '[')
+        return false;
+    const char *first = value + strspn(value, "[ \t\r\n");
+    const bool is_curly_quote = strncmp(first, "\xe2\x80", 2) == 0;
+    if (type == LSV_OPTION_ORDER || is_curly_quote || (*first && strchr("\"'{]", *first)))
+        return true;
+    const bool has_only_ids = *first && !first[strspn(first, "0123456789,-[] \t\r\n")];
+    return type == LSV_OPTION_SEQUENCES && (has_only_ids || strchr(first, '"'));
+}
+
 /* A value is JSON, except that a string needs no quotes, and a number may be written as .5. */
 static lsv_status set_typed(lsv_options *options, const char *name, const char *value) {
     lsv_option_info info = LSV_OPTION_INFO_INIT;
@@ -113,7 +126,7 @@ static lsv_status set_typed(lsv_options *options, const char *name, const char *
         strcmp(info.name, "backtrack") == 0 ? LSV_LAYER_SERVER : LSV_LAYER_REQUEST;
     const bool lists_strings = info.type == LSV_OPTION_STRINGS || info.type == LSV_OPTION_ORDER ||
                                info.type == LSV_OPTION_SEQUENCES;
-    if (info.type == LSV_OPTION_STRING || (lists_strings && *value != '['))
+    if (info.type == LSV_OPTION_STRING || (lists_strings && !is_meant_as_list(value, info.type)))
         return lsv_options_set_string(options, layer, name, value);
 
     char *end;
