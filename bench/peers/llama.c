@@ -1,6 +1,7 @@
 #include <llama.h>
 #include <stdlib.h>
 
+#include "common/llama_versions.h"
 #include "peers.h"
 
 typedef struct peer {
@@ -28,10 +29,9 @@ static struct llama_sampler *init_stage(const stage *s, const workload *work) {
     case LOGIT_BIAS:
         return init_biases(s, work->n_vocab);
     case PENALTIES:
-        return llama_sampler_init_penalties(window, s->repeat, s->frequency, s->presence);
+        return init_llama_penalties(work->n_vocab, window, s->repeat, s->frequency, s->presence);
     case DRY: /* it reads the vocabulary only for breakers */
-        return llama_sampler_init_dry(NULL, window, s->multiplier, s->base, s->allowed_length,
-                                      window, NULL, 0);
+        return init_llama_dry(NULL, s->multiplier, s->base, s->allowed_length, window, NULL, 0);
     case TOP_N_SIGMA:
         return llama_sampler_init_top_n_sigma(s->sigmas);
     case TOP_K:

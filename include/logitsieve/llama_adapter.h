@@ -15,7 +15,8 @@
 
 /* Copies the pieces and end tokens, and uses the model's tokenizer, so the model must outlive the
  * result. Special tokens keep their pieces, as they do in llama.cpp's grammars. Those that
- * llama.cpp leaves out of a reply's text are marked as control tokens. */
+ * llama.cpp leaves out of a reply's text are marked as control tokens. Chains never select the
+ * model's suppress tokens. */
 static inline lsv_status lsv_llama_vocab_new(const struct llama_vocab *source, lsv_vocab **out);
 
 /* ---- The sampler ---- */
@@ -24,7 +25,8 @@ static inline lsv_status lsv_llama_vocab_new(const struct llama_vocab *source, l
  *
  * It selects a token, so it goes last in a llama.cpp chain. Earlier samplers may sort, edit and
  * shorten the candidates. It leaves one candidate: the token that it selected.
- * llama_sampler_clone gives null if memory runs out. */
+ * llama_sampler_clone gives null if memory runs out. llama_sampler_copy copies into the chain that
+ * its target already has. */
 static inline lsv_status lsv_llama_sampler_new(lsv_chain *chain, struct llama_sampler **out);
 
 /* The chain inside, to give it a prompt, rewind it or configure it. Null for any other sampler,
@@ -97,6 +99,19 @@ lsv_llama_copy_set_(const struct llama_vocab *source,
     return status;
 }
 
+/* llama.h has no version of its own. The call came shortly before the tenth session format. */
+static inline lsv_status lsv_llama_copy_suppressed_(const struct llama_vocab *source,
+                                                    lsv_vocab *vocab) {
+#if LLAMA_SESSION_VERSION >= 10
+    int32_t n = 0;
+    const llama_token *const tokens = llama_vocab_get_suppress_tokens(source, &n);
+    return lsv_vocab_set_suppressed(vocab, tokens, (size_t)n);
+#else
+    (void)source, (void)vocab;
+    return LSV_OK;
+#endif
+}
+
 static inline lsv_status lsv_llama_vocab_new(const struct llama_vocab *source, lsv_vocab **out) {
     if (out)
         *out = NULL;
@@ -120,6 +135,8 @@ static inline lsv_status lsv_llama_vocab_new(const struct llama_vocab *source, l
     if (status == LSV_OK)
         status = lsv_llama_copy_set_(source, lsv_llama_is_control_, lsv_vocab_set_control, vocab);
     if (status == LSV_OK)
+        status = lsv_llama_copy_suppressed_(source, vocab);
+    if (status == LSV_OK)
         status = lsv_vocab_set_tokenizer(vocab, lsv_llama_tokenize_, (void *)source);
     if (status == LSV_OK)
         *out = vocab;
@@ -142,7 +159,7 @@ static inline const char *lsv_llama_name_(const struct llama_sampler *sampler) {
     return "logitsieve";
 }
 
-/* Each source file has its own copy of these functions, so only the name marks a sampler ours. */
+/* Each shared library may have its own table of calls, so only the name marks a sampler ours. */
 static inline lsv_llama_state_ *lsv_llama_state_of_(const struct llama_sampler *sampler) {
     if (!sampler || strcmp(llama_sampler_name(sampler), lsv_llama_name_(sampler)) != 0)
         return NULL;
@@ -243,24 +260,62 @@ static inline struct llama_sampler *lsv_llama_clone_(const struct llama_sampler 
     return copy;
 }
 
+/* Without this, llama_sampler_copy would free the chain that the caller still points to. */
+static inline void lsv_llama_copy_(const struct llama_sampler *source,
+                                   struct llama_sampler *target) {
+    const lsv_llama_state_ *const from = (const lsv_llama_state_ *)source->ctx;
+    lsv_llama_state_ *const to = (lsv_llama_state_ *)target->ctx;
+    lsv_llama_check_(to, lsv_chain_copy(to->chain, from->chain));
+    if (to->status == LSV_OK)
+        lsv_llama_report_(to, from->status, from->message);
+}
+
 static inline void lsv_llama_free_(struct llama_sampler *sampler) {
     lsv_llama_state_ *const state = (lsv_llama_state_ *)sampler->ctx;
     lsv_chain_free(state->chain);
     free(state);
 }
 
-/* The calls for sampling on a device stay null. Their number varies with llama.cpp's version. */
-#ifdef __GNUC__
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+struct llama_sampler_data;
+
+/* llama_sampler_i grows at its end, and no macro tells how far. So the longest one known is spelt
+ * out here: an older llama.cpp reads less of it, and a newer one finds the rest null. */
+typedef union lsv_llama_table_ {
+    struct {
+        const char *(*name)(const struct llama_sampler *);
+        void (*accept)(struct llama_sampler *, llama_token);
+        void (*apply)(struct llama_sampler *, llama_token_data_array *);
+        void (*reset)(struct llama_sampler *);
+        struct llama_sampler *(*clone)(const struct llama_sampler *);
+        void (*free)(struct llama_sampler *);
+        bool (*backend_init)(struct llama_sampler *, ggml_backend_buffer_type_t, uint32_t);
+        void (*backend_accept)(void);
+        void (*backend_apply)(struct llama_sampler *, struct ggml_context *, struct ggml_cgraph *,
+                              struct llama_sampler_data *);
+        void (*backend_set_input)(struct llama_sampler *);
+        void (*backend_reset)(struct llama_sampler *);
+        void (*copy_state)(const struct llama_sampler *, struct llama_sampler *);
+    } ours;
+    struct llama_sampler_i theirs;
+} lsv_llama_table_;
+
+/* llama_sampler_copy aborts unless both samplers have the same table, so the linker keeps one for
+ * all source files. */
+#ifdef _WIN32
+#define LSV_LLAMA_ONCE_ __declspec(selectany)
+#else
+#define LSV_LLAMA_ONCE_ __attribute__((weak))
 #endif
-static inline struct llama_sampler_i *lsv_llama_interface_(void) {
-    static struct llama_sampler_i calls = {lsv_llama_name_,  lsv_llama_accept_, lsv_llama_apply_,
-                                           lsv_llama_reset_, lsv_llama_clone_,  lsv_llama_free_};
-    return &calls;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+extern lsv_llama_table_ lsv_llama_calls_;
+LSV_LLAMA_ONCE_ lsv_llama_table_ lsv_llama_calls_ = {
+    {lsv_llama_name_, lsv_llama_accept_, lsv_llama_apply_, lsv_llama_reset_, lsv_llama_clone_,
+     lsv_llama_free_, NULL, NULL, NULL, NULL, NULL, lsv_llama_copy_}};
+#ifdef __cplusplus
 }
-#ifdef __GNUC__
-#pragma GCC diagnostic pop
 #endif
 
 static inline lsv_status lsv_llama_sampler_new(lsv_chain *chain, struct llama_sampler **out) {
@@ -277,7 +332,7 @@ static inline lsv_status lsv_llama_sampler_new(lsv_chain *chain, struct llama_sa
     state->chain = chain;
     state->logits = (float *)(state + 1);
     state->ids = (lsv_token *)(state->logits + n);
-    *out = llama_sampler_init(lsv_llama_interface_(), state);
+    *out = llama_sampler_init(&lsv_llama_calls_.theirs, state);
     return LSV_OK;
 }
 

@@ -3,7 +3,8 @@ llama_dep = dependency('', required: false)
 if llama_prefix != ''
   llama_lib = llama_prefix / 'lib'
   llama_dep = declare_dependency(
-    compile_args: ['-isystem', llama_prefix / 'include', '-DHAVE_LLAMA'],
+    # Newer versions deprecate llama_decode, for a call that b9222 lacks.
+    compile_args: ['-isystem', llama_prefix / 'include', '-DHAVE_LLAMA', '-Wno-deprecated-declarations'],
     dependencies: [
       cc.find_library('llama', dirs: llama_lib),
       cc.find_library('ggml', dirs: llama_lib),

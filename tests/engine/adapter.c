@@ -1,7 +1,7 @@
 /* A chain as a llama_sampler, on made-up rows. */
 #include "support/support.h"
 
-#include <logitsieve/llama_adapter.h>
+#include "elsewhere.h"
 
 enum {
     N_VOCAB = 333,
@@ -117,6 +117,14 @@ static void a_llama_chain_clones_resets_and_frees_it(void **state) {
     llama_sampler_free(copy);
 }
 
+static void samplers_from_two_source_files_are_of_one_type(void **state) {
+    (void)state;
+    struct llama_sampler *here = new_sampler(), *there = sampler_from_elsewhere(new_chain());
+    assert_ptr_equal(here->iface, there->iface);
+    llama_sampler_free(here);
+    llama_sampler_free(there);
+}
+
 /* ---- Failures ---- */
 
 static void assert_failed(struct llama_sampler *sampler, lsv_status status, const char *cause) {
@@ -168,6 +176,44 @@ static void a_failed_accept_lasts_through_a_clone_until_a_reset(void **state) {
     llama_sampler_free(copy);
 }
 
+#ifdef HAVE_SAMPLER_COPY
+/* As llama-server does when it rolls a draft back. */
+static void a_copy_goes_into_the_chain_that_the_caller_holds(void **state) {
+    (void)state;
+    lsv_chain *held = new_chain(), *expected = new_chain();
+    struct llama_sampler *from = llama_sampler_chain_init(llama_sampler_chain_default_params());
+    struct llama_sampler *to = llama_sampler_chain_init(llama_sampler_chain_default_params());
+    llama_sampler_chain_add(from, new_sampler());
+    llama_sampler_chain_add(to, sampler_from_elsewhere(held));
+    assert_in_step(from, expected, NULL);
+    llama_sampler_accept(to, 4000);
+
+    llama_sampler_copy(from, to);
+    llama_sampler_free(from);
+    assert_ptr_equal(lsv_llama_sampler_chain(llama_sampler_chain_get(to, 0)), held);
+    assert_int_equal(lsv_chain_position(held), N_STEPS);
+    assert_in_step(to, expected, NULL);
+    llama_sampler_free(to);
+    lsv_chain_free(expected);
+}
+
+static void a_copy_carries_a_failure_or_reports_its_own(void **state) {
+    (void)state;
+    lsv_chain *smaller;
+    assert_ok(lsv_chain_new(N_VOCAB - 1, &smaller));
+    struct llama_sampler *from = new_sampler(), *to = new_sampler();
+    struct llama_sampler *unlike = sampler_from_elsewhere(smaller);
+    llama_sampler_copy(unlike, to);
+    assert_failed(to, LSV_ERROR_VOCAB, "332");
+    llama_sampler_accept(from, 4000);
+    llama_sampler_copy(from, to);
+    assert_failed(to, LSV_ERROR_TOKEN, "4000");
+    llama_sampler_free(from);
+    llama_sampler_free(to);
+    llama_sampler_free(unlike);
+}
+#endif
+
 static void a_clone_without_memory_is_null(void **state) {
     (void)state;
     test_allocator allocator;
@@ -205,8 +251,13 @@ int main(void) {
         cmocka_unit_test(it_gives_the_chains_tokens_whatever_came_before),
         cmocka_unit_test(a_short_array_in_order_is_not_taken_for_a_row),
         cmocka_unit_test(a_llama_chain_clones_resets_and_frees_it),
+        cmocka_unit_test(samplers_from_two_source_files_are_of_one_type),
         cmocka_unit_test(bad_candidates_select_no_token),
         cmocka_unit_test(a_failed_accept_lasts_through_a_clone_until_a_reset),
+#ifdef HAVE_SAMPLER_COPY
+        cmocka_unit_test(a_copy_goes_into_the_chain_that_the_caller_holds),
+        cmocka_unit_test(a_copy_carries_a_failure_or_reports_its_own),
+#endif
         cmocka_unit_test(a_clone_without_memory_is_null),
         cmocka_unit_test(other_samplers_and_nulls_are_refused),
     };

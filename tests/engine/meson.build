@@ -2,8 +2,13 @@ if not llama_dep.found()
   subdir_done()
 endif
 
+adapter_needs = [llama_dep]
+if cc.has_function('llama_sampler_copy', dependencies: llama_dep)
+  adapter_needs += declare_dependency(compile_args: '-DHAVE_SAMPLER_COPY')
+endif
+
 cmocka_tests += {
-  'llama-adapter': {'sources': files('adapter.c'), 'dependencies': llama_dep},
+  'llama-adapter': {'sources': files('adapter.c', 'elsewhere.c'), 'dependencies': adapter_needs},
   'llama-vocab': {'sources': files('vocab.c'), 'dependencies': [llama_dep, gguf_vocabs_dep]},
 }
 

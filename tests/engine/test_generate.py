@@ -81,6 +81,18 @@ class Generate(unittest.TestCase):
         grammar = r'root ::= "<|im_start|>assistant\n" "{}"'
         self.assertEqual(self.reply("Hi", "--grammar", grammar).stdout, "{}\n")
 
+    def test_text_in_brackets_is_a_string_and_a_json_list_is_a_list(self):
+        words = ["Hi", "--grammar", 'root ::= "a[1]b[END]c[[x]]d"', "--stop"]
+        stops = {"[END]": "a[1]b", "[1]": "a", "[": "a", "[[x]]": "a[1]b[END]c"}
+        stops |= {'[ "c", "END"]': "a[1]b[", "[]": "a[1]b[END]c[[x]]d"}
+        for stop, text in stops.items():
+            self.assertEqual(self.reply(*words, stop).stdout, text + "\n")
+
+    def test_llama_cpp_is_timed_unless_a_format_is_in_force(self):
+        words = ["Hi", "-n", "2", "--response-format"]
+        self.assertNotIn("not timed", self.reply(*words, '{"type": "text"}').stderr)
+        self.assertIn("this format", self.reply(*words, '{"type": "json_object"}').stderr)
+
     def test_mistakes_are_named(self):
         for words, cause in [
             ([], "give a prompt"),
@@ -90,6 +102,7 @@ class Generate(unittest.TestCase):
             (["Hi", "--top-k"], "needs a value"),
             (["Hi", "--top-k", "many"], "top_k"),
             (["Hi", "--temp", "0,7"], "0,7"),
+            (["Hi", "--stop", '["a", "b"'], "stop"),
             (["Hi", "--seed", "1.5"], "seed"),
             (["Hi", "--max-tokens=0"], "whole number"),
             (["Hi", "--dialect", "latin"], "latin"),

@@ -3,6 +3,8 @@
 
 #include <logitsieve/llama_adapter.h>
 
+#include "common/llama_versions.h"
+
 enum {
     MOST_TOKENS = 64,
     N_COMPARED = 40
@@ -83,7 +85,7 @@ static void greedy_text_equals_llama_cpps_with_penalties_and_without(void **stat
     const text penalised =
         compare_greedy("{\"temperature\": 0, \"repeat_last_n\": 32, \"repeat_penalty\": 1.2, "
                        "\"frequency_penalty\": 0.2, \"presence_penalty\": 0.3}",
-                       llama_sampler_init_penalties(32, 1.2f, 0.2f, 0.3f));
+                       init_llama_penalties(m.n_vocab, 32, 1.2f, 0.2f, 0.3f));
     assert_memory_not_equal(plain.tokens, penalised.tokens, sizeof plain.tokens);
 }
 

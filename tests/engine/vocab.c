@@ -7,6 +7,11 @@
 static const struct llama_vocab *source;
 static lsv_vocab *vocab;
 
+/* The file suppresses two tokens, which b9222 does not read. */
+static bool is_suppressed(lsv_token token) {
+    return LLAMA_SESSION_VERSION >= 10 && (token == 4 || token == 5);
+}
+
 static lsv_chain *new_chain(void) {
     lsv_chain *chain;
     assert_ok(lsv_chain_new(lsv_vocab_size(vocab), &chain));
@@ -35,7 +40,8 @@ static void assert_bans(const char *word, const char *after_space) {
     float *probs = calloc((size_t)n_vocab, sizeof *probs);
     assert_ok(lsv_chain_probs(chain, probs, probs));
     for (lsv_token token = 0; token < n_vocab; token++)
-        assert_int_equal(probs[token] == 0, token == banned || token == also);
+        assert_int_equal(probs[token] == 0,
+                         token == banned || token == also || is_suppressed(token));
     free(probs);
     lsv_options_free(options);
     lsv_chain_free(chain);
@@ -71,6 +77,16 @@ static void the_text_has_the_tokens_that_llama_cpp_prints(void **state) {
     lsv_chain_free(chain);
 }
 
+static void the_sampler_never_selects_a_suppress_token(void **state) {
+    (void)state;
+    llama_token_data data[] = {{4, 200, 0}, {5, 100, 0}, {6, 0, 0}};
+    struct llama_sampler *sampler = NULL;
+    assert_ok(lsv_llama_sampler_new(new_chain(), &sampler));
+    llama_sampler_apply(sampler, &(llama_token_data_array){data, COUNT(data), -1, false});
+    assert_int_equal(data[0].id, is_suppressed(4) ? 6 : 4);
+    llama_sampler_free(sampler);
+}
+
 static void log_nothing(enum ggml_log_level level, const char *text, void *user) {
     (void)level, (void)text, (void)user;
 }
@@ -79,6 +95,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bad_word_is_banned_as_it_is_written),
         cmocka_unit_test(the_text_has_the_tokens_that_llama_cpp_prints),
+        cmocka_unit_test(the_sampler_never_selects_a_suppress_token),
     };
     llama_log_set(log_nothing, NULL);
     struct llama_model_params params = llama_model_default_params();

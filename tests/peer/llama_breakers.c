@@ -1,7 +1,7 @@
 /* DRY with string breakers agrees with llama.cpp's on both kinds of vocabulary. */
 #include "support/model.h"
 
-#include <llama.h>
+#include "common/llama_versions.h"
 
 static void stay_quiet(enum ggml_log_level level, const char *text, void *user) {
     (void)level, (void)text, (void)user;
@@ -86,8 +86,8 @@ static void check_vocabulary(const char *path) {
         lsv_chain *chain = chain_of(lsv_vocab_size(vocab), NULL, 0);
         assert_ok(lsv_chain_set_vocab(chain, vocab));
         assert_ok(lsv_chain_add_dry_with_strings(chain, &dry, breakers, n_breakers));
-        struct llama_sampler *peer = llama_sampler_init_dry(
-            theirs, 4096, dry.multiplier, dry.base, dry.allowed_length, 4096, breakers, n_breakers);
+        struct llama_sampler *peer = init_llama_dry(theirs, dry.multiplier, dry.base,
+                                                    dry.allowed_length, 4096, breakers, n_breakers);
         assert_true(compare_along(text, chain, peer, theirs) >= 5);
         llama_sampler_free(peer);
         lsv_chain_free(chain);

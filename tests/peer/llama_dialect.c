@@ -2,7 +2,7 @@
  * Each request is random, and a field that it leaves out has the server's default. */
 #include "options/settings.h"
 
-#include <llama.h>
+#include "common/llama_versions.h"
 
 enum {
     N_VOCAB = 400,
@@ -90,12 +90,12 @@ static struct llama_sampler *their_stage(const request *q, char letter) {
     case 'b':
         return llama_sampler_init_logit_bias(N_VOCAB, N_BIASES, q->biases);
     case 'e':
-        return llama_sampler_init_penalties((int32_t)q->repeat_last_n, q->repeat_penalty,
-                                            q->frequency_penalty, q->presence_penalty);
+        return init_llama_penalties(N_VOCAB, (int32_t)q->repeat_last_n, q->repeat_penalty,
+                                    q->frequency_penalty, q->presence_penalty);
     case 'd':
-        return llama_sampler_init_dry(NULL, 4096, q->dry_multiplier, q->dry_base,
-                                      (int32_t)q->dry_allowed_length,
-                                      (int32_t)q->dry_penalty_last_n, NULL, 0);
+        return init_llama_dry(NULL, q->dry_multiplier, q->dry_base, (int32_t)q->dry_allowed_length,
+                              q->dry_penalty_last_n < 0 ? 4096 : (int32_t)q->dry_penalty_last_n,
+                              NULL, 0);
     case 's':
         return llama_sampler_init_top_n_sigma(q->top_n_sigma);
     case 'k':

@@ -1,7 +1,7 @@
 /* The stages agree with llama.cpp's samplers of the same names. */
 #include "support/model.h"
 
-#include <llama.h>
+#include "common/llama_versions.h"
 
 /* How far from a threshold, in probability mass, two kept sets may differ. */
 #define TOLERANCE 0.002f
@@ -20,10 +20,9 @@ static struct llama_sampler *peer_of(const stage *s, int32_t n) {
     case LOGIT_BIAS:
         return peer_bias(s, n);
     case PENALTIES:
-        return llama_sampler_init_penalties(window, s->repeat, s->frequency, s->presence);
+        return init_llama_penalties(n, window, s->repeat, s->frequency, s->presence);
     case DRY:
-        return llama_sampler_init_dry(NULL, LONGEST_MODEL_HISTORY, s->multiplier, s->base,
-                                      s->allowed_length, window, NULL, 0);
+        return init_llama_dry(NULL, s->multiplier, s->base, s->allowed_length, window, NULL, 0);
     case TOP_K:
         return llama_sampler_init_top_k(s->k);
     case TOP_P:

@@ -1,10 +1,12 @@
 #include "twin.h"
 
+#include <logitsieve/grammar.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/fatal.h"
+#include "common/llama_versions.h"
 #include "settings.h"
 
 typedef struct plan {
@@ -51,9 +53,9 @@ static struct llama_sampler *make_dry(const plan *p) {
     }
     struct llama_sampler *made = NULL;
     if (all_text)
-        made = llama_sampler_init_dry(p->model->llama_vocab, p->n_tokens, real(p, "dry_multiplier"),
-                                      real(p, "dry_base"), whole(p, "dry_allowed_length"),
-                                      window(p, "dry_penalty_last_n"), breakers, n);
+        made = init_llama_dry(p->model->llama_vocab, real(p, "dry_multiplier"), real(p, "dry_base"),
+                              whole(p, "dry_allowed_length"), window(p, "dry_penalty_last_n"),
+                              breakers, n);
     free((void *)breakers);
     return made;
 }
@@ -102,9 +104,9 @@ static struct llama_sampler *make_filter(const plan *p, const char *name) {
     if (same(name, "ignore_eos"))
         return make_ignore_eos(p);
     if (same(name, "penalties"))
-        return llama_sampler_init_penalties(window(p, "repeat_last_n"), real(p, "repeat_penalty"),
-                                            real(p, "frequency_penalty"),
-                                            real(p, "presence_penalty"));
+        return init_llama_penalties(p->model->n_vocab, window(p, "repeat_last_n"),
+                                    real(p, "repeat_penalty"), real(p, "frequency_penalty"),
+                                    real(p, "presence_penalty"));
     if (same(name, "dry"))
         return make_dry(p);
     if (same(name, "top_n_sigma"))
@@ -158,24 +160,7 @@ static void add_stages(twin *t, const plan *p, const lsv_chain *chain) {
     llama_sampler_chain_add(t->stages, selector ? selector : llama_sampler_init_dist(p->seed));
 }
 
-/* An empty object is off, and front ends' presets hold one. */
-static bool is_on(const plan *p, const char *name) {
-    const char *text = count_items(p, name) > 0 ? item_at(p, name, 0).text : "";
-    return *text && !same(text, "{}");
-}
-
-/* The option that asks for a schema, a pattern, a choice or tool calls, or null. */
-static const char *find_format(const plan *p) {
-    static const char *const formats[] = {
-        "json_schema", "structured_outputs", "response_format", "format", "regex", "guided_regex",
-        "choice",      "guided_choice",      "guided_grammar"};
-    for (size_t i = 0; i < COUNT(formats); i++)
-        if (is_on(p, formats[i]))
-            return formats[i];
-    return is_on(p, "tools") && is_on(p, "tool_call_format") ? "list of tools" : NULL;
-}
-
-static void add_constraints(twin *t, const plan *p) {
+static void add_constraints(twin *t, const plan *p, const lsv_chain *chain) {
     const char *text, *start;
     must(lsv_options_get_string(p->options, "grammar", &text));
     must(lsv_options_get_string(p->options, "grammar_start_rule", &start));
@@ -183,8 +168,8 @@ static void add_constraints(twin *t, const plan *p) {
         t->lacks = "reasoning budget";
     else if (count_items(p, "banned_strings") > 0)
         t->lacks = "list of banned phrases";
-    else if (!*text && find_format(p))
-        t->lacks = find_format(p);
+    else if (!*text && lsv_chain_has_grammar(chain))
+        t->lacks = "format or list of tools";
     else if (*text && whole(p, "grammar_lazy"))
         t->lacks = "lazy grammar";
     else if (*text && !(t->grammar = llama_sampler_init_grammar(p->model->llama_vocab, text,
@@ -200,7 +185,7 @@ twin twin_new(const model *m, const lsv_chain *chain, const lsv_options *options
               .candidates = NEW_ARRAY(llama_token_data, m->n_vocab),
               .n_vocab = m->n_vocab};
     add_stages(&t, &p, chain);
-    add_constraints(&t, &p);
+    add_constraints(&t, &p, chain);
 
     size_t n_prompt;
     const lsv_token *prompt = lsv_chain_history(chain, &n_prompt, NULL);
