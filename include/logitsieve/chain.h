@@ -62,14 +62,21 @@ LSV_API lsv_status lsv_chain_add_ban_sequences(lsv_chain *chain, const lsv_token
                                                const size_t *lengths, size_t n_sequences);
 LSV_API lsv_status lsv_chain_add_no_repeat_ngram(lsv_chain *chain, int32_t ngram_size);
 
-/* These hold back the vocabulary's end-of-generation tokens and the listed ones; there must be at
- * least one. min_tokens counts generated tokens, and min_length the prompt as well. */
+/* These hold back or favour the vocabulary's end-of-generation tokens and the listed ones; there
+ * must be at least one. All but ignore_eos also take the chain's added end tokens, whenever those
+ * are added. min_tokens counts generated tokens, and min_length the prompt as well. */
 LSV_API lsv_status lsv_chain_add_ignore_eos(lsv_chain *chain, const lsv_token *end_tokens,
                                             size_t n_end_tokens);
 LSV_API lsv_status lsv_chain_add_min_tokens(lsv_chain *chain, int32_t minimum,
                                             const lsv_token *end_tokens, size_t n_end_tokens);
 LSV_API lsv_status lsv_chain_add_min_length(lsv_chain *chain, int32_t minimum,
                                             const lsv_token *end_tokens, size_t n_end_tokens);
+LSV_API lsv_status lsv_chain_add_end_bias(lsv_chain *chain, int32_t start, float factor,
+                                          const lsv_token *end_tokens, size_t n_end_tokens);
+
+/* With `skip_prompt`, the length is that of the output alone. */
+LSV_API lsv_status lsv_chain_add_force_at(lsv_chain *chain, int32_t length, bool skip_prompt,
+                                          const lsv_token *tokens, size_t n_tokens);
 
 LSV_API lsv_status lsv_chain_add_penalties(lsv_chain *chain, const lsv_penalties_params *params);
 LSV_API lsv_status lsv_chain_add_dry(lsv_chain *chain, const lsv_dry_params *params);

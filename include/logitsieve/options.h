@@ -148,7 +148,8 @@ typedef enum lsv_option_type {
     LSV_OPTION_SEQUENCES = 8, /* items of text or tokens */
     LSV_OPTION_BIASES = 9,    /* the same, each with a bias */
     LSV_OPTION_TRIGGERS = 10, /* items of text or one token, each with a type */
-    LSV_OPTION_LACKING = 11   /* a sampler that logitsieve lacks: only "off" is accepted */
+    LSV_OPTION_LACKING = 11,  /* a sampler that logitsieve lacks: only "off" is accepted */
+    LSV_OPTION_PAIR = 12      /* two items with a number alone: a count and a factor */
 } lsv_option_type;
 
 typedef struct lsv_option_info {

@@ -73,6 +73,17 @@ LSV_API lsv_status lsv_min_length(lsv_workspace *work, float *logits, int32_t n,
                                   const lsv_token *end_tokens, size_t n_end_tokens,
                                   size_t n_history);
 
+/* Once more than `start` tokens are generated, each end token gains
+ * |z| * (factor^(n_generated - start) - 1). The factor is at least 0, and 1 is off. */
+LSV_API lsv_status lsv_end_bias(lsv_workspace *work, float *logits, int32_t n, int32_t start,
+                                float factor, const lsv_token *end_tokens, size_t n_end_tokens,
+                                size_t n_generated);
+
+/* When n_history is `length`, leaves only the listed tokens, all equally likely. If none of them is
+ * present, it changes nothing. */
+LSV_API lsv_status lsv_force_at(lsv_workspace *work, float *logits, int32_t n, int32_t length,
+                                const lsv_token *tokens, size_t n_tokens, size_t n_history);
+
 /* Adds biases[i] to the last token of sequence i when the history ends with the rest of it. */
 LSV_API lsv_status lsv_sequence_bias(lsv_workspace *work, float *logits, int32_t n,
                                      const lsv_token *tokens, const size_t *lengths,
@@ -102,10 +113,12 @@ typedef struct lsv_penalties_params {
     int32_t window;         /* the last so many tokens; 0 is off, -1 is all history */
     int32_t skip_prompt;    /* nonzero: the window never goes into the prompt */
     int32_t per_occurrence; /* nonzero: the repetition penalty is z -= c * ln(repeat) instead */
+    const lsv_token *spared_tokens; /* never penalised, such as the newline */
+    size_t n_spared;
 } lsv_penalties_params;
 
 #define LSV_PENALTIES_PARAMS_INIT                                                                  \
-    { sizeof(lsv_penalties_params), 1.0f, 0.0f, 0.0f, 64, 0, 0 }
+    { sizeof(lsv_penalties_params), 1.0f, 0.0f, 0.0f, 64, 0, 0, NULL, 0 }
 
 LSV_API lsv_status lsv_penalties(lsv_workspace *work, float *logits, int32_t n,
                                  const lsv_penalties_params *params, const lsv_token *history,

@@ -1,5 +1,7 @@
 #include "candidates/counts.h"
 
+#include "base/mask.h"
+
 #include <string.h>
 
 static size_t size_before_pages(int32_t n_blocks) {
@@ -29,7 +31,9 @@ static int32_t take_page(lsv_counts *counts) {
     return number;
 }
 
-LSV_HOT static void add_token(lsv_counts *counts, uint32_t token) {
+LSV_HOT static void add_token(lsv_counts *counts, uint32_t token, const uint32_t *spared) {
+    if (spared && lsv_mask_has(spared, (lsv_token)token))
+        return;
     int32_t *number = &counts->page_of_block[token / LSV_BLOCK];
     if (*number == 0)
         *number = take_page(counts);
@@ -38,7 +42,9 @@ LSV_HOT static void add_token(lsv_counts *counts, uint32_t token) {
     page->slots |= UINT64_C(1) << token % LSV_BLOCK;
 }
 
-static void remove_token(lsv_counts *counts, uint32_t token) {
+static void remove_token(lsv_counts *counts, uint32_t token, const uint32_t *spared) {
+    if (spared && lsv_mask_has(spared, (lsv_token)token))
+        return;
     int32_t *number = &counts->page_of_block[token / LSV_BLOCK];
     lsv_count_page *page = &lsv_counts_pages(counts)[*number - 1];
     page->slots ^= (uint64_t)(--page->counts[token % LSV_BLOCK] == 0) << token % LSV_BLOCK;
@@ -51,19 +57,19 @@ static void remove_token(lsv_counts *counts, uint32_t token) {
 
 /* Tokens leave before others enter, so the pages never outnumber the stretch's tokens. */
 LSV_HOT void lsv_counts_move(lsv_counts *counts, const lsv_token *history, int32_t first,
-                             int32_t end) {
+                             int32_t end, const uint32_t *spared) {
     int32_t from = counts->first;
     int32_t to = counts->end;
     while (from < to && from < first)
-        remove_token(counts, (uint32_t)history[from++]);
+        remove_token(counts, (uint32_t)history[from++], spared);
     while (from < to && to > end)
-        remove_token(counts, (uint32_t)history[--to]);
+        remove_token(counts, (uint32_t)history[--to], spared);
     if (from == to)
         from = to = first;
     while (from > first)
-        add_token(counts, (uint32_t)history[--from]);
+        add_token(counts, (uint32_t)history[--from], spared);
     while (to < end)
-        add_token(counts, (uint32_t)history[to++]);
+        add_token(counts, (uint32_t)history[to++], spared);
     counts->first = first;
     counts->end = end;
 }

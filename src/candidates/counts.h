@@ -26,8 +26,10 @@ size_t lsv_counts_size(int32_t n_vocab, int32_t longest);
 /* Counts nothing. */
 void lsv_counts_clear(lsv_counts *counts, int32_t n_vocab);
 
-/* Counts another stretch, at the cost of the difference. The old one must still be in `history`. */
-void lsv_counts_move(lsv_counts *counts, const lsv_token *history, int32_t first, int32_t end);
+/* Counts another stretch, at the cost of the difference. The old one must still be in `history`.
+ * `spared` is null, or a mask of tokens that never count. */
+void lsv_counts_move(lsv_counts *counts, const lsv_token *history, int32_t first, int32_t end,
+                     const uint32_t *spared);
 
 static inline lsv_count_page *lsv_counts_pages(const lsv_counts *counts) {
     return (void *)(counts->page_of_block + counts->n_blocks + counts->n_blocks % 2);

@@ -174,3 +174,58 @@ lsv_status lsv_chain_add_infill(lsv_chain *chain, const lsv_token *end_tokens,
                                 size_t n_end_tokens) {
     return add_with_ends(chain, lsv_hold_stage(&lsv_infill_kind, 0, end_tokens, n_end_tokens));
 }
+
+lsv_status lsv_chain_add_end_bias(lsv_chain *chain, int32_t start, float factor,
+                                  const lsv_token *end_tokens, size_t n_end_tokens) {
+    return add_with_ends(chain, lsv_end_bias_stage(start, factor, end_tokens, n_end_tokens));
+}
+
+/* ---- End tokens that come after such a stage ---- */
+
+static bool is_missing_end(const lsv_stage *stage, lsv_token_roles added) {
+    return added.roles & LSV_ROLE_ENDS &&
+           !(stage->singles && lsv_mask_has(stage->singles, added.token));
+}
+
+static bool misses_ends(const lsv_stage *stage, const lsv_turn *turn) {
+    for (size_t i = 0; stage->kind->takes_added_ends && i < turn->n_tokens; i++)
+        if (is_missing_end(stage, turn->tokens[i]))
+            return true;
+    return false;
+}
+
+static lsv_status append_with_missing_ends(lsv_chain *chain, const lsv_stage *stage,
+                                           const lsv_turn *turn, lsv_stage_list *to) {
+    lsv_sequences all = new_list(chain);
+    lsv_status status = append_list(&all, stage->list);
+    for (size_t i = 0; status == LSV_OK && i < turn->n_tokens; i++)
+        if (is_missing_end(stage, turn->tokens[i]))
+            status = lsv_sequences_append(&all, &turn->tokens[i].token, 1, 0);
+    lsv_stage wider = {.kind = stage->kind, .list = {.tokens = all.tokens, .count = all.n}};
+    memcpy(wider.reals, stage->reals, sizeof wider.reals);
+    memcpy(wider.ints, stage->ints, sizeof wider.ints);
+    if (status == LSV_OK)
+        status = lsv_stage_list_append(to, wider, &chain->work);
+    lsv_sequences_release(&all);
+    return status;
+}
+
+/* The new stages are all made before any takes its place, so that a failure changes nothing. */
+lsv_status lsv_chain_share_end_tokens(lsv_chain *chain, lsv_stage_list *stages) {
+    const lsv_context context = lsv_context_for_adding(chain);
+    const lsv_turn *turn = lsv_turn_of(&context);
+    lsv_stage_list aside = {0};
+    lsv_status status = LSV_OK;
+    for (size_t i = 0; status == LSV_OK && i < stages->count; i++)
+        if (misses_ends(&stages->items[i], turn))
+            status = append_with_missing_ends(chain, &stages->items[i], turn, &aside);
+    for (size_t i = 0, next = 0; status == LSV_OK && next < aside.count; i++) {
+        if (misses_ends(&stages->items[i], turn)) {
+            const lsv_stage old = stages->items[i];
+            stages->items[i] = aside.items[next];
+            aside.items[next++] = old;
+        }
+    }
+    lsv_stage_list_free(&aside, context.allocator);
+    return status;
+}

@@ -131,6 +131,9 @@ static inline void lsv_chain_rebuild_stages(lsv_chain *chain) {
                            chain->work.n_vocab);
 }
 
+/* Gives the end tokens that have been added to the chain to those of its stages that take them. */
+lsv_status lsv_chain_share_end_tokens(lsv_chain *chain, lsv_stage_list *stages);
+
 void lsv_sequence_free(lsv_sequence *sequence, const lsv_allocator *allocator);
 
 /* Accepts a token of the vocabulary. `pending` stands in for the chain's own. */

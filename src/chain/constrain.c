@@ -146,6 +146,23 @@ lsv_status lsv_chain_add_banned_strings(lsv_chain *chain, const char *const *str
 
 /* ---- The turn ---- */
 
+typedef struct role_addition {
+    lsv_chain *chain;
+    const lsv_token *tokens;
+    size_t n;
+    uint32_t role;
+} role_addition;
+
+static lsv_status add_checked_role(void *user) {
+    const role_addition *given = user;
+    const lsv_context context = lsv_context_for_adding(given->chain);
+    lsv_constraint *made = NULL;
+    const lsv_status status =
+        lsv_turn_with_tokens(&context, given->tokens, given->n, given->role, &made);
+    return add(given->chain, made, status);
+}
+
+/* The stages get new end tokens as a transaction ends. */
 static lsv_status add_role(lsv_chain *chain, const lsv_token *tokens, size_t n, uint32_t role,
                            const char *name) {
     lsv_context context;
@@ -153,9 +170,9 @@ static lsv_status add_role(lsv_chain *chain, const lsv_token *tokens, size_t n, 
     LSV_TRY(lsv_check_tokens(tokens, n, context.n_vocab, name, context.error));
     if (n == 0 && role != LSV_ROLE_IGNORED_END)
         return LSV_OK;
-    lsv_constraint *made = NULL;
-    const lsv_status status = lsv_turn_with_tokens(&context, tokens, n, role, &made);
-    return add(chain, made, status);
+    role_addition given = {chain, tokens, n, role};
+    return chain->before_transaction ? add_checked_role(&given)
+                                     : lsv_chain_add_as_one(chain, add_checked_role, &given);
 }
 
 lsv_status lsv_chain_add_end_tokens(lsv_chain *chain, const lsv_token *tokens, size_t n) {

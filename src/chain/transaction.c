@@ -11,7 +11,9 @@ lsv_status lsv_chain_add_as_one(lsv_chain *chain, lsv_status (*add)(void *user),
     const lsv_pending_sample pending = chain->sequence.pending;
 
     chain->before_transaction = &constraints;
-    const lsv_status status = add(user);
+    lsv_status status = add(user);
+    if (status == LSV_OK)
+        status = lsv_chain_share_end_tokens(chain, stages);
     chain->before_transaction = NULL;
     if (status == LSV_OK) { /* this frees those that were replaced */
         lsv_constraints_become(&constraints, context.constraints, context.allocator);

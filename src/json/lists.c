@@ -132,10 +132,19 @@ static lsv_status read_trigger(item_list *list, json_object *trigger) {
     return is_token ? read_ids(list, what, item) : read_sequence(list, what, item);
 }
 
+static lsv_status read_number_item(item_list *list, json_object *value) {
+    lsv_json_scalar read;
+    LSV_JSON_TRY(lsv_json_read_scalar(list->field, value, &read));
+    new_item(list)->number = read.number;
+    return read.type == json_type_boolean ? lsv_json_refuse(list->field, value) : LSV_OK;
+}
+
 static lsv_status read_element(item_list *list, json_object *value) {
     switch (list->field->type) {
     case LSV_OPTION_BIASES:
         return read_bias_pair(list, value);
+    case LSV_OPTION_PAIR:
+        return read_number_item(list, value);
     case LSV_OPTION_TRIGGERS:
         return read_trigger(list, value);
     case LSV_OPTION_SEQUENCES:

@@ -128,6 +128,12 @@ lsv_status lsv_json_set(lsv_json_field *field, json_object *value) {
     case LSV_OPTION_ORDER:
         return set_order(field, value);
     case LSV_OPTION_TOKENS:
+    case LSV_OPTION_PAIR:
+        /* As below, the core knows which take any empty value. */
+        if (is_empty(value) &&
+            lsv_options_set_string(field->options, field->layer, field->name, "") == LSV_OK)
+            return LSV_OK;
+        return set_list_or_quoted_list(field, value);
     case LSV_OPTION_SEQUENCES:
     case LSV_OPTION_BIASES:
     case LSV_OPTION_TRIGGERS:
@@ -136,10 +142,8 @@ lsv_status lsv_json_set(lsv_json_field *field, json_object *value) {
         return is_empty(value) ? LSV_OK : set_scalar(field, value);
     default:
         /* The core knows which numbers take an empty value, or false, for off. */
-        if (field->type == LSV_OPTION_NUMBER && (is_empty(value) || is_false(value)) &&
+        if ((is_empty(value) || (field->type == LSV_OPTION_NUMBER && is_false(value))) &&
             set_empty(field) == LSV_OK)
-            return LSV_OK;
-        if (field->type == LSV_OPTION_FLAG && is_empty(value) && set_empty(field) == LSV_OK)
             return LSV_OK;
         return set_scalar(field, value);
     }

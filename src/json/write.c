@@ -60,6 +60,8 @@ static json_object *new_sequence(const lsv_item *item) {
 }
 
 static json_object *new_element(const lsv_item *item, lsv_option_type type) {
+    if (type == LSV_OPTION_PAIR)
+        return new_number(item->number);
     if (type == LSV_OPTION_BIASES) {
         json_object *pair = append(json_object_new_array(), new_sequence(item));
         return append(pair, item->number == -INFINITY ? json_object_new_boolean(0)

@@ -52,6 +52,7 @@ lsv_phrase lsv_allowed(const lsv_option_row *row, lsv_dialect dialect) {
                                "bias or false"},
         [LSV_OPTION_TRIGGERS] = {"a list of triggers, each of type 0 with a token, or of type 1 "
                                  "to 3 with a value"},
+        [LSV_OPTION_PAIR] = {"a pair of a whole number and a finite float, both at least 0"},
     };
     const lsv_range *range = lsv_range_of(row, dialect);
     if (row->holds_json)

@@ -102,16 +102,53 @@ static lsv_status add_minimum(lsv_build *build, lsv_option option,
                               build->list.n_tokens));
 }
 
+static lsv_status add_forced_first(lsv_build *build) {
+    const lsv_token token = lsv_integer(build->options, OPT_FORCED_BOS_TOKEN_ID);
+    if (token < 0)
+        return LSV_OK;
+    return lsv_for_option(build, OPT_FORCED_BOS_TOKEN_ID,
+                          lsv_chain_add_force_at(build->chain, 1, false, &token, 1));
+}
+
+static lsv_status add_forced_last(lsv_build *build) {
+    const lsv_item *last = lsv_sole_item(build->options, OPT_FORCED_EOS_TOKEN_ID);
+    if (last->n_tokens == 0)
+        return LSV_OK;
+    LSV_TRY(lsv_check_option(build, OPT_MAX_NEW_TOKENS));
+    const bool counts_new = lsv_integer(build->options, OPT_MAX_NEW_TOKENS) > 0;
+    const lsv_option limit = counts_new ? OPT_MAX_NEW_TOKENS : OPT_MAX_LENGTH;
+    LSV_TRY(lsv_check_option(build, limit));
+    const int32_t most = lsv_integer(build->options, limit);
+    if (most <= 0)
+        return LSV_OK;
+    return lsv_for_option(
+        build, OPT_FORCED_EOS_TOKEN_ID,
+        lsv_chain_add_force_at(build->chain, most - 1, counts_new, last->tokens, last->n_tokens));
+}
+
+static lsv_status add_end_bias(lsv_build *build) {
+    const lsv_items pair = lsv_items_of(build->options, OPT_EXPONENTIAL_DECAY_LENGTH_PENALTY);
+    if (pair.n == 0)
+        return LSV_OK;
+    return lsv_for_option(build, OPT_EXPONENTIAL_DECAY_LENGTH_PENALTY,
+                          lsv_chain_add_end_bias(build->chain, (int32_t)pair.items[0].number,
+                                                 (float)pair.items[1].number, NULL, 0));
+}
+
+/* A forced last token beats a forced first one, and the guards that follow yield to either. */
 lsv_status lsv_add_allow_list_and_end_guards(lsv_build *build) {
     LSV_TRY(add_token_list(build, OPT_ALLOWED_TOKEN_IDS, lsv_chain_add_allow));
+    LSV_TRY(add_forced_last(build));
+    LSV_TRY(add_forced_first(build));
     if (lsv_integer(build->options, OPT_MIN_TOKENS) > 0)
         LSV_TRY(add_minimum(build, OPT_MIN_TOKENS, lsv_chain_add_min_tokens));
     if (build->pipeline.min_length)
         LSV_TRY(add_minimum(build, OPT_MIN_LENGTH, lsv_chain_add_min_length));
-    if (!build->pipeline.bans_end_tokens)
-        return LSV_OK;
-    LSV_TRY(start_list(build, OPT_EOS_TOKEN_ID));
-    return lsv_for_option(
-        build, OPT_IGNORE_EOS,
-        lsv_chain_add_ignore_eos(build->chain, build->list.tokens, build->list.n_tokens));
+    if (build->pipeline.bans_end_tokens) {
+        LSV_TRY(start_list(build, OPT_EOS_TOKEN_ID));
+        LSV_TRY(lsv_for_option(
+            build, OPT_IGNORE_EOS,
+            lsv_chain_add_ignore_eos(build->chain, build->list.tokens, build->list.n_tokens)));
+    }
+    return add_end_bias(build);
 }

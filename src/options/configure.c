@@ -10,6 +10,21 @@ static lsv_penalties_params window_of(const lsv_options *options, const lsv_pena
     return params;
 }
 
+/* Leaves the list with the token that is spared, if there is one. */
+static lsv_status list_spared_newline(lsv_build *build) {
+    lsv_sequences_clear(&build->list);
+    if (lsv_flag(build->options, OPT_PENALIZE_NEWLINE))
+        return LSV_OK;
+    size_t n_tokens;
+    LSV_TRY(lsv_append_text_if_possible(build, "\n", 1, false, &n_tokens));
+    if (n_tokens == 1)
+        return LSV_OK;
+    lsv_sequences_clear(&build->list);
+    return lsv_note_no_effect(build, OPT_PENALIZE_NEWLINE,
+                              lsv_chain_vocab(build->chain) ? "the vocabulary has no newline token"
+                                                            : LSV_NO_VOCAB);
+}
+
 /* Neighbouring penalties that look at the same tokens share a stage, and so one count. */
 static lsv_status add_penalties(lsv_build *build) {
     const lsv_options *options = build->options;
@@ -34,8 +49,12 @@ static lsv_status add_penalties(lsv_build *build) {
             stage->presence = amount;
         }
     }
-    for (size_t i = 0; i < n; i++)
+    LSV_TRY(list_spared_newline(build));
+    for (size_t i = 0; i < n; i++) {
+        stages[i].spared_tokens = build->list.tokens;
+        stages[i].n_spared = build->list.n_tokens;
         LSV_TRY(lsv_chain_add_penalties(build->chain, &stages[i]));
+    }
     return LSV_OK;
 }
 

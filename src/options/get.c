@@ -106,7 +106,9 @@ static lsv_status find(const lsv_options *options, const char *name, const void 
     if (!key.row)
         return LSV_ERROR_NAME;
     *option = lsv_key_option(key);
-    return key.row->type >= first && key.row->type <= last ? LSV_OK : LSV_ERROR_ARGUMENT;
+    const lsv_option_type type = key.row->type;
+    return type >= first && type <= last && type != LSV_OPTION_LACKING ? LSV_OK
+                                                                       : LSV_ERROR_ARGUMENT;
 }
 
 lsv_status lsv_options_get(const lsv_options *options, const char *name, double *value) {
@@ -143,7 +145,7 @@ lsv_status lsv_options_get_tokens(const lsv_options *options, const char *name,
 
 lsv_status lsv_options_count_items(const lsv_options *options, const char *name, size_t *n) {
     lsv_option option;
-    LSV_TRY(find(options, name, n, LSV_OPTION_STRING, LSV_OPTION_TRIGGERS, &option));
+    LSV_TRY(find(options, name, n, LSV_OPTION_STRING, LSV_OPTION_PAIR, &option));
     *n = lsv_items_of(options, option).n;
     return LSV_OK;
 }
@@ -151,7 +153,7 @@ lsv_status lsv_options_count_items(const lsv_options *options, const char *name,
 lsv_status lsv_options_get_item(const lsv_options *options, const char *name, size_t index,
                                 lsv_item *item) {
     lsv_option option;
-    LSV_TRY(find(options, name, item, LSV_OPTION_STRING, LSV_OPTION_TRIGGERS, &option));
+    LSV_TRY(find(options, name, item, LSV_OPTION_STRING, LSV_OPTION_PAIR, &option));
     lsv_item own;
     LSV_TRY(LSV_READ_STRUCT(lsv_item, number, &own, item, NULL));
     const lsv_items list = lsv_items_of(options, option);
@@ -163,7 +165,7 @@ lsv_status lsv_options_get_item(const lsv_options *options, const char *name, si
 
 lsv_status lsv_options_get_layer(const lsv_options *options, const char *name, int32_t *layer) {
     lsv_option option;
-    LSV_TRY(find(options, name, layer, LSV_OPTION_NUMBER, LSV_OPTION_TRIGGERS, &option));
+    LSV_TRY(find(options, name, layer, LSV_OPTION_NUMBER, LSV_OPTION_PAIR, &option));
     *layer = lsv_layer_in_force(options, option);
     return LSV_OK;
 }

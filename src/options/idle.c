@@ -175,6 +175,11 @@ static const char *why_setting_is_idle(const lsv_pipeline *pipeline, lsv_option 
         return lsv_integer(pipeline->options, option) > 1 ? why_nothing_is_kept(pipeline) : NULL;
     case OPT_MIN_LENGTH:
         return pipeline->min_length ? NULL : "under transformers min_tokens replaces it";
+    case OPT_FORCED_EOS_TOKEN_ID:
+        return lsv_integer(pipeline->options, OPT_MAX_NEW_TOKENS) > 0 ||
+                       lsv_integer(pipeline->options, OPT_MAX_LENGTH) > 0
+                   ? NULL
+                   : "it needs max_new_tokens or max_length";
     case OPT_TOOL_CHOICE:
         return asks_for_a_call(pipeline->options) ? why_no_tools(pipeline) : NULL;
     case OPT_TOOLS:

@@ -58,11 +58,28 @@ static bool has_sole_item(lsv_option_type type) {
 }
 
 static bool is_empty(lsv_items list) {
-    return list.n == 0 || (list.n == 1 && list.items->length == 0 && list.items->n_tokens == 0);
+    return list.n == 0 || (list.n == 1 && list.items->length == 0 && list.items->n_tokens == 0 &&
+                           list.items->number == 0);
+}
+
+static lsv_status check_pair(const lsv_setter *set, lsv_items list) {
+    if (list.n != 2)
+        return lsv_setter_refuse(set, list.n == 1 ? "one item" : "more than two items");
+    for (size_t i = 0; i < list.n; i++) {
+        const double number = list.items[i].number;
+        const bool is_count = number <= INT32_MAX && number == floor(number);
+        if (list.items[i].text || list.items[i].n_tokens > 0)
+            return lsv_setter_refuse(set, "text or tokens");
+        if (number < 0 || !(i == 0 ? is_count : lsv_fits_float(number)))
+            return lsv_setter_refuse_number(set, number);
+    }
+    return LSV_OK;
 }
 
 /* Checks the list, and turns an empty string or list of tokens into no item at all. */
 static lsv_status check_list(const lsv_setter *set, lsv_items *list) {
+    if (set->type == LSV_OPTION_PAIR)
+        return check_pair(set, *list);
     if (is_empty(*list) && (has_sole_item(set->type) || set->type == LSV_OPTION_LACKING))
         list->n = 0;
     if (lsv_is_scalar(set->type) || (set->type == LSV_OPTION_LACKING && list->n > 0))
@@ -158,7 +175,8 @@ static lsv_status set_string(const lsv_setter *set, const char *text) {
     lsv_error *error = &set->options->error;
     lsv_item item;
     LSV_TRY(item_from_string((const void *)&text, 0, &item, error));
-    if (set->type == LSV_OPTION_BIASES || set->type == LSV_OPTION_TOKENS)
+    const bool is_off = set->key.row->may_be_empty && item.length == 0;
+    if ((set->type == LSV_OPTION_BIASES || set->type == LSV_OPTION_TOKENS) && !is_off)
         return lsv_setter_refuse_text(set, item.text, item.length);
     if (set->type != LSV_OPTION_ORDER)
         return set_list(set, (lsv_items){&item, 1});

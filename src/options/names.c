@@ -13,7 +13,7 @@ const char *const lsv_known_fields[] = {
     "add_special_tokens", "truncate_prompt_tokens",
     /* Stopping and time limits */
     "max_tokens", "max_completion_tokens",
-    "max_output_tokens", "max_new_tokens", "max_length", "n_predict", "num_predict", "n_indent",
+    "max_output_tokens", "n_predict", "num_predict", "n_indent",
     "t_max_predict_ms", "t_max_prompt_ms", "max_time", "timeout", "best_of",
     /* Context, cache and hardware */
     "n_keep", "num_keep", "n_discard", "cache_prompt", "n_cache_reuse", "id_slot", "lora",

@@ -177,7 +177,9 @@
             EACH(64, 64, -1, -1), OWN(why_not_penalised),                                          \
             "The presence penalty's own window. Until it is set, it follows repeat_last_n.")       \
         OPTION(PRESENCE_COUNTS_PROMPT, ("presence_counts_prompt"), (FLAG), EACH(1, 1, 1, 0),       \
-            OWN(why_not_penalised), "The presence penalty's window includes the prompt."))         \
+            OWN(why_not_penalised), "The presence penalty's window includes the prompt.")          \
+        OPTION(PENALIZE_NEWLINE, ("penalize_newline", "penalize_nl"), (FLAG, OR_EMPTY), ALL(1),    \
+            PARAMETER, "False spares the newline token from the three penalties."))                \
                                                                                                    \
     SAMPLER(DRY, ("dry"), 'd', PLACES(20, 20, 20, 20), READS_HISTORY,                              \
         ON(REAL(DRY_MULTIPLIER) != 0 && REAL(DRY_BASE) != 0 && INT(DRY_PENALTY_LAST_N) != 0),      \

@@ -136,7 +136,8 @@ static bool suits_type(double number, lsv_option_type type) {
 }
 
 static lsv_status set_number(const lsv_setter *set, double number) {
-    if (set->key.row->may_be_empty && !lsv_is_scalar(set->type) && number == 0)
+    const bool is_text = set->type == LSV_OPTION_STRING || set->type == LSV_OPTION_STRINGS;
+    if (set->key.row->may_be_empty && is_text && number == 0)
         return lsv_setter_store(set, (lsv_value){.state = VALUE_SET});
     if (!suits_type(number, set->type))
         return lsv_setter_refuse_number(set, number);

@@ -100,6 +100,14 @@ const lsv_option_row lsv_option_rows[] = {
         "Holds back the end-of-generation and stop tokens until this many tokens are generated.")
     ROW(MIN_LENGTH, ("min_length"), (COUNT), ALL(0),
         "Like min_tokens, but the prompt counts. Under transformers, min_tokens replaces it.")
+    ROW(FORCED_BOS_TOKEN_ID, ("forced_bos_token_id"), (INTEGER(-1, LSV_MAX_VOCAB - 1), OR_EMPTY),
+        ALL(-1), "The token that must follow a history of one token, a decoder's start. -1 is off.")
+    ROW(FORCED_EOS_TOKEN_ID, ("forced_eos_token_id"), (LIST(TOKENS), OR_EMPTY), EMPTY,
+        "The last token that max_new_tokens, or else max_length, has room for is one of these.")
+    ROW(EXPONENTIAL_DECAY_LENGTH_PENALTY, ("exponential_decay_length_penalty"),
+        (LIST(PAIR), OR_EMPTY), EMPTY,
+        "[start, factor]: k generated tokens after the start, an end token's logit z gains "
+        "abs(z) times (factor^k - 1).")
 
     ROW(STOP, ("stop", "stop_sequences", "stop_strings", "stop_sequence", "stopping_strings"),
         (LIST(STRINGS), NEW_NAME, JOINED), EMPTY,
@@ -186,6 +194,10 @@ const lsv_option_row lsv_option_rows[] = {
         "Report the final probabilities instead of the model's own.")
     ROW(BACKEND_SAMPLING, ("backend_sampling"), (FLAG), ALL(0),
         "Sample on the device where that is possible.")
+    ROW(MAX_NEW_TOKENS, ("max_new_tokens"), (INTEGER(INT32_MIN, INT32_MAX), NEW_NAME), ALL(0),
+        "Where the engine ends the output, for forced_eos_token_id. 0 or less is no limit.")
+    ROW(MAX_LENGTH, ("max_length"), (INTEGER(INT32_MIN, INT32_MAX), NEW_NAME), ALL(0),
+        "The same with the prompt counted, if max_new_tokens sets no limit.")
     ROW(EOS_TOKEN_ID, ("eos_token_id", "eos_token_ids"), (LIST(TOKENS)), EMPTY,
         "End tokens, beside the vocabulary's. They finish the output and end a grammar.")
     ROW(STOP_TOKEN_IDS, ("stop_token_ids"), (LIST(TOKENS)), EMPTY,
@@ -195,18 +207,13 @@ const lsv_option_row lsv_option_rows[] = {
         "must be listed here.")
 
     [N_OPTIONS] =
-    LACKING_ROW(("penalize_newline", "penalize_nl"), OFF_IF(true),
-        "Sparing the newline from penalties")
     LACKING_ROW(("num_beams"), OFF_WITHIN(0, 1), "Beam search")
     LACKING_ROW(("use_beam_search"), OFF_IF(false), "Beam search")
     LACKING_ROW(("penalty_alpha"), OFF_AT(0), "Contrastive search")
     LACKING_ROW(("guidance_scale"), OFF_AT(1), "Classifier-free guidance")
     LACKING_ROW(("encoder_repetition_penalty"), OFF_AT(1), "A penalty over an encoder's input")
     LACKING_ROW(("encoder_no_repeat_ngram_size"), OFF_AT(0), "N-gram bans over an encoder's input")
-    LACKING_ROW(("forced_bos_token_id"), OFF_IF_EMPTY, "A forced first token")
-    LACKING_ROW(("forced_eos_token_id"), OFF_IF_EMPTY, "A forced last token")
     LACKING_ROW(("force_words_ids"), OFF_IF_EMPTY, "Words that beam search must include")
-    LACKING_ROW(("exponential_decay_length_penalty"), OFF_IF_EMPTY, "A growing bias toward the end")
     LACKING_ROW(("watermarking_config"), OFF_IF_EMPTY, "Watermarking")
 };
 

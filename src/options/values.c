@@ -29,7 +29,7 @@ bool lsv_copy_items(const lsv_allocator *allocator, lsv_items from, lsv_items *t
             items[i].length = item->length;
             text += item->length;
             *text++ = '\0';
-        } else {
+        } else if (item->n_tokens > 0) {
             items[i].tokens = memcpy(tokens, item->tokens, item->n_tokens * sizeof *tokens);
             items[i].n_tokens = item->n_tokens;
             tokens += item->n_tokens;
@@ -43,7 +43,8 @@ static bool items_agree(const lsv_item *a, const lsv_item *b) {
     if (a->number != b->number || a->length != b->length || a->n_tokens != b->n_tokens)
         return false;
     return a->text ? memcmp(a->text, b->text, a->length) == 0
-                   : memcmp(a->tokens, b->tokens, a->n_tokens * sizeof *a->tokens) == 0;
+                   : a->n_tokens == 0 ||
+                         memcmp(a->tokens, b->tokens, a->n_tokens * sizeof *a->tokens) == 0;
 }
 
 static bool values_agree(const lsv_value *a, const lsv_value *b, lsv_option_type type) {

@@ -85,6 +85,10 @@ LSV_HOT static void edit_with(lsv_sieve *sieve, const lsv_stage *stage) {
     }
 }
 
+static float *find_in_row(void *row, lsv_token token) {
+    return lsv_row_edit(row, token);
+}
+
 /* Returns whether the stage could be applied without gathering. */
 LSV_HOT static bool apply_to_row(lsv_sieve *sieve, const lsv_stage *stage) {
     lsv_row *row = &sieve->row;
@@ -92,6 +96,12 @@ LSV_HOT static bool apply_to_row(lsv_sieve *sieve, const lsv_stage *stage) {
         return false;
     if (stage->kind->edit) {
         edit_with(sieve, stage);
+        return true;
+    }
+    if (stage->kind->revalue && !sieve->has_stand_ins) {
+        stage->kind->revalue(stage, sieve->step, (lsv_logit_finder){find_in_row, row});
+        sieve->spread.is_known = false;
+        lsv_row_refresh(row);
         return true;
     }
     const float divisor = lsv_plain_divisor(stage, row->max);

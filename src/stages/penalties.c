@@ -50,7 +50,7 @@ static void clear_counts(const lsv_stage *stage, int32_t n_vocab) {
 LSV_HOT static void move_counts(const lsv_stage *stage, lsv_past past) {
     const int32_t end = (int32_t)past.length;
     const int32_t n = lsv_window_length(past, stage->ints[WINDOW], stage->ints[SKIP_PROMPT]);
-    lsv_counts_move(stage->derived, past.tokens, end - n, end);
+    lsv_counts_move(stage->derived, past.tokens, end - n, end, stage->singles);
 }
 
 static void penalise_counted(const lsv_stage *stage, const lsv_counts *counts, lsv_editor editor) {
@@ -91,7 +91,7 @@ static void penalise_window(const lsv_stage *stage, lsv_window window, int32_t *
         counts[window.tokens[i]]++;
     for (int32_t i = 0; i < window.n; i++) {
         const lsv_token token = window.tokens[i];
-        if (counts[token] > 0)
+        if (counts[token] > 0 && !(stage->singles && lsv_mask_has(stage->singles, token)))
             penalise_token(stage, editor, token, counts[token]);
         counts[token] = 0; /* once for each distinct token */
     }
@@ -107,30 +107,29 @@ static void penalise(const lsv_stage *stage, const lsv_step *step, lsv_editor ed
         penalise_window(stage, window, (int32_t *)step->work->weights, editor);
 }
 
-const lsv_stage_kind lsv_penalties_kind = {
-    .name = "penalties",
-    .reals = {[REPEAT] = {"repeat", FLT_MIN, FLT_MAX},
-              [FREQUENCY] = {"frequency", -FLT_MAX, FLT_MAX},
-              [PRESENCE] = {"presence", -FLT_MAX, FLT_MAX}},
-    .ints = {[WINDOW] = {"window", -1},
-             [SKIP_PROMPT] = {"skip_prompt", 0},
-             [PER_OCCURRENCE] = {"per_occurrence", 0}},
-    .is_off = is_neutral,
-    .derived_size = size_of_counts,
-    .restart = clear_counts,
-    .follow = move_counts,
-    .edit = penalise,
-    .lowering = as_lowering,
-};
+#define PENALISES                                                                                  \
+    .reals = {[REPEAT] = {"repeat", FLT_MIN, FLT_MAX},                                             \
+              [FREQUENCY] = {"frequency", -FLT_MAX, FLT_MAX},                                      \
+              [PRESENCE] = {"presence", -FLT_MAX, FLT_MAX}},                                       \
+    .ints = {[WINDOW] = {"window", -1},                                                            \
+             [SKIP_PROMPT] = {"skip_prompt", 0},                                                   \
+             [PER_OCCURRENCE] = {"per_occurrence", 0}},                                            \
+    .is_off = is_neutral, .derived_size = size_of_counts, .restart = clear_counts,                 \
+    .follow = move_counts, .edit = penalise, .lowering = as_lowering
+
+const lsv_stage_kind lsv_penalties_kind = {.name = "penalties", PENALISES};
+const lsv_stage_kind lsv_sparing_penalties_kind = {
+    .name = "sparing_penalties", .list_name = "spared_tokens", .has_sets = true, PENALISES};
 
 lsv_status lsv_penalties_stage(const lsv_penalties_params *given, lsv_stage *out,
                                lsv_error *error) {
     lsv_penalties_params params;
     LSV_TRY(LSV_READ_STRUCT(lsv_penalties_params, per_occurrence, &params, given, error));
     *out = (lsv_stage){
-        .kind = &lsv_penalties_kind,
+        .kind = params.n_spared > 0 ? &lsv_sparing_penalties_kind : &lsv_penalties_kind,
         .reals = {params.repeat, params.frequency, params.presence},
         .ints = {params.window, params.skip_prompt != 0, params.per_occurrence != 0},
+        .list = {.tokens = params.spared_tokens, .count = params.n_spared},
     };
     return LSV_OK;
 }

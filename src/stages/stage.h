@@ -77,6 +77,12 @@ typedef struct lsv_editor {
     void *target;
 } lsv_editor;
 
+/* Where a token's logit can be changed, or null if the token has been packed away. */
+typedef struct lsv_logit_finder {
+    float *(*find)(void *target, lsv_token token);
+    void *target;
+} lsv_logit_finder;
+
 /* A token that has won a race which the stage had no part in. */
 typedef struct lsv_contender {
     lsv_token token;
@@ -148,6 +154,8 @@ struct lsv_stage_kind {
     void (*edit)(const lsv_stage *stage, const lsv_step *step, lsv_editor editor);
     /* Its edits in a form that can wait, or one with null counts. */
     lsv_lowering (*lowering)(const lsv_stage *stage);
+    /* Its `apply`, if that changes only its listed tokens, in a way that no edit can express. */
+    void (*revalue)(const lsv_stage *stage, const lsv_step *step, lsv_logit_finder finder);
 
     /* `reach` lets the sieve gather little. Without `apply`, the stage keeps just its reach. */
     lsv_reach (*reach)(const lsv_stage *stage, const lsv_step *step, const lsv_summary *summary);

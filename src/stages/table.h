@@ -13,6 +13,8 @@
     ROW(ban, (const lsv_token *tokens, size_t n_tokens), (tokens, n_tokens))                       \
     ROW(allow, (const lsv_token *tokens, size_t n_tokens), (tokens, n_tokens))                     \
     ROW(ban_first, (const lsv_token *tokens, size_t n_tokens), (tokens, n_tokens))                 \
+    ROW(force_at, (int32_t length, bool skip_prompt, const lsv_token *tokens, size_t n_tokens),    \
+        (length, skip_prompt, tokens, n_tokens))                                                   \
     ROW(sequence_bias,                                                                             \
         (const lsv_token *tokens, const size_t *lengths, const float *biases, size_t n_sequences), \
         (tokens, lengths, biases, n_sequences))                                                    \
@@ -42,7 +44,9 @@
     OWN_ROW(ignore_eos)                                                                            \
     OWN_ROW(min_tokens)                                                                            \
     OWN_ROW(min_length)                                                                            \
+    OWN_ROW(end_bias)                                                                              \
     OWN_ROW(penalties)                                                                             \
+    OWN_ROW(sparing_penalties)                                                                     \
     OWN_ROW(dry)                                                                                   \
     OWN_ROW(xtc)                                                                                   \
     OWN_ROW(infill)                                                                                \
@@ -65,6 +69,9 @@ lsv_status lsv_xtc_stage(const lsv_xtc_params *given, lsv_stage *out, lsv_error 
 /* `kind` is that of min_tokens or min_length, or of ignore_eos or infill, which have no minimum. */
 lsv_stage lsv_hold_stage(const lsv_stage_kind *kind, int32_t minimum, const lsv_token *end_tokens,
                          size_t n_end_tokens);
+
+lsv_stage lsv_end_bias_stage(int32_t start, float factor, const lsv_token *end_tokens,
+                             size_t n_end_tokens);
 
 /* The temperature if the stage is no more than a division for logits with that maximum, or 0. */
 float lsv_plain_divisor(const lsv_stage *stage, float max);

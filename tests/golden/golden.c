@@ -41,7 +41,8 @@ static int demote_last(void *user, float *logits, int32_t n_vocab, const lsv_tok
 }
 
 static lsv_status add_penalties(lsv_chain *chain, int32_t per_occurrence) {
-    const lsv_penalties_params params = {sizeof params, 1.3f, 0.1f, 0.2f, 12, 0, per_occurrence};
+    const lsv_penalties_params params = {sizeof params,  1.3f, 0.1f, 0.2f, 12, 0,
+                                         per_occurrence, NULL, 0};
     return lsv_chain_add_penalties(chain, &params);
 }
 

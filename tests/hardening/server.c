@@ -54,10 +54,13 @@ const char server_settings[] =
     " \"logit_bias\": [[48, 0.5], [\"xy\", -1]], \"sequence_bias\": [[[91, 49], 1]],"
     " \"suppress_tokens\": [3], \"begin_suppress_tokens\": [4], \"bad_words\": [\"bad\"],"
     " \"bad_words_ids\": [[50, 51]], \"min_tokens\": 500, \"stop_token_ids\": [5],"
+    " \"penalize_nl\": false, \"forced_bos_token_id\": 91, \"forced_eos_token_id\": [6],"
+    " \"max_new_tokens\": 9, \"exponential_decay_length_penalty\": [2, 1.01],"
     " \"eos_token_id\": 6, \"no_repeat_ngram_size\": 200, \"colour\": \"blue\"}";
 
 const char eager_request[] =
     "{\"top_k\": 200, \"top_p\": 0.99, \"min_p\": 0.0001, \"typical_p\": 0.99, \"top_n_sigma\": 9,"
+    " \"tfs_z\": 0.9999, \"top_h\": 0.99, \"smoothing_factor\": 0.05, \"infill\": true,"
     " \"xtc_probability\": 0.3, \"xtc_protected_tokens\": [10], \"dynatemp_range\": 0.2,"
     " \"grammar\": \"" LISTS "\"}";
 

@@ -168,7 +168,7 @@ static void real_files_load(void **state) {
          "json_schema has no effect"},
         {"langchain-ollama-nulls", "{'temperature': 0.8, 'stop': []}", "\"unknown\""},
         {"ollama-options",
-         "{'seed': 42, 'top_k': 20, 'top_p': 0.9, 'min_p': 0, 'typical_p': 0.7, "
+         "{'seed': 42, 'top_k': 20, 'top_p': 0.9, 'min_p': 0, 'typical_p': 0.7, 'penalize_newline': true, "
          "'repeat_last_n': 33, 'temperature': 0.8, 'repeat_penalty': 1.2, "
          "'presence_penalty': 1.5, 'frequency_penalty': 1, 'stop': ['\\n', 'user:']}",
          ""},

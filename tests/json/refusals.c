@@ -95,8 +95,8 @@ static void bad_values_are_named(void **state) {
     }
     check_refusal("{'logit_bias': {'-1': 1}}", LSV_ERROR_TOKEN, "logit_bias cannot take -1");
     check_refusal("{'num_beams': 4}", LSV_ERROR_UNSUPPORTED, "lacks num_beams,");
-    check_refusal("{'penalize_newline': false}", LSV_ERROR_UNSUPPORTED,
-                  "cannot take false: logitsieve lacks penalize_newline, so it must be off (true,");
+    check_refusal("{'use_beam_search': true}", LSV_ERROR_UNSUPPORTED,
+                  "cannot take true: logitsieve lacks use_beam_search, so it must be off (false,");
     check_refusal("{'samplers': ['top_k', 'mirostat']}", LSV_ERROR_NAME, "\"mirostat\"");
 }
 

@@ -84,6 +84,8 @@ static const probe probes[] = {
     {"ignore_eos", "true", "", false},
     {"min_tokens", "8", "", true},
     {"min_length", "20", "", true},
+    {"forced_eos_token_id", "[0, 9]", "'max_new_tokens': 5", true},
+    {"exponential_decay_length_penalty", "[2, 1.5]", "", true},
     {"stop", "'a'", "", true},
     {"banned_strings", "['ab', 'ba']", "", true},
     {"regex", "'[a-c]+'", "", true},
@@ -103,9 +105,10 @@ static const probe probes[] = {
     {"reasoning_control", "true", START ", " END, true},
 };
 
-/* These need other tokens than the toy's, and text.c and formats.c test them. */
+/* These need other tokens than the toy's, or other prompts, and text.c, formats.c and ends.c test
+ * them. */
 static const char tested_elsewhere[] =
-    " backtrack generation_prompt json_schema structured_outputs response_format format "
+    " forced_bos_token_id penalize_newline backtrack generation_prompt json_schema structured_outputs response_format format "
     "schema_any_key_order schema_closed_objects schema_whitespace schema_lenient tools tool_choice "
     "parallel_tool_calls tool_call_format grammar_bars_control_tokens grammar_after_reasoning ";
 

@@ -41,7 +41,9 @@ static const char *const options_beyond_b10621[] = {
     "guided_grammar", "schema_any_key_order", "schema_closed_objects", "schema_whitespace",
     "schema_lenient", "tools", "tool_choice", "parallel_tool_calls", "tool_call_format",
     "grammar_start_rule", "grammar_bars_control_tokens", "grammar_after_reasoning",
-    "smoothing_factor", "smoothing_curve", "tfs_z", "top_h", "infill",
+    "smoothing_factor", "smoothing_curve", "tfs_z", "top_h", "infill", "penalize_newline",
+    "forced_bos_token_id", "forced_eos_token_id", "exponential_decay_length_penalty",
+    "max_new_tokens", "max_length",
 };
 
 /* clang-format on */
@@ -235,9 +237,9 @@ static void unknown_keys_past_64_are_counted(void **state) {
 static void a_sampler_that_we_lack_must_be_off(void **state) {
     (void)state;
     static const char *const cases[][3] = {
-        {"penalize_newline", "true", "false"},
+        {"use_beam_search", "false", "true"},
         {"num_beams", "1", "4"},
-        {"forced_bos_token_id", "null", "0"},
+        {"force_words_ids", "null", "0"},
     };
     lsv_options *options = new_options("neutral");
     for (size_t i = 0; i < COUNT(cases); i++) {
@@ -258,7 +260,9 @@ static void options_are_off_for_all_that_meant_off_while_they_were_lacking(void 
                                            {"tfs", "0.9", "'1.0'"},
                                            {"top_h", "0.4", "false"},
                                            {"smoothing_factor", "0.3", "0"},
-                                           {"infill", "true", "false"}};
+                                           {"infill", "true", "false"},
+                                           {"penalize_nl", "false", "true"},
+                                           {"forced_bos_token_id", "0", "-1"}};
     lsv_options *options = new_options("neutral");
     for (size_t i = 0; i < COUNT(cases); i++) {
         const char *name = cases[i][0];

@@ -76,17 +76,21 @@ def random_settings(rng):
         "sequence_bias": [[[ids(1), 1.5], [ids(2), -3.0], [ids(3), 2.0]]],
         "min_new_tokens": [0, 2, 4],
         "min_length": [5, 83],
+        "top_h": [0.2, 0.6, 0.95],
+        "forced_bos_token_id": [0, 20],
+        "forced_eos_token_id": [EOS, [EOS, 21]],
+        "exponential_decay_length_penalty": [(0, 1.3), (2, 0.8), (1, 2.5)],
     }
     settings = {name: rng.choice(values) for name, values in choices.items() if rng.random() < 0.3}
     if rng.random() < 0.85:
         settings["do_sample"] = True
-    return settings | {"eos_token_id": EOS}
+    return settings | {"eos_token_id": EOS, "max_new_tokens": N_STEPS}
 
 
 def random_row(rng, settings):
-    """Ties are part of top-k's and typical-p's meaning, but top-p cuts through them at random."""
+    """Ties are part of top-k's and typical-p's meaning, but top-p and top-H cut them at random."""
     row = [rng.gauss(4 if token < 12 else 0, 2) for token in range(N_VOCAB)]
-    if settings.get("top_p", 1.0) == 1.0 and rng.random() < 0.3:
+    if settings.get("top_p", 1.0) == 1.0 and "top_h" not in settings and rng.random() < 0.3:
         return [round(logit * 4) / 4 for logit in row]
     return row
 
@@ -116,7 +120,6 @@ class Peer:
         output = self.model.generate(
             tokens,
             attention_mask=self.torch.ones_like(tokens),
-            max_new_tokens=len(rows),
             pad_token_id=EOS,
             output_scores=True,
             return_dict_in_generate=True,
@@ -140,6 +143,8 @@ def main():
         settings = random_settings(rng)
         # Longer than llama.cpp's window, with some tokens only at its start.
         prompt = [rng.randrange(2, 12 if i < 10 else 7) for i in range(80)]
+        if "forced_bos_token_id" in settings and rng.random() < 0.7:
+            prompt = prompt[:1]
         rows = [random_row(rng, settings) for _ in range(N_STEPS)]
         chain = Chain(core, json_library, settings, prompt)
         for row, (token, theirs) in zip(rows, peer.generate(settings, prompt, rows), strict=False):

@@ -48,7 +48,7 @@ static void lower_some(trial *t) {
         history[i] = (lsv_token)(pow(n, rng_uniform(&t->r)) - 1);
     t->counts = new_array(lsv_counts_size(n, COUNT(history)), 1);
     lsv_counts_clear(t->counts, n);
-    lsv_counts_move(t->counts, history, 0, COUNT(history));
+    lsv_counts_move(t->counts, history, 0, COUNT(history), NULL);
     lsv_row_lower(&t->row, (lsv_lowering){t->counts, lower_by_count, NULL});
     int32_t *counts = NEW_ARRAY(int32_t, (size_t)n);
     for (size_t i = 0; i < COUNT(history); i++)

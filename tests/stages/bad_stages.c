@@ -69,6 +69,7 @@ static void numbers_out_of_range_or_not_finite(void **state) {
         {PENALTIES, FIELD(presence), "presence", NAN, NAN},
         {DRY, FIELD(multiplier), "multiplier", NAN, NAN},
         {DRY, FIELD(base), "base", 0.99f, NAN},
+        {END_BIAS, FIELD(factor), "factor", -0.01f, NAN},
         {TOP_P, FIELD(p), "top_p", -0.01f, 1.01f},
         {MIN_P, FIELD(p), "min_p", -0.01f, 1.01f},
         {TOP_A, FIELD(p), "top_a", -0.01f, 1.01f},
@@ -114,7 +115,8 @@ static void integers_out_of_range(void **state) {
                   {TOP_K, "top_k"},           {TOP_K_WITH_TIES, "top_k"},
                   {TOP_P, "min_keep"},        {MIN_P, "min_keep"},
                   {TYPICAL_P, "min_keep"},    {TYPICAL_P_WITH_TIES, "min_keep"},
-                  {XTC, "min_keep"},          {TAIL_FREE, "min_keep"}};
+                  {XTC, "min_keep"},          {TAIL_FREE, "min_keep"},
+                  {END_BIAS, "start"},        {FORCE_AT, "length"}};
     for (size_t i = 0; i < COUNT(counts); i++) {
         stage s = valid_stage(counts[i].kind);
         s.k = -1;
@@ -126,12 +128,12 @@ static void integers_out_of_range(void **state) {
 
 static void bad_lists(void **state) {
     (void)state;
-    static const stage_kind kinds[] = {LOGIT_BIAS,    BAN,           ALLOW,      BAN_FIRST,
-                                       SEQUENCE_BIAS, BAN_SEQUENCES, IGNORE_EOS, MIN_TOKENS,
-                                       MIN_LENGTH,    DRY,           XTC,        INFILL};
+    static const stage_kind kinds[] = {
+        LOGIT_BIAS, BAN, ALLOW, BAN_FIRST, SEQUENCE_BIAS, BAN_SEQUENCES, IGNORE_EOS, MIN_TOKENS,
+        MIN_LENGTH, DRY, XTC,   INFILL,    END_BIAS,      FORCE_AT,      PENALTIES};
     for (size_t i = 0; i < COUNT(kinds); i++) {
-        assert_refused(STAGE(kinds[i], LISTING(1, N), .base = 1), LSV_ERROR_TOKEN, "70");
-        assert_refused(STAGE(kinds[i], LISTING(1, -1), .base = 1), LSV_ERROR_TOKEN, "-1");
+        assert_refused(STAGE(kinds[i], LISTING(1, N), .p = 1, .base = 1), LSV_ERROR_TOKEN, "70");
+        assert_refused(STAGE(kinds[i], LISTING(1, -1), .p = 1, .base = 1), LSV_ERROR_TOKEN, "-1");
     }
     assert_refused(STAGE(ALLOW), LSV_ERROR_ARGUMENT, "allow");
     assert_refused(STAGE(LOGIT_BIAS, LISTING(1, 2), .biases = {1, NAN}), LSV_ERROR_ARGUMENT,

@@ -35,7 +35,7 @@ static void a_stretch_can_move_anywhere(void **state) {
                    LENGTH) %
                   LENGTH;
             const int32_t n = lsv_smaller(end, longest[i] - rng_below(&r, 2));
-            lsv_counts_move(counts, history, end - n, end);
+            lsv_counts_move(counts, history, end - n, end, NULL);
             require_counted(counts, history + end - n, n);
         }
         free(counts);

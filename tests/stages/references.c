@@ -207,6 +207,60 @@ static void truncation(void **state) {
     run_trials(1500, 20000, check_truncation);
 }
 
+/* The share that each of the first n places and those before it have, of the bends or of the
+ * entropy. To be freed. */
+static double *running_shares(const stage *s, const ordering *o, int32_t n) {
+    double *shares = NEW_ARRAY(double, (size_t)n);
+    const place *at = o->places;
+    double mass = 0;
+    for (int32_t i = 0; i < n; i++)
+        mass += at[i].p;
+    double sum = 0;
+    for (int32_t i = 0; i < n; i++) {
+        if (s->kind == TAIL_FREE)
+            sum += fabs(at[i].p - 2 * at[i + 1].p + at[i + 2].p);
+        else if (at[i].p > 0)
+            sum -= at[i].p * log(at[i].p / mass);
+        shares[i] = sum;
+    }
+    for (int32_t i = 0; i < n; i++)
+        shares[i] /= sum;
+    return shares;
+}
+
+static int32_t count_within_share(const stage *s, const ordering *o, double slack) {
+    const int32_t n = s->kind == TAIL_FREE ? o->n - 2 : o->n < 100 ? o->n : 100;
+    double *shares = running_shares(s, o, n);
+    int32_t kept = s->kind == TAIL_FREE && s->min_keep > 1 ? s->min_keep : 1;
+    while (kept < n && shares[kept] <= s->p + slack)
+        kept++;
+    free(shares);
+    return s->kind == TAIL_FREE && kept >= n ? o->n : kept;
+}
+
+/* Where a row barely bends, rounding decides, so these rows are like a model's. */
+static void check_shares(trial *t) {
+    const stage s = random_stage(&t->r, t->round % 2 ? TAIL_FREE : TOP_H, t->n, false);
+    if (t->n < 3)
+        return;
+    random_row(&t->r, t->round % 3 ? ROW_REAL_LIKE : ROW_BF16, t->row, t->n);
+    const ordering o = order_for(&s, t);
+    const int32_t fewest = count_within_share(&s, &o, -1e-4);
+    const int32_t most = count_within_share(&s, &o, 1e-4);
+    assert_ok(stage_apply(t->work, &s, fresh_copy(t), t->n, &(step){0}));
+    for (int32_t i = 0; i < o.n; i++) {
+        const lsv_token id = o.places[i].id;
+        require(t->got[id] == ABSENT ? i >= fewest : i < most && t->got[id] == t->row[id], t, &s,
+                id);
+    }
+    free(o.places);
+}
+
+static void tail_free_and_top_h(void **state) {
+    (void)state;
+    run_trials(400, 20000, check_shares);
+}
+
 static void check_xtc(trial *t) {
     stage s = random_stage(&t->r, XTC, t->n, false);
     s.p = 1;
@@ -283,6 +337,8 @@ static double plain_penalties(const stage *s, const lsv_token *h, size_t n, lsv_
     double count = 0;
     for (size_t j = 0; j < n; j++)
         count += h[j] == token;
+    for (size_t i = 0; i < s->n_items; i++)
+        count *= s->tokens[i] != token;
     if (count == 0)
         return z;
     if (s->per_occurrence)
@@ -332,9 +388,13 @@ static void history_stages(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(softmax), cmocka_unit_test(softmax_of_the_largest_vocabulary),
-        cmocka_unit_test(top_n),   cmocka_unit_test(truncation),
-        cmocka_unit_test(xtc),     cmocka_unit_test(history_stages),
+        cmocka_unit_test(softmax),
+        cmocka_unit_test(softmax_of_the_largest_vocabulary),
+        cmocka_unit_test(top_n),
+        cmocka_unit_test(truncation),
+        cmocka_unit_test(xtc),
+        cmocka_unit_test(history_stages),
+        cmocka_unit_test(tail_free_and_top_h),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

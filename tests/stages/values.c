@@ -237,6 +237,60 @@ static void top_n_sigma(void **state) {
     expect(STAGE(TOP_N_SIGMA, .sigmas = 1), NO_HISTORY, FLOATS(-FLT_MAX, FLT_MAX), ABSENT, FLT_MAX);
 }
 
+/* The bends are 0.1, 0.04, 0.01 and 0.03, so their running shares are 0.56, 0.78, 0.83 and 1. */
+static void tail_free(void **state) {
+    (void)state;
+    static const float bent[] = {0.09f, 0.45f, 0.25f, 0.15f, 0.02f, 0.04f};
+    expect_kept(STAGE(TAIL_FREE, .p = 0), bent, ".x....");
+    expect_kept(STAGE(TAIL_FREE, .p = 0.8f), bent, ".xx...");
+    expect_kept(STAGE(TAIL_FREE, .p = 0.9f), bent, ".xxx..");
+    expect_kept(STAGE(TAIL_FREE, .p = 0.7f), bent, ".x....");
+    expect_kept(STAGE(TAIL_FREE, .p = 0.5f, .min_keep = 3), bent, ".xxx..");
+    expect_kept(STAGE(TAIL_FREE, .p = 0.5f, .min_keep = 4), bent, "xxxxxx");
+    expect_kept(STAGE(TAIL_FREE, .p = 1), bent, "xxxxxx");
+    expect_kept(STAGE(TAIL_FREE, .p = 0.5f), FLOATS(0.9f, 0, 0.1f), "x.x");
+    expect(STAGE(TAIL_FREE, .p = 0.5f), NO_HISTORY, zeros, 0, 0, 0, ABSENT, ABSENT, ABSENT, ABSENT,
+           ABSENT);
+}
+
+/* The running shares of the entropy are 0.286, 0.569, 0.820 and 1. */
+static void top_h(void **state) {
+    (void)state;
+    expect_kept(STAGE(TOP_H, .p = 0), tenths, "xxxx");
+    expect_kept(STAGE(TOP_H, .p = 0.1f), tenths, "x...");
+    expect_kept(STAGE(TOP_H, .p = 0.56f), tenths, "x...");
+    expect_kept(STAGE(TOP_H, .p = 0.57f), tenths, "xx..");
+    expect_kept(STAGE(TOP_H, .p = 0.99f), tenths, "xxx.");
+    expect_kept(STAGE(TOP_H, .p = 1), tenths, "xxxx");
+    expect(STAGE(TOP_H, .p = 1), NO_HISTORY, FLOATS(-FLT_MAX, FLT_MAX, 0), ABSENT, FLT_MAX, ABSENT);
+}
+
+static void smoothing(void **state) {
+    (void)state;
+    expect(STAGE(SMOOTHING, .factor = 0, .curve = 2), NO_HISTORY, ramp, 1, 2, 3, 4);
+    expect(STAGE(SMOOTHING, .factor = 0.5f, .curve = 1), NO_HISTORY, ramp, -0.5f, 2, 3.5f, 4);
+    expect(STAGE(SMOOTHING, .factor = 0.5f, .curve = 2), NO_HISTORY, ramp, -5, 1, 3.5f, 4);
+    expect(STAGE(SMOOTHING, .factor = 1, .curve = 9), NO_HISTORY, FLOATS(0, -0.5f, -1), 0, 0.25f,
+           -1);
+    expect(STAGE(SMOOTHING, .factor = 1, .curve = 3), NO_HISTORY, FLOATS(ABSENT, -1e30f, 1), ABSENT,
+           -FLT_MAX, 1);
+}
+
+static void steering_the_length(void **state) {
+    (void)state;
+    const stage bias = STAGE(END_BIAS, .start = 1, .factor = 2, LISTING(0, 1, 2, 1));
+    expect(bias, AFTER_PROMPT_OF(2, 0, 0, 0), FLOATS(-1, 2, ABSENT, 3), -1, 2, ABSENT, 3);
+    expect(bias, AFTER_PROMPT_OF(1, 0, 0, 0, 0), FLOATS(-1, 2, ABSENT, 3), 2, 8, ABSENT, 3);
+    expect(STAGE(END_BIAS, .factor = FLT_MAX, LISTING(0, 1)), AFTER(0, 0, 0, 0, 0, 0, 0, 0, 0),
+           FLOATS(0, -2, 1), 0, FLT_MAX, 1);
+
+    const stage force = STAGE(FORCE_AT, .length = 1, .skip_prompt = 1, LISTING(0, 2));
+    expect(force, AFTER_PROMPT_OF(1, 0), ramp, 1, 2, 3, 4);
+    expect(force, AFTER_PROMPT_OF(1, 0, 0), ramp, 0, ABSENT, 0, ABSENT);
+    expect(force, AFTER(0), FLOATS(ABSENT, 1, 2), ABSENT, ABSENT, 0);
+    expect(force, AFTER(0), FLOATS(ABSENT, 1, ABSENT), ABSENT, 1, ABSENT);
+}
+
 static void top_a(void **state) {
     (void)state;
     /* The greatest probability is 0.4, so the thresholds are 0.08, 0.112 and 0.16. */
@@ -352,6 +406,10 @@ int main(void) {
         cmocka_unit_test(min_p),
         cmocka_unit_test(typical_p),
         cmocka_unit_test(top_n_sigma),
+        cmocka_unit_test(tail_free),
+        cmocka_unit_test(top_h),
+        cmocka_unit_test(smoothing),
+        cmocka_unit_test(steering_the_length),
         cmocka_unit_test(top_a),
         cmocka_unit_test(epsilon_and_eta),
         cmocka_unit_test(xtc),

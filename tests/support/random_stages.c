@@ -34,7 +34,8 @@ static int32_t one_of(dice d, const int32_t *values, size_t n) {
 #define ONE_OF(...) one_of(d, TOKENS_N(__VA_ARGS__))
 
 static void fill_lists(dice d, stage *s, int32_t n_vocab) {
-    const bool optional = s->kind == DRY || s->kind == XTC || s->kind == INFILL;
+    const bool optional =
+        s->kind == PENALTIES || s->kind == DRY || s->kind == XTC || s->kind == INFILL;
     const bool sequences = s->kind == DRY || s->kind == SEQUENCE_BIAS || s->kind == BAN_SEQUENCES;
     const int32_t most = s->kind == ALLOW || s->kind == LOGIT_BIAS ? MOST_ITEMS : 3;
     s->n_items = optional && rng_chance(d.r, 0.6) ? 0 : (size_t)rng_between(d.r, 1, most);
@@ -70,6 +71,14 @@ static void fill_numbers(dice d, stage *s, int32_t n_vocab) {
     case MIN_TOKENS:
     case MIN_LENGTH:
         s->minimum = ONE_OF(0, 1, 2, 20, 100, 1000);
+        break;
+    case END_BIAS:
+        s->start = ONE_OF(0, 0, 1, 5, 20);
+        s->factor = NUMBER(0.9, 1.3, 0, 1, 2, 1e30f);
+        break;
+    case FORCE_AT:
+        s->length = ONE_OF(0, 0, 1, 2);
+        s->skip_prompt = rng_chance(d.r, 0.7);
         break;
     case PENALTIES:
     case DRY:

@@ -29,6 +29,8 @@ static parameters parameters_of(const stage *s) {
     given.penalties.window = s->window;
     given.penalties.skip_prompt = s->skip_prompt;
     given.penalties.per_occurrence = s->per_occurrence;
+    given.penalties.spared_tokens = s->tokens;
+    given.penalties.n_spared = s->n_items;
 
     given.dry.breakers = s->tokens;
     given.dry.breaker_lengths = given.lengths;
@@ -80,6 +82,8 @@ lsv_status stage_add(lsv_chain *chain, const stage *s) {
         ADD(NO_REPEAT_NGRAM, no_repeat_ngram, s->ngram_size)
         ADD(MIN_TOKENS, min_tokens, s->minimum, s->tokens, s->n_items)
         ADD(MIN_LENGTH, min_length, s->minimum, s->tokens, s->n_items)
+        ADD(END_BIAS, end_bias, s->start, s->factor, s->tokens, s->n_items)
+        ADD(FORCE_AT, force_at, s->length, s->skip_prompt, s->tokens, s->n_items)
         ADD(PENALTIES, penalties, &given.penalties)
         ADD(DRY, dry, &given.dry)
         ADD(XTC, xtc, &given.xtc)
@@ -138,6 +142,9 @@ lsv_status stage_apply(lsv_workspace *work, const stage *s, float *row, int32_t 
         APPLY(NO_REPEAT_NGRAM, no_repeat_ngram, s->ngram_size, at->history, at->n_history)
         APPLY(MIN_TOKENS, min_tokens, s->minimum, s->tokens, s->n_items, n_generated)
         APPLY(MIN_LENGTH, min_length, s->minimum, s->tokens, s->n_items, at->n_history)
+        APPLY(END_BIAS, end_bias, s->start, s->factor, s->tokens, s->n_items, n_generated)
+        APPLY(FORCE_AT, force_at, s->length, s->tokens, s->n_items,
+              s->skip_prompt ? n_generated : at->n_history)
         APPLY(PENALTIES, penalties, &given.penalties, at->history, at->n_history, at->n_prompt)
         APPLY(DRY, dry, &given.dry, at->history, at->n_history, at->n_prompt)
         APPLY(XTC, xtc, &given.xtc, toss_coin(&given.xtc, at))

@@ -19,6 +19,8 @@
     ROW(IGNORE_EOS, ignore_eos, s->tokens, s->n_items)                                             \
     OWN_ROW(MIN_TOKENS)                                                                            \
     OWN_ROW(MIN_LENGTH)                                                                            \
+    OWN_ROW(END_BIAS)                                                                              \
+    OWN_ROW(FORCE_AT)                                                                              \
     OWN_ROW(PENALTIES)                                                                             \
     OWN_ROW(DRY)                                                                                   \
     ROW(TOP_K, top_k, s->k)                                                                        \
@@ -72,7 +74,7 @@ typedef struct stage {
         float exponent, presence;
     };
     union {
-        int32_t k, min_keep, minimum, ngram_size, allowed_length, per_occurrence;
+        int32_t k, min_keep, minimum, ngram_size, allowed_length, per_occurrence, start, length;
     };
     int32_t window;
     int32_t skip_prompt;
