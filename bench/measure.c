@@ -67,9 +67,13 @@ void sort_times(double *times, size_t n) {
 }
 
 bool has_peer(const bench *run, const scenario *settings) {
-    for (size_t i = 0; i < settings->plan.n_stages; i++)
-        if (settings->plan.stages[i].kind == ETA_CUTOFF)
-            return false;
+    static const stage_kind ours_alone[] = {ETA_CUTOFF, TAIL_FREE, TOP_H, SMOOTHING,
+                                            END_BIAS,   FORCE_AT,  INFILL};
+    for (const stage *s = settings->plan.stages;
+         s < settings->plan.stages + settings->plan.n_stages; s++)
+        for (size_t i = 0; i < COUNT(ours_alone); i++)
+            if (s->kind == ours_alone[i] || (s->kind == PENALTIES && s->n_items > 0))
+                return false;
     return run->with_llama;
 }
 

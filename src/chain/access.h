@@ -18,6 +18,9 @@ lsv_status lsv_chain_add_note(lsv_chain *chain, const char *format, ...) LSV_PRI
 /* The same for one that is not, as the output is still what was asked for. */
 lsv_status lsv_chain_add_harmless_note(lsv_chain *chain, const char *format, ...) LSV_PRINTF(2);
 
+/* lsv_chain_add_ban_first for a chain that forces the token after a prompt of one. */
+lsv_status lsv_chain_add_ban_first_free(lsv_chain *chain, const lsv_token *tokens, size_t n_tokens);
+
 /* Adds a grammar that any other beats, whether that came before or comes afterwards, with a note
  * that names `key`. That is static text. */
 lsv_status lsv_chain_add_fallback_grammar(lsv_chain *chain, const lsv_grammar *grammar,

@@ -42,6 +42,13 @@ lsv_status lsv_chain_add_greedy(lsv_chain *chain) {
     return add(chain, (lsv_stage){.kind = &lsv_greedy_kind});
 }
 
+lsv_status lsv_chain_add_ban_first_free(lsv_chain *chain, const lsv_token *tokens,
+                                        size_t n_tokens) {
+    lsv_stage stage = lsv_ban_first_stage(tokens, n_tokens);
+    stage.kind = &lsv_ban_first_free_kind;
+    return add(chain, stage);
+}
+
 lsv_status lsv_chain_add_penalties(lsv_chain *chain, const lsv_penalties_params *params) {
     if (!chain)
         return LSV_ERROR_NULL;

@@ -1,5 +1,6 @@
 /* The stages that `samplers` does not list: bias, bans, the allow-list and the end guards. */
 #include "base/memory.h"
+#include "chain/access.h"
 #include "options/build.h"
 
 #include <string.h>
@@ -87,7 +88,9 @@ lsv_status lsv_add_biases_and_bans(lsv_build *build) {
     LSV_TRY(add_logit_bias(build));
     LSV_TRY(add_sequence_bias(build));
     LSV_TRY(add_token_list(build, OPT_SUPPRESS_TOKENS, lsv_chain_add_ban));
-    LSV_TRY(add_token_list(build, OPT_BEGIN_SUPPRESS_TOKENS, lsv_chain_add_ban_first));
+    const bool forces_first = lsv_integer(build->options, OPT_FORCED_BOS_TOKEN_ID) >= 0;
+    LSV_TRY(add_token_list(build, OPT_BEGIN_SUPPRESS_TOKENS,
+                           forces_first ? lsv_chain_add_ban_first_free : lsv_chain_add_ban_first));
     LSV_TRY(add_bad_words(build));
     const int32_t ngram_size = lsv_integer(build->options, OPT_NO_REPEAT_NGRAM_SIZE);
     return ngram_size > 0 ? lsv_chain_add_no_repeat_ngram(build->chain, ngram_size) : LSV_OK;

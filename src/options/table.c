@@ -83,7 +83,7 @@ const lsv_option_row lsv_option_rows[] = {
     ROW(SUPPRESS_TOKENS, ("suppress_tokens"), (LIST(TOKENS)), EMPTY,
         "Bans these tokens.")
     ROW(BEGIN_SUPPRESS_TOKENS, ("begin_suppress_tokens"), (LIST(TOKENS)), EMPTY,
-        "Bans these as the first generated token.")
+        "Bans these as the first generated token, or the second if forced_bos_token_id forces that.")
     ROW(BAD_WORDS_IDS, ("bad_words_ids"), (LIST(SEQUENCES)), EMPTY,
         "Bans the last token of a sequence when the history ends with the rest of it.")
     ROW(BAD_WORDS, ("bad_words"), (LIST(STRINGS)), EMPTY,

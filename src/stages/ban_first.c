@@ -7,13 +7,26 @@ static bool is_past_first(const lsv_stage *stage, const lsv_step *step) {
     return step->n_generated > 0;
 }
 
+/* After a lone start token, the first is forced, so the bans wait for the second. */
+static bool is_not_first_free(const lsv_stage *stage, const lsv_step *step) {
+    (void)stage;
+    const bool first_is_forced = step->n_total - step->n_generated <= 1;
+    return step->n_generated != (first_is_forced ? 1 : 0);
+}
+
+#define BANS_LIST                                                                                  \
+    .list_name = "tokens", .is_off = lsv_list_is_empty, .edit = lsv_edit_list, .may_ban = true
+
 const lsv_stage_kind lsv_ban_first_kind = {
     .name = "ban_first",
-    .list_name = "tokens",
-    .is_off = lsv_list_is_empty,
     .skips_step = is_past_first,
-    .edit = lsv_edit_list,
-    .may_ban = true,
+    BANS_LIST,
+};
+
+const lsv_stage_kind lsv_ban_first_free_kind = {
+    .name = "ban_first_free",
+    .skips_step = is_not_first_free,
+    BANS_LIST,
 };
 
 lsv_stage lsv_ban_first_stage(const lsv_token *tokens, size_t n_tokens) {

@@ -41,6 +41,7 @@
     ROW(mirostat_v1, (float tau, float eta), (tau, eta))                                           \
     ROW(mirostat_v2, (float tau, float eta), (tau, eta))                                           \
     ROW(adaptive_p, (float target, float decay), (target, decay))                                  \
+    OWN_ROW(ban_first_free)                                                                        \
     OWN_ROW(ignore_eos)                                                                            \
     OWN_ROW(min_tokens)                                                                            \
     OWN_ROW(min_length)                                                                            \

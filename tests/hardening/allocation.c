@@ -126,7 +126,8 @@ static void follow_with_a_matcher(server *s) {
 }
 
 static void set_options(server *s) {
-    static const char *const order[] = {"penalties", "dry", "top_k", "xtc", "temperature"};
+    static const char *const order[] = {"penalties", "dry", "top_k",       "tfs",
+                                        "top_h",     "xtc", "temperature", "smoothing"};
     CALL(lsv_options_new_with("neutral", &s->allocator.base, &s->options));
     CALL(read_settings(s->options, LSV_LAYER_SERVER, server_settings));
     CALL(lsv_options_set_strings(s->options, LSV_LAYER_MODEL, "samplers", order, COUNT(order)));
@@ -192,6 +193,8 @@ static void follow_the_text(server *s) {
     CALL(lsv_chain_commit_stages(s->chain));
     CALL(lsv_chain_add_reasoning_budget(s->chain, &tags));
     CALL(lsv_chain_add_generation_prompt(s->chain, "x"));
+    CALL(lsv_chain_add_min_length(s->chain, 9999, NULL, 0));
+    CALL(lsv_chain_add_end_bias(s->chain, 0, 1.1f, NULL, 0));
     CALL(lsv_chain_add_end_tokens(s->chain, TOKENS_N(1)));
     CALL(lsv_chain_add_stop_strings(s->chain, strings, 1));
     CALL(lsv_chain_add_banned_strings(s->chain, strings, COUNT(strings), true));

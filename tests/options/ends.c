@@ -42,11 +42,17 @@ static bool is_certain(lsv_chain *chain, lsv_token token) {
 
 static void a_first_token_is_forced_only_after_a_lone_start_token(void **state) {
     (void)state;
-    const toy t = toy_from("{'forced_bos_token_id': 0, 'min_tokens': 5}");
+    const toy t =
+        toy_from("{'forced_bos_token_id': 0, 'min_tokens': 5, 'begin_suppress_tokens': 4}");
     assert_ok(lsv_chain_prompt(t.chain, TOKENS_N(TOY_A)));
     assert_true(is_certain(t.chain, 0));
+    assert_ok(lsv_chain_accept(t.chain, 0));
+    assert_near(odds_of(t.chain, 4, 0), 0, 0);
     assert_ok(lsv_chain_prompt(t.chain, TOKENS_N(TOY_A, TOY_A)));
     assert_near(odds_of(t.chain, 0, 0), 0, 0);
+    assert_near(odds_of(t.chain, 4, 0), 0, 0);
+    assert_ok(lsv_chain_accept(t.chain, TOY_A));
+    assert_near(odds_of(t.chain, 4, 0), 1, 0);
     toy_free(t);
 }
 

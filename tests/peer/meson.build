@@ -34,6 +34,7 @@ llama_needs = [llama_dep, gguf_vocabs_dep]
 cmocka_tests += {
   'llama-stages': {'sources': files('llama_stages.c'), 'dependencies': llama_dep},
   'llama-breakers': {'sources': files('llama_breakers.c'), 'dependencies': llama_needs},
+  'llama-infill': {'sources': files('llama_infill.c'), 'dependencies': llama_needs},
   'llama-grammar': {'sources': files('llama_grammar.c'), 'dependencies': llama_needs},
   'llama-grammar-long': {
     'sources': files('llama_grammar.c'),

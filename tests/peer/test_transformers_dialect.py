@@ -84,7 +84,11 @@ def random_settings(rng):
     settings = {name: rng.choice(values) for name, values in choices.items() if rng.random() < 0.3}
     if rng.random() < 0.85:
         settings["do_sample"] = True
-    return settings | {"eos_token_id": EOS, "max_new_tokens": N_STEPS}
+    ends = settings.get("forced_eos_token_id", EOS)
+    if ends != EOS:  # Forced tokens tie.
+        settings.pop("top_p", None)
+        settings.pop("top_h", None)
+    return settings | {"eos_token_id": ends, "max_new_tokens": N_STEPS}
 
 
 def random_row(rng, settings):
