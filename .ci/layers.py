@@ -13,7 +13,7 @@ LAYERS = {
     "src/candidates": [],
     "src/stages": ["stages.h"],
     "src/grammar": ["matcher.h"],
-    "src/sieve": ["step.h"],
+    "src/sieve": ["step.h", "device.h"],
     "src/constraints": ["constraints.h"],
     "src/chain": ["chain.h", "grammar.h", "text.h"],
     "src/options": ["options.h", "logitsieve.h", "logitsieve.hpp", "llama_adapter.h"],

@@ -7,6 +7,7 @@
 #ifndef LOGITSIEVE_CHAIN_H
 #define LOGITSIEVE_CHAIN_H
 
+#include <logitsieve/device.h>
 #include <logitsieve/stages.h>
 #include <logitsieve/step.h>
 #include <logitsieve/vocab.h>
@@ -232,9 +233,22 @@ LSV_API lsv_status lsv_chain_verify_ex(lsv_chain *chain, const lsv_input *inputs
 
 /* ---- Logits that stay on a device ---- */
 
-/* The least that this step is sure to need, if you pass no mask of your own and ask for no raw
- * log-probabilities, which always need the row. `edits_applied` says whether the device applies
- * lsv_chain_edits before it selects. */
+/* Plans this step, and changes nothing in the chain. `raw` and `final` are null, or what you will
+ * pass with the record. LSV_ERROR_BUFFER means that `edits` is too short, and sets n_edits. */
+LSV_API lsv_status lsv_chain_plan(lsv_chain *chain, lsv_device_plan *plan, const lsv_logprobs *raw,
+                                  const lsv_logprobs *final);
+
+/* As lsv_chain_next_ex and lsv_chain_sample_ex. After LSV_ERROR_INEXACT, pass those the row as the
+ * model gave it. Log-probabilities that come from the record's sums have their tolerance. A record
+ * of another step is LSV_ERROR_ORDER, and one that contradicts itself LSV_ERROR_ARGUMENT. */
+LSV_API lsv_status lsv_chain_next_record(lsv_chain *chain, const lsv_device_record *record,
+                                         lsv_token *out, lsv_logprobs *raw, lsv_logprobs *final);
+LSV_API lsv_status lsv_chain_sample_record(lsv_chain *chain, const lsv_device_record *record,
+                                           lsv_token *out, lsv_logprobs *raw, lsv_logprobs *final);
+
+/* For plain shortlists: the least that this step is sure to need, if you pass no mask of your own
+ * and ask for no raw log-probabilities, which always need the row. `edits_applied` says whether the
+ * device applies lsv_chain_edits before it selects. */
 LSV_API lsv_status lsv_chain_needs(lsv_chain *chain, bool edits_applied, lsv_need *need,
                                    int32_t *length);
 

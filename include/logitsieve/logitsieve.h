@@ -4,6 +4,7 @@
 
 #include <logitsieve/base.h>
 #include <logitsieve/chain.h>
+#include <logitsieve/device.h>
 #include <logitsieve/grammar.h>
 #include <logitsieve/matcher.h>
 #include <logitsieve/options.h>

@@ -43,7 +43,7 @@ typedef struct lsv_logprobs {
 
 typedef enum lsv_need {
     LSV_NEED_ARGMAX = 0,    /* the greatest logit, lowest id first, as a shortlist of one whose
-                               omitted_max is -INFINITY */
+                               omitted_max is -INFINITY; it gives no raw log-probabilities */
     LSV_NEED_SHORTLIST = 1, /* the greatest *length logits, with the least as omitted_max; enough
                                barring ties */
     LSV_NEED_ROW = 2

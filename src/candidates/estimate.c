@@ -1,6 +1,7 @@
 #include "candidates/estimate.h"
 
 #include "candidates/row_sums.h"
+#include "candidates/stand_ins.h"
 
 static const lsv_band every_logit = {LSV_LOWEST, FLT_MAX};
 
@@ -131,7 +132,15 @@ LSV_APART static lsv_interval weigh_band(const lsv_estimate *estimate, lsv_band 
     return mass;
 }
 
+LSV_APART static lsv_interval weigh_listed(const lsv_listed_mass *mass, lsv_band band,
+                                           lsv_token first) {
+    return lsv_listed_between(mass, lsv_listed_place(mass, band.high, first),
+                              lsv_listed_place(mass, band.low, INT32_MAX));
+}
+
 LSV_HOT lsv_interval lsv_estimate_band(lsv_estimate *estimate, lsv_band band) {
+    if (estimate->shortlist)
+        return weigh_listed(estimate->shortlist, band, 0);
     if (band.low == estimate->asked.low && band.high == estimate->asked.high)
         return estimate->answer;
     const lsv_row *row = estimate->row;
@@ -150,6 +159,8 @@ LSV_HOT lsv_interval lsv_estimate_band(lsv_estimate *estimate, lsv_band band) {
 }
 
 uint64_t lsv_estimate_ties(const lsv_estimate *estimate, float logit, lsv_token first) {
+    if (estimate->shortlist)
+        return (uint64_t)weigh_listed(estimate->shortlist, (lsv_band){logit, logit}, first).low;
     const uint64_t each = lsv_mass_of(lsv_weight(logit - estimate->row->max));
     return each * (uint64_t)lsv_row_count_ties(estimate->row, logit, first);
 }

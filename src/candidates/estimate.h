@@ -29,6 +29,7 @@ typedef struct lsv_estimate {
     lsv_summary high;
     bool is_tightest;
 
+    const struct lsv_listed_mass *shortlist; /* if this is set, nothing below it is */
     const lsv_row *row;
     const float *listed; /* null, or the block of logits in which bands are weighed */
     lsv_tier tier;
@@ -57,7 +58,7 @@ bool lsv_estimate_tighten(lsv_estimate *estimate);
 /* The mass of the tokens in a band. It is a lower bound on the total too. */
 lsv_interval lsv_estimate_band(lsv_estimate *estimate, lsv_band band);
 
-/* The exact mass of the tokens from `first` on that have that logit. */
+/* The mass of the tokens from `first` on that have that logit, or no more than that. */
 uint64_t lsv_estimate_ties(const lsv_estimate *estimate, float logit, lsv_token first);
 
 /* Intervals that hold what lsv_mean_offset and lsv_entropy would give. */

@@ -31,9 +31,9 @@ typedef struct lsv_workspace {
     lsv_pairs spare; /* its payloads are the row's patches, which a gather has finished with */
     lsv_row_memory row;
 
-    uint32_t *mask;   /* several masks combined */
-    uint32_t *listed; /* the tokens of a shortlist */
-    uint32_t *sets;   /* two masks, for a stage that runs as a plain function */
+    uint32_t *mask;   /* several masks combined; then the tokens that a shortlist omits */
+    uint32_t *listed; /* the tokens of a shortlist; then the candidates that are not stand-ins */
+    uint32_t *sets;   /* two masks, for a plain function's stage or for reading a shortlist */
 
     int32_t *repeats; /* for lsv_find_repeats */
     size_t repeats_capacity;

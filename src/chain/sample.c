@@ -2,35 +2,21 @@
 #include "chain/sample.h"
 
 #include "base/structs.h"
-#include "sieve/input.h"
 #include "sieve/logprobs.h"
-#include "sieve/sieve.h"
-
-/* One step on its way through the sieve. */
-typedef struct evaluation {
-    lsv_step step;
-    lsv_sieve sieve;
-    bool is_forced;
-    int32_t index; /* of the token, if the sieve has gathered */
-    lsv_plan plan; /* its `others` have yet to run */
-} evaluation;
 
 /* A forced token is the only candidate, whatever the row says. The row must still be a
  * valid one. */
-LSV_APART static lsv_status force(evaluation *now, const lsv_input *input, lsv_token token) {
+LSV_APART static lsv_status force(lsv_evaluation *now, const lsv_input *input, lsv_token token) {
     lsv_workspace *work = now->step.work;
-    now->sieve = (lsv_sieve){.step = &now->step, .gathered = true};
+    now->sieve = (lsv_sieve){.step = &now->step};
     LSV_TRY(lsv_input_read(input, NULL, work, &now->sieve.row, NULL));
-    work->z[0] = 0.0f;
-    work->ids[0] = token;
-    now->sieve.candidates = (lsv_candidates){
-        .work = work, .z = work->z, .ids = work->ids, .n = 1, .n_vocab = work->n_vocab};
+    lsv_sieve_force(&now->sieve, token);
     now->plan.others.count = 0;
     return LSV_OK;
 }
 
 LSV_HOT_FIRST static lsv_status begin(lsv_chain *chain, const lsv_input *input, bool token_only,
-                                      evaluation *now) {
+                                      lsv_evaluation *now) {
     lsv_allowed_tokens allowed;
     LSV_TRY(lsv_chain_allowed(chain, &allowed));
     now->step = lsv_chain_step(chain);
@@ -41,13 +27,25 @@ LSV_HOT_FIRST static lsv_status begin(lsv_chain *chain, const lsv_input *input, 
     return lsv_sieve_start(&now->sieve, &now->step, &now->plan, input, allowed.mask, token_only);
 }
 
-static lsv_status check_raw(lsv_workspace *work, const lsv_input *input) {
+/* LSV_NEED_ARGMAX has the caller pass one token as if no other were present. */
+static lsv_status is_argmax_alone(lsv_chain *chain, const lsv_input *input, bool *is_alone) {
+    lsv_need need = LSV_NEED_ROW;
+    if (input->ids && input->n_ids == 1 && chain->work.n_vocab > 1)
+        LSV_TRY(lsv_chain_needs(chain, false, &need, &(int32_t){0}));
+    *is_alone = need == LSV_NEED_ARGMAX;
+    return LSV_OK;
+}
+
+static lsv_status check_raw(lsv_chain *chain, const lsv_input *input) {
+    lsv_workspace *work = &chain->work;
     if (input->edits_applied)
         return LSV_FAIL(&work->error, LSV_ERROR_ARGUMENT,
                         "raw log-probabilities need the logits from before the edits");
-    if (lsv_input_omits(input, work->n_vocab))
+    bool is_alone;
+    LSV_TRY(is_argmax_alone(chain, input, &is_alone));
+    if (is_alone || lsv_input_omits(input, work->n_vocab))
         return LSV_FAIL(&work->error, LSV_ERROR_INEXACT,
-                        "raw log-probabilities need the whole row, not a shortlist");
+                        "raw log-probabilities need the whole row or a record, not a shortlist");
     return LSV_OK;
 }
 
@@ -61,21 +59,12 @@ static inline void prefetch_step(const lsv_chain *chain) {
         lsv_prefetch(stages->items[i].kind, sizeof(lsv_stage_kind));
 }
 
-/* Changes nothing in the chain. The pending sample always names the token, set or not. */
 LSV_HOT_FIRST static lsv_status pick(lsv_chain *chain, const lsv_input *input, bool token_only,
-                                     evaluation *now, lsv_pending_sample *pending) {
+                                     lsv_evaluation *now, lsv_pending_sample *pending) {
     if (chain->work.n_vocab >= LSV_PREFETCH_FROM_VOCAB)
         prefetch_step(chain);
-    *pending = (lsv_pending_sample){0};
-    now->index = 0;
     LSV_TRY(begin(chain, input, token_only, now));
-    LSV_TRY(lsv_sieve_finish(&now->sieve, &now->plan.others, &pending->token, &now->index));
-    const lsv_stage *selector = lsv_stage_list_stateful(&chain->sequence.stages);
-    pending->is_set = selector && !now->is_forced;
-    if (pending->is_set)
-        pending->state =
-            selector->kind->next_state(selector, &now->step, &now->sieve.candidates, now->index);
-    return LSV_OK;
+    return lsv_chain_draw(chain, now, pending);
 }
 
 /* A plain row of floats needs none of the checks that a caller's structs do. */
@@ -85,7 +74,7 @@ LSV_HOT_FIRST static lsv_status sample_floats(lsv_chain *chain, const float *log
     if (!out || !logits)
         return LSV_FAIL_NULL(&chain->work.error, out ? "logits" : "out");
     const lsv_input input = lsv_input_of(logits);
-    evaluation now;
+    lsv_evaluation now;
     return pick(chain, &input, true, &now, pending);
 }
 
@@ -98,8 +87,8 @@ LSV_APART static lsv_status sample_and_describe(lsv_chain *chain, const lsv_inpu
     LSV_TRY(lsv_logprobs_adopt(raw, &own_raw, &work->error));
     LSV_TRY(lsv_logprobs_adopt(final, &own_final, &work->error));
     if (raw)
-        LSV_TRY(check_raw(work, input));
-    evaluation now;
+        LSV_TRY(check_raw(chain, input));
+    lsv_evaluation now;
     lsv_sieve *sieve = &now.sieve;
     LSV_TRY(pick(chain, input, !final, &now, pending));
     if (final) {
@@ -128,34 +117,20 @@ LSV_HOT_FIRST static lsv_status sample(lsv_chain *chain, const lsv_input *given,
     LSV_TRY(lsv_input_adopt(given, &chain->work, &input));
     if (raw || final)
         return sample_and_describe(chain, &input, raw, final, pending);
-    evaluation now;
+    lsv_evaluation now;
     return pick(chain, &input, true, &now, pending);
-}
-
-static inline lsv_status keep_pending(lsv_chain *chain, const lsv_pending_sample *pending,
-                                      lsv_token *out) {
-    chain->sequence.pending = pending->is_set ? *pending : (lsv_pending_sample){0};
-    *out = pending->token;
-    return LSV_OK;
-}
-
-static inline lsv_status accept_pending(lsv_chain *chain, const lsv_pending_sample *pending,
-                                        lsv_token *out) {
-    LSV_TRY(lsv_chain_advance(chain, pending->token, pending));
-    *out = pending->token;
-    return LSV_OK;
 }
 
 LSV_HOT_FIRST lsv_status lsv_chain_sample(lsv_chain *chain, const float *logits, lsv_token *out) {
     lsv_pending_sample pending;
     LSV_TRY(sample_floats(chain, logits, out, &pending));
-    return keep_pending(chain, &pending, out);
+    return lsv_keep_pending(chain, &pending, out);
 }
 
 LSV_HOT_FIRST lsv_status lsv_chain_next(lsv_chain *chain, const float *logits, lsv_token *out) {
     lsv_pending_sample pending;
     LSV_TRY(sample_floats(chain, logits, out, &pending));
-    return accept_pending(chain, &pending, out);
+    return lsv_accept_pending(chain, &pending, out);
 }
 
 LSV_HOT_FIRST lsv_status lsv_chain_sample_ex(lsv_chain *chain, const lsv_input *input,
@@ -163,14 +138,14 @@ LSV_HOT_FIRST lsv_status lsv_chain_sample_ex(lsv_chain *chain, const lsv_input *
                                              lsv_logprobs *final) {
     lsv_pending_sample pending;
     LSV_TRY(sample(chain, input, out, raw, final, &pending));
-    return keep_pending(chain, &pending, out);
+    return lsv_keep_pending(chain, &pending, out);
 }
 
 LSV_HOT_FIRST lsv_status lsv_chain_next_ex(lsv_chain *chain, const lsv_input *input, lsv_token *out,
                                            lsv_logprobs *raw, lsv_logprobs *final) {
     lsv_pending_sample pending;
     LSV_TRY(sample(chain, input, out, raw, final, &pending));
-    return accept_pending(chain, &pending, out);
+    return lsv_accept_pending(chain, &pending, out);
 }
 
 lsv_status lsv_chain_probs_ex(lsv_chain *chain, const lsv_input *input, float *probs) {
@@ -179,7 +154,7 @@ lsv_status lsv_chain_probs_ex(lsv_chain *chain, const lsv_input *input, float *p
         return LSV_FAIL_NULL(&chain->work.error, "probs");
     lsv_input own;
     LSV_TRY(lsv_input_adopt(input, &chain->work, &own));
-    evaluation now;
+    lsv_evaluation now;
     LSV_TRY(begin(chain, &own, false, &now));
     LSV_TRY(lsv_sieve_apply(&now.sieve, now.plan.others.items, now.plan.others.count));
     LSV_TRY(lsv_sieve_gather_all(&now.sieve));

@@ -4,6 +4,7 @@
 
 #include "base/mask.h"
 #include "chain/chain.h"
+#include "sieve/sieve.h"
 #include "vocab/vocab.h"
 
 /* What the constraints and the vocabulary say about the next token. */
@@ -24,6 +25,44 @@ static inline lsv_input lsv_input_of(const float *logits) {
     lsv_input input = LSV_INPUT_INIT;
     input.logits = logits;
     return input;
+}
+
+/* One step on its way through the sieve. */
+typedef struct lsv_evaluation {
+    lsv_step step;
+    lsv_sieve sieve;
+    bool is_forced;
+    int32_t index; /* of the token, if the sieve has gathered */
+    lsv_plan plan; /* its `others` have yet to run */
+} lsv_evaluation;
+
+/* Runs the rest of the step, and changes nothing in the chain. The pending sample always names the
+ * token, set or not. */
+static inline lsv_status lsv_chain_draw(const lsv_chain *chain, lsv_evaluation *now,
+                                        lsv_pending_sample *pending) {
+    *pending = (lsv_pending_sample){0};
+    now->index = 0;
+    LSV_TRY(lsv_sieve_finish(&now->sieve, &now->plan.others, &pending->token, &now->index));
+    const lsv_stage *selector = lsv_stage_list_stateful(&chain->sequence.stages);
+    pending->is_set = selector && !now->is_forced;
+    if (pending->is_set)
+        pending->state =
+            selector->kind->next_state(selector, &now->step, &now->sieve.candidates, now->index);
+    return LSV_OK;
+}
+
+static inline lsv_status lsv_keep_pending(lsv_chain *chain, const lsv_pending_sample *pending,
+                                          lsv_token *out) {
+    chain->sequence.pending = pending->is_set ? *pending : (lsv_pending_sample){0};
+    *out = pending->token;
+    return LSV_OK;
+}
+
+static inline lsv_status lsv_accept_pending(lsv_chain *chain, const lsv_pending_sample *pending,
+                                            lsv_token *out) {
+    LSV_TRY(lsv_chain_advance(chain, pending->token, pending));
+    *out = pending->token;
+    return LSV_OK;
 }
 
 #endif

@@ -1,34 +1,138 @@
+/* What a device should send back: a plan's recommendation, and a plain shortlist's promise. */
 #include "sieve/device.h"
 
-/* ---- The edits ---- */
+#include "kernels/noise.h"
+#include "stages/draw.h"
 
-typedef struct edit_list {
-    lsv_edit_arrays arrays;
-    size_t count;
-} edit_list;
+/* ---- The step and its ticket ---- */
 
-static void list_edit(void *target, lsv_token token, lsv_edit_op op, float value) {
-    edit_list *list = target;
-    if (list->count < list->arrays.capacity) {
-        list->arrays.tokens[list->count] = token;
-        list->arrays.ops[list->count] = (int32_t)op;
-        list->arrays.values[list->count] = value;
+/* The last tokens tell apart two steps at one position, as after a rewind. */
+static uint64_t ticket_of(const lsv_device_step *at) {
+    enum {
+        N_RECENT = 16
+    };
+    const lsv_step *step = at->step;
+    uint64_t ticket = lsv_scramble(step->noise ^ step->n_total);
+    for (size_t i = 0; i < N_RECENT && i < step->n_history; i++)
+        ticket = lsv_scramble(ticket ^ (uint64_t)step->history[step->n_history - 1 - i]);
+    ticket = lsv_scramble(ticket ^ lsv_bits_of(at->outlook.sum_temperature));
+    ticket = lsv_scramble(ticket ^ lsv_bits_of(at->outlook.draw_temperature));
+    for (size_t i = 0; at->mask && i < LSV_MASK_WORDS(step->work->n_vocab); i++)
+        ticket += lsv_scramble((uint64_t)i << 32 | at->mask[i]);
+    return ticket;
+}
+
+/* A sum, since the tokens may come in any order. */
+void lsv_ticket_add_edit(uint64_t *ticket, lsv_token token, lsv_edit_op op, float value) {
+    *ticket += lsv_scramble(((uint64_t)token * 4 + op + 1) << 32 | lsv_bits_of(value));
+}
+
+lsv_device_step lsv_device_step_of(const lsv_step *step, lsv_plan *plan, const uint32_t *allowed,
+                                   lsv_token forced) {
+    lsv_workspace *work = step->work;
+    lsv_device_step at = {.step = step, .plan = plan, .forced = forced};
+    if (forced >= 0) {
+        plan->masks.count = plan->edits.count = plan->others.count = 0;
+        allowed = memset(work->mask, 0, LSV_MASK_WORDS(work->n_vocab) * sizeof *work->mask);
+        lsv_mask_add(work->mask, forced);
     }
-    list->count++;
+    allowed = lsv_plan_mask(plan, allowed, work);
+    at.mask = allowed ? lsv_mask_copy(work->mask, allowed, work->n_vocab) : NULL;
+    lsv_plan_join_edits(plan);
+    at.outlook = lsv_outlook_of(plan, step);
+    at.ticket = ticket_of(&at);
+    return at;
 }
 
-static void send_edits(const lsv_stage_run *stages, const lsv_step *step, lsv_editor editor) {
-    for (size_t i = 0; i < stages->count; i++)
-        stages->items[i]->kind->edit(stages->items[i], step, editor);
+/* ---- The recommendation ---- */
+
+enum {
+    USUAL_LENGTH = 256,
+    FEW_RACERS = 4, /* each costs the device a sum over the row */
+    MANY_RACERS = 32
+};
+
+/* bf16 has 8 bits, so many logits can tie with the last one that counts. */
+static int64_t with_ties(int64_t count) {
+    return 2 * count + 16;
 }
 
-size_t lsv_device_edits(const lsv_plan *plan, const lsv_step *step, lsv_edit_arrays arrays) {
-    edit_list list = {arrays, 0};
-    send_edits(&plan->edits, step, (lsv_editor){list_edit, &list});
-    return list.count;
+static int64_t length_for(const lsv_sieve_outlook *outlook, int32_t n_final) {
+    const int64_t by_count = outlook->count.count > 0 ? with_ties(outlook->count.count) : 0;
+    if (outlook->has_cut)
+        return by_count > 0 && by_count < USUAL_LENGTH ? by_count : USUAL_LENGTH;
+    if (!outlook->reaches_draw || (n_final >= 0 && outlook->summed))
+        return by_count;
+    return with_ties(n_final) > USUAL_LENGTH ? with_ties(n_final) : USUAL_LENGTH;
 }
 
-/* ---- The need ---- */
+static uint32_t sums_for(const lsv_sieve_outlook *outlook, bool wants_final, bool has_racers) {
+    if (!outlook->summed)
+        return wants_final ? LSV_SUM_TOTAL | LSV_SUM_ENTROPY : 0;
+    const lsv_stage_kind *kind = outlook->summed->kind;
+    const bool goes_by_rank = kind->judge && !kind->may_remove_max;
+    return (kind->needs & LSV_KNOW_MASS ? LSV_SUM_TOTAL : 0U) |
+           (kind->needs & LSV_KNOW_MOMENT ? LSV_SUM_ENTROPY : 0U) |
+           (kind->needs & LSV_KNOW_SIGMA ? LSV_SUM_SIGMA : 0U) |
+           (goes_by_rank && has_racers ? LSV_SUM_AHEAD : 0U);
+}
+
+/* For a list that leaves out `n_others` tokens, one of which may win the draw. */
+static void recommend_for_omitted(const lsv_device_step *at, int32_t n_others, bool wants_final,
+                                  lsv_device_plan *out) {
+    const lsv_sieve_outlook *outlook = &at->outlook;
+    const bool races = outlook->reaches_draw && !(wants_final && outlook->summed);
+    const bool has_racers = races && !out->ids && outlook->draw_temperature > 0.0f;
+    out->sums |= sums_for(outlook, wants_final, has_racers);
+    if (has_racers)
+        out->n_racers = lsv_smaller(out->sums & LSV_SUM_AHEAD ? FEW_RACERS : MANY_RACERS, n_others);
+    lsv_workspace *work = at->step->work;
+    const size_t most = (size_t)work->n_vocab;
+    if (races && out->ids && out->ids_capacity > 0)
+        out->n_ids = (size_t)lsv_least_variates(
+            work, out->noise, at->mask,
+            (int32_t)(out->ids_capacity < most ? out->ids_capacity : most), out->ids);
+}
+
+static int32_t at_most(int64_t length, int32_t most) {
+    return length < most ? (int32_t)length : most;
+}
+
+lsv_status lsv_device_recommend(lsv_device_step *at, int32_t n_raw, int32_t n_final,
+                                lsv_device_plan *out) {
+    lsv_workspace *work = at->step->work;
+    const bool edits_fit = lsv_device_merge_edits(at, out);
+    if (out->n_edits > out->edits_capacity)
+        return LSV_FAIL(&work->error, LSV_ERROR_BUFFER,
+                        "this step edits %zu tokens, but there is room for %zu", out->n_edits,
+                        out->edits_capacity);
+    out->ticket = at->ticket;
+    out->noise = at->step->noise;
+    out->has_mask = at->mask != NULL;
+    if (at->mask) {
+        memset(out->mask, 0, out->n_mask_words * sizeof *out->mask);
+        lsv_mask_copy(out->mask, at->mask, work->n_vocab);
+    }
+    out->sum_temperature = at->outlook.sum_temperature;
+    out->draw_temperature = at->outlook.draw_temperature > 0.0f ? at->outlook.draw_temperature : 1;
+    out->length = out->raw_length = out->n_racers = 0;
+    out->n_ids = out->sums = 0;
+
+    /* Any stage can run once every token that the mask allows is listed. */
+    const int32_t n_allowed =
+        lsv_logits_count_allowed(&(lsv_logits){NULL, at->mask, work->n_vocab, LSV_F32});
+    const int64_t length = length_for(&at->outlook, n_final);
+    if (!edits_fit || (length == 0 && n_allowed > USUAL_LENGTH))
+        return LSV_OK;
+    out->length = length > 0 ? at_most(length, n_allowed) : n_allowed;
+    out->raw_length = n_raw > 0 ? at_most(with_ties(n_raw), work->n_vocab) : 0;
+    out->sums = n_raw >= 0 ? LSV_SUM_RAW : 0;
+    if (out->length < n_allowed)
+        recommend_for_omitted(at, n_allowed - out->length, n_final >= 0, out);
+    return LSV_OK;
+}
+
+/* ---- The promise ---- */
 
 typedef struct edit_count {
     int64_t lowered; /* at least the number of distinct tokens */
@@ -43,31 +147,18 @@ static void count_edit(void *target, lsv_token token, lsv_edit_op op, float valu
     count->last = token;
 }
 
-/* This follows the sieve: edits, at most one division, and then a stage that keeps a fixed count.
- * Each lowered token may give way to one more, and the last on the list ties with the bound on
- * those left out. */
-int64_t lsv_device_greatest_needed(const lsv_plan *plan, const lsv_step *step, bool edits_applied) {
-    edit_count count = {0, -1, false};
-    const lsv_editor counter = {count_edit, &count};
-    if (!edits_applied)
-        send_edits(&plan->edits, step, counter);
-    bool divided = false;
-    for (size_t i = 0; i < plan->others.count; i++) {
-        const lsv_stage *stage = plan->others.items[i];
-        const lsv_stage_kind *kind = stage->kind;
-        if (kind->edit && !divided) {
-            kind->edit(stage, step, counter);
-        } else if (lsv_plain_divisor(stage, 0.0f) > 0.0f && !divided) {
-            divided = true;
-        } else {
-            if (count.raises || !kind->reach || kind->needs)
-                return 0;
-            const lsv_reach reach = kind->reach(stage, step, &(lsv_summary){0});
-            if (reach.floor < INFINITY)
-                return 0;
-            const bool is_argmax = reach.count == 1 && !reach.with_ties && !divided;
-            return is_argmax && count.lowered == 0 ? 1 : reach.count + count.lowered + 1;
-        }
-    }
-    return 0;
+/* Only a count can promise, and only if no sum is needed on the way to it. Each lowered token may
+ * give way to one more, and the last on the list ties with the bound on those left out. Dividing
+ * can make the runner-up tie with the greatest. */
+int64_t lsv_device_greatest_needed(lsv_plan *plan, const lsv_step *step, bool edits_applied) {
+    const size_t first_edit = edits_applied ? plan->edits.count : 0;
+    lsv_plan_join_edits(plan);
+    const lsv_sieve_outlook outlook = lsv_outlook_of(plan, step);
+    edit_count edits = {0, -1, false};
+    lsv_plan_send_edits(plan, first_edit, step, (lsv_editor){count_edit, &edits});
+    const lsv_reach reach = outlook.count;
+    if (reach.count == 0 || outlook.needs_sums || edits.raises)
+        return 0;
+    const bool is_argmax = reach.count == 1 && !reach.with_ties && outlook.n_divisions == 0;
+    return is_argmax && edits.lowered == 0 ? 1 : reach.count + edits.lowered + 1;
 }

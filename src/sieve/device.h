@@ -2,7 +2,35 @@
 #ifndef LSV_SIEVE_DEVICE_H
 #define LSV_SIEVE_DEVICE_H
 
-#include "sieve/plan.h"
+#include "sieve/outlook.h"
+
+#include <logitsieve/device.h>
+
+/* One step, as both its plan and its record see it. */
+typedef struct lsv_device_step {
+    const lsv_step *step;
+    lsv_plan *plan;       /* with its edits joined */
+    const uint32_t *mask; /* null, or work->mask */
+    lsv_token forced;
+    lsv_sieve_outlook outlook;
+    uint64_t ticket; /* of all that the device is told, once every edit has been added */
+} lsv_device_step;
+
+/* `allowed` is the constraints' mask, or null. `forced` is their one token, or -1. */
+lsv_device_step lsv_device_step_of(const lsv_step *step, lsv_plan *plan, const uint32_t *allowed,
+                                   lsv_token forced);
+
+void lsv_ticket_add_edit(uint64_t *ticket, lsv_token token, lsv_edit_op op, float value);
+
+/* Fills in a checked plan. n_raw and n_final are the alternatives wanted, or -1 for no
+ * log-probabilities. */
+lsv_status lsv_device_recommend(lsv_device_step *at, int32_t n_raw, int32_t n_final,
+                                lsv_device_plan *out);
+
+/* How many of the greatest logits are sure to be enough, or 0 if no number is. */
+int64_t lsv_device_greatest_needed(lsv_plan *plan, const lsv_step *step, bool edits_applied);
+
+/* ---- The edits ---- */
 
 /* A caller's arrays. Edits past the capacity are only counted. */
 typedef struct lsv_edit_arrays {
@@ -12,10 +40,11 @@ typedef struct lsv_edit_arrays {
     size_t capacity;
 } lsv_edit_arrays;
 
-/* Writes the plan's edits, and returns how many there are. */
+/* Writes the plan's edits one by one, and returns how many there are. */
 size_t lsv_device_edits(const lsv_plan *plan, const lsv_step *step, lsv_edit_arrays arrays);
 
-/* How many of the greatest logits are sure to be enough, or 0 if no number is. */
-int64_t lsv_device_greatest_needed(const lsv_plan *plan, const lsv_step *step, bool edits_applied);
+/* Writes them with one entry for each token that the mask allows, and sets n_edits. Returns false
+ * if some token's do not fit an entry. */
+bool lsv_device_merge_edits(lsv_device_step *at, lsv_device_plan *out);
 
 #endif

@@ -103,7 +103,7 @@ LSV_HOT static bool draw_before_cut(lsv_sieve *sieve, const outline *stages, lsv
     lsv_race race = {sieve->step->noise, keeps_max ? 0.0 : 1e-9, NULL, {LSV_LOWEST, FLT_MAX}};
     lsv_estimate estimate;
     for (int i = 0; i < MOST_RACES && (*token = winner_of(&trial, &race)) >= 0; i++) {
-        lsv_contender contender = {*token, lsv_row_at(row, *token), race.running};
+        lsv_contender contender = {*token, lsv_row_at(row, *token), race.running, NULL};
         if (!stages->cut || (keeps_max && contender.z == row->max && *token == lsv_row_argmax(row)))
             return true;
         if (i == 0)
@@ -171,7 +171,7 @@ LSV_APART static bool draw_before_division(const lsv_sieve *sieve, const lsv_sta
 
 LSV_HOT bool lsv_sieve_draw_first(lsv_sieve *sieve, const lsv_stage *const *stages, size_t n,
                                   lsv_token *token) {
-    if (!sieve->token_only || sieve->gathered || sieve->has_stand_ins)
+    if (!sieve->token_only || sieve->gathered)
         return false;
     outline parts;
     bool is_proved;

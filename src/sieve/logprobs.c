@@ -15,20 +15,30 @@ lsv_status lsv_logprobs_adopt(const lsv_logprobs *given, lsv_logprobs *wanted, l
     return LSV_OK;
 }
 
-/* `head` holds at least the alternatives that are wanted, and its summary covers every token. */
-static void describe(lsv_candidates *head, float drawn_z, lsv_logprobs *out) {
+/* A log-probability is (z - max) - log_total. `head` holds the alternatives that are wanted. */
+static void list_logprobs(lsv_candidates *head, float drawn_z, float max, float log_total,
+                          lsv_logprobs *out) {
     const lsv_kernels *kernels = head->work->kernels;
-    const lsv_summary all = *lsv_summarise(head, LSV_KNOW_ENTROPY);
-    const float log_total = (float)lsv_log_total(&all);
-    out->entropy = (float)lsv_entropy(&all);
-    kernels->subtract(&drawn_z, 1, all.max, log_total, &out->logprob);
+    kernels->subtract(&drawn_z, 1, max, log_total, &out->logprob);
     out->n_found = 0;
-    if (out->n_top == 0)
+    if (out->n_top == 0 || head->n == 0)
         return;
     lsv_sort_top(head, out->n_top);
     out->n_found = head->n;
     memcpy(out->top_tokens, head->ids, (size_t)head->n * sizeof *head->ids);
-    kernels->subtract(head->z, head->n, all.max, log_total, out->top_logprobs);
+    kernels->subtract(head->z, head->n, max, log_total, out->top_logprobs);
+}
+
+/* The summary of `head` covers every token. */
+static void describe(lsv_candidates *head, float drawn_z, lsv_logprobs *out) {
+    const lsv_summary all = *lsv_summarise(head, LSV_KNOW_ENTROPY);
+    out->entropy = (float)lsv_entropy(&all);
+    list_logprobs(head, drawn_z, all.max, (float)lsv_log_total(&all), out);
+}
+
+void lsv_describe_by_total(lsv_candidates *listed, float drawn_z, float log_total,
+                           lsv_logprobs *out) {
+    list_logprobs(listed, drawn_z, log_total, 0.0f, out);
 }
 
 void lsv_describe_candidates(lsv_candidates *candidates, int32_t drawn, lsv_logprobs *out) {

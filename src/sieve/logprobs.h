@@ -12,6 +12,11 @@ lsv_status lsv_logprobs_adopt(const lsv_logprobs *given, lsv_logprobs *wanted, l
 /* This leaves the candidates sorted, and so of no further use. */
 void lsv_describe_candidates(lsv_candidates *candidates, int32_t drawn, lsv_logprobs *out);
 
+/* The same but for the entropy, where the candidates are only the greatest, and `log_total` is ln
+ * of the sum of exp(z) over all tokens. */
+void lsv_describe_by_total(lsv_candidates *listed, float drawn_z, float log_total,
+                           lsv_logprobs *out);
+
 void lsv_describe_row(lsv_workspace *work, const lsv_row *row, lsv_token drawn, lsv_logprobs *out);
 
 #endif

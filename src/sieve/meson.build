@@ -1,11 +1,17 @@
 lsv_sources += files(
   'curve.c',
   'device.c',
+  'device_edits.c',
   'draw_first.c',
   'greatest.c',
   'input.c',
   'logprobs.c',
+  'outlook.c',
   'plan.c',
   'reach.c',
+  'record.c',
+  'report.c',
+  'shortlist.c',
+  'shortlist_stages.c',
   'sieve.c',
 )

@@ -22,3 +22,19 @@ LSV_HOT_FIRST void lsv_plan_make(lsv_plan *plan, const lsv_stage_list *stages,
         run->items[run->count++] = stage;
     }
 }
+
+void lsv_plan_join_edits(lsv_plan *plan) {
+    lsv_stage_run *others = &plan->others;
+    size_t n = 0;
+    while (n < others->count && others->items[n]->kind->edit)
+        plan->edits.items[plan->edits.count++] = others->items[n++];
+    others->count -= n;
+    for (size_t i = 0; i < others->count; i++)
+        others->items[i] = others->items[i + n];
+}
+
+void lsv_plan_send_edits(const lsv_plan *plan, size_t first, const lsv_step *step,
+                         lsv_editor editor) {
+    for (size_t i = first; i < plan->edits.count; i++)
+        plan->edits.items[i]->kind->edit(plan->edits.items[i], step, editor);
+}

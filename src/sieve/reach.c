@@ -56,7 +56,7 @@ static bool keeps_most_of_row(const lsv_row *row) {
 LSV_APART static lsv_reached gather_by_sums(lsv_sieve *sieve, const lsv_stage *stage) {
     const lsv_stage_kind *kind = stage->kind;
     const bool reaches_by_mass = kind->judge;
-    if (sieve->has_stand_ins || (reaches_by_mass && keeps_most_of_row(&sieve->row)))
+    if (reaches_by_mass && keeps_most_of_row(&sieve->row))
         return LSV_REACHED_NOTHING;
     if (!reaches_by_mass && gather_by_estimate(sieve, stage, &sieve->candidates)) {
         lsv_sieve_record(sieve, LSV_PATH_ESTIMATED_FLOOR);

@@ -1,36 +1,9 @@
 #include "sieve/sieve.h"
 
 #include "candidates/gather.h"
+#include "sieve/shortlist.h"
 #include "stages/draw.h"
 #include "stages/edits.h"
-
-/* ---- Shortlists ----
- *
- * An omitted token stands in the row at its upper bound. Edits and division keep order, so it stays
- * an upper bound. If a stage that goes only by order and by the maximum then removes every
- * stand-in, it would remove the true, lower logits too, and keep the same listed tokens. */
-
-LSV_APART static lsv_status fail_inexact(const lsv_sieve *sieve) {
-    return LSV_FAIL(&sieve->step->work->error, LSV_ERROR_INEXACT,
-                    "tokens that the shortlist omits could change the answer: pass a longer one, "
-                    "or the whole row");
-}
-
-static bool is_real(const lsv_sieve *sieve, lsv_token token) {
-    return !sieve->has_stand_ins || lsv_mask_has(sieve->step->work->listed, token);
-}
-
-static bool max_is_real(const lsv_sieve *sieve) {
-    return !sieve->has_stand_ins || is_real(sieve, lsv_row_argmax(&sieve->row));
-}
-
-LSV_HOT static lsv_status require_real_candidates(lsv_sieve *sieve) {
-    for (int32_t i = 0; sieve->has_stand_ins && i < sieve->candidates.n; i++)
-        if (!is_real(sieve, sieve->candidates.ids[i]))
-            return fail_inexact(sieve);
-    sieve->has_stand_ins = false;
-    return LSV_OK;
-}
 
 LSV_HOT static lsv_status require_some_left(const lsv_sieve *sieve, const lsv_stage *after) {
     if (sieve->gathered ? sieve->candidates.n > 0 : sieve->row.max >= LSV_LOWEST)
@@ -39,9 +12,6 @@ LSV_HOT static lsv_status require_some_left(const lsv_sieve *sieve, const lsv_st
     if (!after)
         return LSV_FAIL(error, LSV_ERROR_EMPTY,
                         "no candidate token is left: every logit is -infinity or masked");
-    /* A stand-in may have kept an earlier stage from yielding. */
-    if (sieve->has_stand_ins)
-        return fail_inexact(sieve);
     return LSV_FAIL(error, LSV_ERROR_EMPTY, "no candidate token is left after %s",
                     after->kind->name);
 }
@@ -105,7 +75,7 @@ LSV_HOT static bool apply_to_row(lsv_sieve *sieve, const lsv_stage *stage) {
         return true;
     }
     const float divisor = lsv_plain_divisor(stage, row->max);
-    if (divisor == 0.0f || !max_is_real(sieve))
+    if (divisor == 0.0f)
         return false;
     lsv_row_divide(row, divisor);
     if (sieve->spread.is_known)
@@ -143,10 +113,12 @@ LSV_APART lsv_status lsv_sieve_gather_all(lsv_sieve *sieve) {
             lsv_gather(sieve->step->work, &sieve->row, lsv_reach_of_floor(LSV_LOWEST),
                        lsv_row_summary(&sieve->row, 0));
     sieve->gathered = true;
-    return require_real_candidates(sieve);
+    return sieve->has_stand_ins ? lsv_fail_inexact(sieve->step->work) : LSV_OK;
 }
 
 LSV_HOT static lsv_status apply(lsv_sieve *sieve, const lsv_stage *stage) {
+    if (sieve->has_stand_ins)
+        return lsv_shortlist_apply(sieve, stage);
     lsv_reached reached = LSV_REACHED;
     if (!sieve->gathered) {
         if (apply_to_row(sieve, stage))
@@ -166,7 +138,7 @@ LSV_HOT static lsv_status apply(lsv_sieve *sieve, const lsv_stage *stage) {
     LSV_TRY(lsv_stage_apply(stage, sieve->step, &sieve->candidates));
     if (reached == LSV_REACHED_BY_ESTIMATE)
         lsv_candidates_changed(&sieve->candidates);
-    return require_real_candidates(sieve);
+    return LSV_OK;
 }
 
 LSV_HOT lsv_status lsv_sieve_apply(lsv_sieve *sieve, const lsv_stage *const *stages, size_t n) {
@@ -218,18 +190,21 @@ static inline void prefetch_rest(const lsv_sieve *sieve, const lsv_plan *plan) {
     LSV_PREFETCH_CODE(lsv_hot);
 }
 
-LSV_HOT_FIRST lsv_status lsv_sieve_start(lsv_sieve *sieve, const lsv_step *step,
-                                         const lsv_plan *plan, const lsv_input *input,
-                                         const uint32_t *allowed, bool token_only) {
+LSV_HOT_FIRST lsv_status lsv_sieve_start(lsv_sieve *sieve, const lsv_step *step, lsv_plan *plan,
+                                         const lsv_input *input, const uint32_t *allowed,
+                                         bool token_only) {
     lsv_workspace *work = step->work;
     const uint32_t *mask = lsv_mask_intersect(work->mask, input->mask, allowed, work->n_vocab);
-    for (size_t i = 0; i < plan->masks.count; i++)
-        mask = lsv_mask_intersect(work->mask, mask, plan->masks.items[i]->singles, work->n_vocab);
+    mask = lsv_plan_mask(plan, mask, work);
 
     sieve->step = step;
     sieve->token_only = token_only;
     sieve->gathered = false;
-    sieve->has_stand_ins = lsv_input_omits(input, work->n_vocab);
+    sieve->has_stand_ins = false;
+    if (lsv_input_omits(input, work->n_vocab)) {
+        LSV_TRY(lsv_shortlist_start(sieve, plan, input, mask));
+        return require_some_left(sieve, NULL);
+    }
     lsv_scan scan;
     const lsv_stage *first = input->ids ? NULL : first_to_gather(&plan->others);
     const bool wants_spread = first && first->kind->needs == LSV_KNOW_SIGMA;
@@ -248,15 +223,26 @@ LSV_HOT_FIRST lsv_status lsv_sieve_start(lsv_sieve *sieve, const lsv_step *step,
     return lsv_sieve_apply(sieve, plan->edits.items, input->edits_applied ? 0 : plan->edits.count);
 }
 
-/* A listed token that beats the stand-ins beats the true logits too, given the same maximum. */
+LSV_APART void lsv_sieve_force(lsv_sieve *sieve, lsv_token token) {
+    lsv_workspace *work = sieve->step->work;
+    work->z[0] = 0.0f;
+    work->ids[0] = token;
+    sieve->candidates = (lsv_candidates){
+        .work = work, .z = work->z, .ids = work->ids, .n = 1, .n_vocab = work->n_vocab};
+    sieve->gathered = true;
+    sieve->has_stand_ins = false;
+}
+
 LSV_HOT static lsv_status draw(lsv_sieve *sieve, lsv_token *token, int32_t *index) {
+    if (sieve->has_stand_ins)
+        return lsv_shortlist_draw(sieve, token, index);
     if (sieve->gathered) {
         *index = lsv_draw_candidate(&sieve->candidates, sieve->step->noise);
         *token = sieve->candidates.ids[*index];
         return LSV_OK;
     }
     *token = lsv_draw_from_row(&sieve->row, sieve->step->noise);
-    return is_real(sieve, *token) && max_is_real(sieve) ? LSV_OK : fail_inexact(sieve);
+    return LSV_OK;
 }
 
 LSV_HOT lsv_status lsv_sieve_finish(lsv_sieve *sieve, const lsv_stage_run *stages, lsv_token *token,
@@ -269,6 +255,6 @@ LSV_HOT lsv_status lsv_sieve_finish(lsv_sieve *sieve, const lsv_stage_run *stage
         LSV_TRY(lsv_sieve_apply(sieve, stages->items + i, 1));
     }
     if (!sieve->token_only && sieve->has_stand_ins)
-        LSV_TRY(lsv_sieve_gather_all(sieve));
+        return lsv_fail_inexact(sieve->step->work);
     return draw(sieve, token, index);
 }

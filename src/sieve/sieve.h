@@ -6,6 +6,7 @@
 #ifndef LSV_SIEVE_SIEVE_H
 #define LSV_SIEVE_SIEVE_H
 
+#include "candidates/stand_ins.h"
 #include "sieve/input.h"
 #include "sieve/plan.h"
 
@@ -15,14 +16,19 @@ typedef struct lsv_sieve {
     bool gathered;   /* whether `candidates` have taken over from `row` */
     lsv_row row;
     lsv_candidates candidates;
-    bool has_stand_ins; /* tokens that a shortlist omits are still here, at their upper bound */
     lsv_rough_spread spread;
+    bool has_stand_ins; /* of a shortlist, which is gathered from the start */
+    lsv_stand_ins stand_ins;
+    const struct lsv_device_report *report; /* null, or what a device says of the omitted tokens */
 } lsv_sieve;
 
 /* Reads the input through the constraints' mask, which may be null, and applies the plan's masks
- * and edits. */
-lsv_status lsv_sieve_start(lsv_sieve *sieve, const lsv_step *step, const lsv_plan *plan,
+ * and edits, to which it may first move more stages. */
+lsv_status lsv_sieve_start(lsv_sieve *sieve, const lsv_step *step, lsv_plan *plan,
                            const lsv_input *input, const uint32_t *allowed, bool token_only);
+
+/* Makes a token the only candidate, whatever its logit is. */
+void lsv_sieve_force(lsv_sieve *sieve, lsv_token token);
 
 /* Applies stages, and fails if one leaves nothing. */
 lsv_status lsv_sieve_apply(lsv_sieve *sieve, const lsv_stage *const *stages, size_t n);

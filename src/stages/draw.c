@@ -44,13 +44,16 @@ static double variate_of(uint64_t noise, uint32_t token) {
     return shared + lsv_exponential(lsv_noise_word(noise, LSV_FOR_TOKEN, token));
 }
 
+static inline double score_of(uint64_t noise, lsv_token token, float z, float max) {
+    return ((double)z - max) - lsv_log(variate_of(noise, (uint32_t)token));
+}
+
 LSV_HOT static void challenge(standings *race, int32_t index, lsv_token token, float z) {
     const lsv_race *rules = race->rules;
     const float gated = rules->gate ? lsv_row_at(rules->gate, token) : 0.0f;
     if (rules->gate && (gated < rules->running.low || gated > rules->running.high))
         return;
-    const double score =
-        ((double)z - race->max) - lsv_log(variate_of(rules->noise, (uint32_t)token));
+    const double score = score_of(rules->noise, token, z, race->max);
     if (score > race->best || (score == race->best && index < race->winner)) {
         race->second = race->best;
         race->best = score;
@@ -123,6 +126,49 @@ LSV_HOT int32_t lsv_draw_candidate(lsv_candidates *candidates, uint64_t noise) {
 
 LSV_HOT lsv_token lsv_draw_from_row(const lsv_row *row, uint64_t noise) {
     return lsv_race_row(row, &(lsv_race){.noise = noise});
+}
+
+double lsv_draw_score(uint64_t noise, lsv_token token, float z, float max) {
+    return score_of(noise, token, z, max);
+}
+
+/* Packs the tokens of a level row whose scores reach the floor, with those scores. */
+static int32_t gather_scores(const lsv_row *row, uint64_t noise, float floor, float *scores,
+                             lsv_token *ids) {
+    const lsv_kernels *kernels = row->kernels;
+    float *block_bounds = row->memory->block_values;
+    kernels->bound_blocks(row->maxima, NULL, row->n_blocks, 0.0f, noise, block_bounds);
+    int32_t n = 0;
+    for (int32_t block = 0; block < row->n_blocks; block++) {
+        if (block_bounds[block] < floor)
+            continue;
+        _Alignas(64) float buffer[LSV_BLOCK];
+        _Alignas(64) float bounds[LSV_BLOCK];
+        const int32_t first = block * LSV_BLOCK;
+        kernels->bound_tokens(lsv_row_open(row, block, buffer), NULL, first, LSV_BLOCK, 0.0f, noise,
+                              bounds);
+        n += kernels->keep(bounds, NULL, first, LSV_BLOCK, floor, FLT_MAX,
+                           (lsv_pairs){scores + n, ids + n});
+    }
+    for (int32_t i = 0; i < n; i++)
+        scores[i] = (float)score_of(noise, ids[i], 0.0f, 0.0f);
+    return kernels->keep(scores, ids, 0, n, floor, FLT_MAX, (lsv_pairs){scores, ids});
+}
+
+/* A share s of the variates is below -ln(1 - s). It looks for a few more than are wanted, and
+ * finding fewer does no harm. */
+int32_t lsv_least_variates(lsv_workspace *work, uint64_t noise, const uint32_t *mask, int32_t most,
+                           lsv_token *out) {
+    lsv_row level;
+    lsv_row_fill(&level, work->kernels, &work->row, work->n_vocab, mask, 0.0f);
+    const double share = (1.1 * most + 8.0) / lsv_logits_count_allowed(&level.source);
+    const float floor = share < 0.9 ? (float)-lsv_log(-lsv_log(1.0 - share)) : (float)LOSING_SCORE;
+    lsv_candidates found = {.work = work, .z = work->z, .ids = work->ids, .n_vocab = work->n_vocab};
+    found.n = gather_scores(&level, noise, floor, found.z, found.ids);
+    if (found.n > most)
+        lsv_keep_reach(&found, lsv_reach_of_count(most));
+    memcpy(out, found.ids, (size_t)found.n * sizeof *out);
+    return found.n;
 }
 
 uint64_t lsv_noise(uint64_t seed, uint64_t stream, uint64_t position) {

@@ -9,6 +9,14 @@ int32_t lsv_draw_candidate(lsv_candidates *candidates, uint64_t noise);
 
 lsv_token lsv_draw_from_row(const lsv_row *row, uint64_t noise);
 
+/* A token's score in the race, where `max` is the greatest logit. */
+double lsv_draw_score(uint64_t noise, lsv_token token, float z, float max);
+
+/* Writes up to `most` of the tokens that the mask allows: those with the least variates, which are
+ * the likeliest to win from far down. It uses the workspace's row and candidates. */
+int32_t lsv_least_variates(lsv_workspace *work, uint64_t noise, const uint32_t *mask, int32_t most,
+                           lsv_token *out);
+
 /* A draw among only some of the tokens, or one that must be won clearly. */
 typedef struct lsv_race {
     uint64_t noise;

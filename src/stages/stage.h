@@ -83,11 +83,18 @@ typedef struct lsv_logit_finder {
     void *target;
 } lsv_logit_finder;
 
+/* What comes before a token, greatest first and equals by id. */
+typedef struct lsv_rank {
+    int32_t least_count;
+    lsv_interval mass;
+} lsv_rank;
+
 /* A token that has won a race which the stage had no part in. */
 typedef struct lsv_contender {
     lsv_token token;
     float z;
-    lsv_band running; /* the logits that are still in the race */
+    lsv_band running;     /* the logits that are still in the race */
+    const lsv_rank *rank; /* null, unless the tokens are in order. Then `running` need not move */
 } lsv_contender;
 
 typedef enum lsv_verdict {

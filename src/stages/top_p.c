@@ -34,8 +34,19 @@ LSV_HOT static lsv_status keep_nucleus(const lsv_stage *stage, const lsv_step *s
     return LSV_OK;
 }
 
+LSV_APART static lsv_verdict judge_rank(const lsv_stage *stage, const lsv_estimate *estimate,
+                                        const lsv_rank *rank) {
+    if (rank->mass.high < (double)wanted_mass(stage, estimate->low.sums.mass) ||
+        rank->mass.high == 0.0)
+        return LSV_KEPT;
+    const bool is_past = rank->mass.low > (double)wanted_mass(stage, estimate->high.sums.mass);
+    return is_past && rank->least_count >= stage->ints[MIN_KEEP] ? LSV_REMOVED : LSV_UNSURE;
+}
+
 LSV_HOT static lsv_verdict is_in_nucleus(const lsv_stage *stage, lsv_estimate *estimate,
                                          lsv_contender *contender) {
+    if (contender->rank)
+        return judge_rank(stage, estimate, contender->rank);
     const lsv_band outer = {contender->z, FLT_MAX};
     lsv_estimate_band(estimate, outer); /* first, because it raises the total's lower end */
     const lsv_mass_prefix prefix = {outer,

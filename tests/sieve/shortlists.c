@@ -195,8 +195,9 @@ static void omitted_tokens_may_tie_or_be_raised(void **state) {
     assert_status(sample_top_two(CHAIN(6, greedy), 5), LSV_ERROR_INEXACT);
     assert_ok(sample_top_two(CHAIN(6, STAGE(TOP_K, .k = 2)), 3.9f));
     assert_status(sample_top_two(CHAIN(6, STAGE(TOP_K, .k = 2)), 4), LSV_ERROR_INEXACT);
-    assert_ok(sample_top_two(CHAIN(6, STAGE(MIN_P, .p = 0.1f)), 2));
-    assert_status(sample_top_two(CHAIN(6, STAGE(MIN_P, .p = 0.1f)), 3), LSV_ERROR_INEXACT);
+    assert_ok(sample_top_two(CHAIN(6, STAGE(MIN_P, .p = 0.1f, .min_keep = 2)), 2));
+    assert_status(sample_top_two(CHAIN(6, STAGE(MIN_P, .p = 0.1f, .min_keep = 2)), 3),
+                  LSV_ERROR_INEXACT);
     assert_ok(sample_top_two(CHAIN(6, STAGE(LOGIT_BIAS, LISTING(0), .biases = {0.5f}), greedy), 4));
     assert_status(sample_top_two(CHAIN(6, STAGE(LOGIT_BIAS, LISTING(0), .biases = {2}), greedy), 4),
                   LSV_ERROR_INEXACT);
@@ -208,8 +209,47 @@ static void omitted_tokens_may_tie_or_be_raised(void **state) {
                        0),
         LSV_ERROR_INEXACT);
     assert_ok(sample_top_two(CHAIN(6, STAGE(TOP_N_SIGMA, .sigmas = 1)), ABSENT));
-    assert_status(sample_top_two(CHAIN(6, STAGE(TOP_N_SIGMA, .sigmas = 1)), -50),
-                  LSV_ERROR_INEXACT);
+}
+
+static lsv_status sample_peak(lsv_chain *chain, lsv_token *token) {
+    const lsv_input input = {sizeof input, FLOATS(10, -999), .ids = TOKENS(0, 1), .n_ids = 2,
+                             .omitted_max = -999};
+    const lsv_status status = lsv_chain_sample_ex(chain, &input, token, NULL, NULL);
+    lsv_chain_free(chain);
+    return status;
+}
+
+static void a_bound_alone_can_settle_a_stage_that_needs_sums(void **state) {
+    (void)state;
+    const stage cuts[] = {STAGE(TOP_P, .p = 0.9f),
+                          STAGE(TOP_N_SIGMA, .sigmas = 1),
+                          STAGE(TYPICAL_P, .p = 0.9f),
+                          STAGE(TOP_A, .p = 0.2f),
+                          STAGE(ETA_CUTOFF, .p = 0.01f),
+                          STAGE(EPSILON_CUTOFF, .p = 0.01f),
+                          STAGE(XTC, .p = 1, .threshold = 0.1f),
+                          STAGE(MIROSTAT_V2, .tau = 5, .eta = 0.1f)};
+    for (size_t i = 0; i < COUNT(cuts); i++) {
+        lsv_token token = -1;
+        assert_ok(sample_peak(chain_of(3, &cuts[i], 1), &token));
+        assert_int_equal(token, 0);
+    }
+}
+
+/* The recipe for LSV_NEED_ARGMAX says that the other tokens are absent, which they are not. */
+static void an_argmax_alone_gives_no_raw_logprob(void **state) {
+    (void)state;
+    lsv_chain *chain = CHAIN(4, STAGE(GREEDY));
+    lsv_input input = {sizeof input, FLOATS(1, 0.9f, 0.8f, 0.7f), .ids = TOKENS(0), .n_ids = 1,
+                       .omitted_max = ABSENT};
+    lsv_logprobs raw = LSV_LOGPROBS_INIT;
+    lsv_token token = -1;
+    assert_chain_fails(chain, lsv_chain_sample_ex(chain, &input, &token, &raw, NULL),
+                       LSV_ERROR_INEXACT, "the whole row");
+    input = (lsv_input){sizeof input, .logits = input.logits};
+    assert_ok(lsv_chain_sample_ex(chain, &input, &token, &raw, NULL));
+    assert_near(raw.logprob, -1.2425, 1e-4);
+    lsv_chain_free(chain);
 }
 
 static void a_half_precision_shortlist(void **state) {
@@ -251,6 +291,10 @@ static void chains_ask_for_little(void **state) {
     expect_need(CHAIN(1000, DEFAULT_STAGES), false, LSV_NEED_SHORTLIST, 40, 41);
     expect_need(CHAIN(1000, USUAL_PENALTIES, DEFAULT_STAGES), true, LSV_NEED_SHORTLIST, 40, 41);
     expect_need(CHAIN(1000, USUAL_PENALTIES, DEFAULT_STAGES), false, LSV_NEED_SHORTLIST, 43, 105);
+    const stage min_p = STAGE(MIN_P, .p = 0.05f);
+    expect_need(CHAIN(1000, min_p, STAGE(TOP_K, .k = 40)), false, LSV_NEED_SHORTLIST, 41, 41);
+    expect_need(CHAIN(1000, min_p, STAGE(GREEDY)), false, LSV_NEED_ARGMAX, 0, 0);
+    expect_need(CHAIN(1000, min_p), false, LSV_NEED_ROW, 0, 0);
     expect_need(CHAIN(1000, STAGE(TOP_P, .p = 0.9f)), false, LSV_NEED_ROW, 0, 0);
     expect_need(chain_of(1000, NULL, 0), true, LSV_NEED_ROW, 0, 0);
 }
@@ -363,6 +407,8 @@ int main(void) {
         cmocka_unit_test(a_success_holds_whatever_was_omitted),
         cmocka_unit_test(a_shortlist_of_256_is_enough_for_real_rows),
         cmocka_unit_test(omitted_tokens_may_tie_or_be_raised),
+        cmocka_unit_test(a_bound_alone_can_settle_a_stage_that_needs_sums),
+        cmocka_unit_test(an_argmax_alone_gives_no_raw_logprob),
         cmocka_unit_test(a_half_precision_shortlist),
         cmocka_unit_test(chains_ask_for_little),
         cmocka_unit_test(what_a_chain_says_it_needs_is_enough),

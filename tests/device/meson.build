@@ -1,0 +1,3 @@
+foreach name : ['records']
+  cmocka_tests += {'device-' + name: {'sources': files(name + '.c')}}
+endforeach

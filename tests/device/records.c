@@ -1,0 +1,265 @@
+/* A record gives the whole row's answer or none, and on real rows it nearly always gives one. */
+#include "common/device.h"
+#include "support/model.h"
+
+enum {
+    N_TOP = 5
+};
+
+typedef struct described {
+    lsv_logprobs values;
+    lsv_token tokens[N_TOP];
+    float logprobs[N_TOP];
+} described;
+
+static lsv_logprobs *wanted(described *d, bool is_wanted, int32_t n_top) {
+    d->values = (lsv_logprobs){sizeof d->values, d->tokens, d->logprobs, .n_top = n_top};
+    return is_wanted ? &d->values : NULL;
+}
+
+typedef struct outcome {
+    lsv_status status;
+    lsv_token token;
+    described raw;
+    described final;
+    snapshot noted;
+} outcome;
+
+typedef struct request {
+    bool raw;
+    bool final;
+    int32_t n_top;
+} request;
+
+static void answer(lsv_chain *chain, request asked, const float *row,
+                   const lsv_device_record *record, outcome *out) {
+    lsv_logprobs *raw = wanted(&out->raw, asked.raw, asked.n_top);
+    lsv_logprobs *final = wanted(&out->final, asked.final, asked.n_top);
+    const lsv_input whole = {sizeof whole, .logits = row};
+    out->token = -1;
+    out->status = record ? lsv_chain_sample_record(chain, record, &out->token, raw, final)
+                         : lsv_chain_sample_ex(chain, &whole, &out->token, raw, final);
+}
+
+static void plan_for(lsv_chain *chain, request asked, mock_device *device) {
+    described d;
+    assert_ok(lsv_chain_plan(chain, &device->plan, wanted(&d, asked.raw, asked.n_top),
+                             wanted(&d, asked.final, asked.n_top)));
+}
+
+/* The total is a float of its own, so it is rounded at its own size. */
+static bool is_near(float got, float expected, float log_total) {
+    return got == expected || fabs((double)got - expected) <=
+                                  1.1 * LSV_DEVICE_TOLERANCE +
+                                      0x1p-21 * (fabs((double)log_total) + fabs((double)expected));
+}
+
+static bool agree(const described *got, const described *expected, float log_total) {
+    bool same = got->values.n_found == expected->values.n_found &&
+                is_near(got->values.logprob, expected->values.logprob, log_total) &&
+                is_near(got->values.entropy, expected->values.entropy, 0);
+    for (int32_t i = 0; same && i < got->values.n_found; i++)
+        same = got->tokens[i] == expected->tokens[i] &&
+               is_near(got->logprobs[i], expected->logprobs[i], log_total);
+    return same;
+}
+
+/* Names what is wrong with a record's answer, if anything. */
+static const char *fault_in(lsv_chain *chain, const lsv_device_record *record, const outcome *got,
+                            const outcome *truth) {
+    if (got->status == LSV_ERROR_INEXACT)
+        return NULL;
+    if (got->status != truth->status)
+        return "status";
+    if (got->status != LSV_OK)
+        return NULL;
+    if (got->token != truth->token)
+        return "token";
+    if (!chain_matches(chain, truth->noted))
+        return "noted probability";
+    if (!agree(&got->raw, &truth->raw, record->raw_log_total))
+        return "raw log-probability";
+    return agree(&got->final, &truth->final, record->log_total) ? NULL : "final log-probability";
+}
+
+/* To either end of the tolerance, or anywhere within it. */
+static double error_of(rng *r) {
+    const double share = rng_chance(r, 0.7) ? 2.0 * rng_below(r, 2) - 1 : 2 * rng_uniform(r) - 1;
+    return 0.99 * LSV_DEVICE_TOLERANCE * share;
+}
+
+static void perturb(rng *r, mock_device *device) {
+    lsv_device_record *record = &device->record;
+    float *const in_nats[] = {&record->log_total, &record->entropy, &record->raw_log_total,
+                              &record->raw_entropy, &record->omitted_score};
+    for (size_t i = 0; i < COUNT(in_nats); i++)
+        *in_nats[i] = (float)(*in_nats[i] + error_of(r));
+    for (size_t i = 0; i < record->n_ahead; i++)
+        device->log_ahead[i] = (float)(device->log_ahead[i] + error_of(r));
+    record->sigma = (float)(record->sigma * (1 + error_of(r)));
+}
+
+/* A device may do more or less than it was asked. Short lists leave the most to the sums. */
+static void depart_from_plan(rng *r, lsv_device_plan *plan, int32_t n) {
+    const int32_t lengths[] = {1, 2, 5, 12, 40, 150};
+    const int32_t length = RNG_PICK(r, lengths);
+    plan->length = length < n ? length : n;
+    plan->n_racers = rng_below(r, n - plan->length < 6 ? n - plan->length + 1 : 6);
+    plan->sums |= rng_chance(r, 0.8) ? 15 : (uint32_t)rng_below(r, 16);
+}
+
+/* Mostly one cut, since only the first gets the device's sums. */
+static recipe recipe_for(rng *r, int round, int32_t n) {
+    const stage_kind cuts[] = {TOP_P, TOP_P, TOP_P,          TYPICAL_P,  TOP_N_SIGMA, TOP_A,
+                               XTC,   MIN_P, EPSILON_CUTOFF, ETA_CUTOFF, MIROSTAT_V2};
+    if (round % 4 == 0)
+        return round % 20 ? random_recipe(r, n, round % 8) : random_bans(r, n);
+    recipe plan = {0};
+    const stage_kind kinds[] = {LOGIT_BIAS,  MIN_TOKENS,        PENALTIES,   DRY,
+                                TEMPERATURE, RNG_PICK(r, cuts), TEMPERATURE, RNG_PICK(r, cuts)};
+    const double chances[] = {0.2, 0.2, 0.4, 0.2, 0.4, 0.9, 0.4, 0.2};
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        if (rng_chance(r, chances[i]) &&
+            (plan.n_stages == 0 || plan.stages[plan.n_stages - 1].kind < DRAW))
+            plan.stages[plan.n_stages++] = random_stage(r, kinds[i], n, false);
+    return plan;
+}
+
+/* Returns how many of its records were answered. */
+static int try_records(rng *r, int round, const recipe *plan, lsv_chain *chain, const float *row) {
+    const int32_t n = lsv_chain_n_vocab(chain);
+    const request asked = {rng_chance(r, 0.3), rng_chance(r, 0.2), rng_below(r, N_TOP + 1)};
+    outcome truth;
+    answer(chain, asked, row, NULL, &truth);
+    truth.noted = snapshot_of(chain);
+    mock_device device;
+    assert_true(
+        mock_device_init(&device, n, rng_chance(r, 0.3) ? (size_t)rng_between(r, 1, 60) : 0));
+    plan_for(chain, asked, &device);
+    const bool can_follow = device.plan.length > 0;
+    int n_proved = 0;
+    for (int attempt = 0; can_follow && attempt < 4; attempt++) {
+        if (attempt > 0)
+            depart_from_plan(r, &device.plan, n);
+        mock_device_follow(&device, row);
+        perturb(r, &device);
+        outcome got;
+        answer(chain, asked, NULL, &device.record, &got);
+        n_proved += attempt > 0 && got.status == LSV_OK && device.plan.length < n / 4;
+        const char *fault = fault_in(chain, &device.record, &got, &truth);
+        if (fault) {
+            print_recipe(plan);
+            fail_with("round %d, attempt %d, %d of %d tokens: wrong %s; \"%s\"", round, attempt,
+                      device.plan.length, n, fault, lsv_chain_error(chain));
+        }
+    }
+    mock_device_free(&device);
+    free(truth.noted.bytes);
+    return n_proved;
+}
+
+static void sums_within_their_tolerance_never_change_a_token(void **state) {
+    (void)state;
+    const int rounds = test_rounds(4000);
+    int n_proved = 0;
+    for (int round = 0; round < rounds; round++) {
+        rng r = {(uint64_t)round};
+        const int32_t n = round % 20 ? random_size(&r, 1200) : rng_between(&r, 2, 5);
+        const recipe plan = recipe_for(&r, round, n);
+        lsv_chain *chain = chain_of(n, plan.stages, plan.n_stages);
+        model_begin(&(model){.n_vocab = n}, chain, &r);
+        float *row = NEW_ARRAY(float, (size_t)n);
+        random_row(&r, round % 3 ? (row_shape)rng_below(&r, N_ROW_SHAPES) : ROW_REAL_LIKE, row, n);
+        n_proved += try_records(&r, round, &plan, chain, row);
+        free(row);
+        lsv_chain_free(chain);
+    }
+    assert_true(n_proved >= rounds / 4);
+}
+
+/* ---- At the very edge of a cut, which random settings almost never meet ---- */
+
+/* The setting at which the stage only just keeps the token, and then moved by a little. */
+static stage cut_at(rng *r, const float *row, int32_t n, lsv_token token) {
+    const double *logprobs = plain_logprobs(row, n);
+    double ahead = 0;
+    float max = row[0];
+    for (lsv_token t = 0; t < n; t++) {
+        ahead += row[t] > row[token] || (row[t] == row[token] && t < token) ? exp(logprobs[t]) : 0;
+        max = fmaxf(max, row[t]);
+    }
+    const double nudge = 1 + LSV_DEVICE_TOLERANCE * (2 * rng_uniform(r) - 1) * rng_below(r, 5);
+    const stage cuts[] = {
+        STAGE(TOP_P, .p = (float)fmin(ahead * nudge, 1)),
+        STAGE(EPSILON_CUTOFF, .p = (float)fmin(exp(logprobs[token]) * nudge, 1)),
+        STAGE(TOP_N_SIGMA, .sigmas = (float)((max - row[token]) / plain_deviation(row, n) * nudge)),
+    };
+    free((void *)logprobs);
+    return RNG_PICK(r, cuts);
+}
+
+static void a_winner_on_the_edge_is_never_misjudged(void **state) {
+    (void)state;
+    const int rounds = test_rounds(1500);
+    int n_proved = 0;
+    for (int round = 0; round < rounds; round++) {
+        rng r = {(uint64_t)round};
+        const int32_t n = rng_between(&r, 200, 600);
+        float *row = NEW_ARRAY(float, (size_t)n);
+        random_row(&r, RNG_PICK(&r, ((row_shape[]){ROW_FLAT, ROW_BF16, ROW_REAL_LIKE})), row, n);
+        lsv_chain *chain = chain_of(n, NULL, 0);
+        assert_ok(lsv_chain_seed(chain, (uint64_t)round, 0));
+        const recipe plan = {1, {cut_at(&r, row, n, sample_token(chain, row))}};
+        add_stages(chain, plan.stages, 1);
+        n_proved += try_records(&r, round, &plan, chain, row);
+        free(row);
+        lsv_chain_free(chain);
+    }
+    assert_true(n_proved >= rounds / 4);
+}
+
+/* ---- Real rows ---- */
+
+static void prove_usual_settings(const float *row, int32_t n, void *user) {
+    int *n_unproved = user;
+    const stage warm = STAGE(TEMPERATURE, .temperature = 0.8f);
+    lsv_chain *chains[] = {
+        CHAIN(n, USUAL_PENALTIES), CHAIN(n, warm, STAGE(TOP_P, .p = 0.95f)),
+        CHAIN(n, STAGE(TOP_N_SIGMA, .sigmas = 1), warm),
+        CHAIN(n, STAGE(MIN_P, .p = 0.05f), STAGE(XTC, .p = 1, .threshold = 0.1f)),
+        CHAIN(n, USUAL_PENALTIES, DEFAULT_STAGES)};
+    const request asked = {.raw = true, .n_top = N_TOP};
+    mock_device device;
+    assert_true(mock_device_init(&device, n, 0));
+    for (size_t i = 0; i < COUNT(chains); i++) {
+        next_token(chains[i], row);
+        outcome truth;
+        outcome got;
+        answer(chains[i], asked, row, NULL, &truth);
+        truth.noted = snapshot_of(chains[i]);
+        plan_for(chains[i], asked, &device);
+        mock_device_follow(&device, row);
+        assert_in_range(mock_device_bytes_down(&device, sizeof(float)), 1, 4096);
+        answer(chains[i], asked, NULL, &device.record, &got);
+        assert_null(fault_in(chains[i], &device.record, &got, &truth));
+        *n_unproved += got.status != LSV_OK;
+        assert_in_range(*n_unproved, 0, 1);
+        free(truth.noted.bytes);
+        lsv_chain_free(chains[i]);
+    }
+    mock_device_free(&device);
+}
+
+static void four_kilobytes_prove_the_usual_settings_on_real_rows(void **state) {
+    (void)state;
+    for_each_shared_row(prove_usual_settings, &(int){0});
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sums_within_their_tolerance_never_change_a_token),
+        cmocka_unit_test(a_winner_on_the_edge_is_never_misjudged),
+        cmocka_unit_test(four_kilobytes_prove_the_usual_settings_on_real_rows),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
