@@ -177,6 +177,8 @@ LSV_HOT bool lsv_sieve_draw_first(lsv_sieve *sieve, const lsv_stage *const *stag
     bool is_proved;
     if (stages[0]->kind->temperatures && n == 1 && sieve->row.divisor == 1.0f)
         is_proved = draw_before_division(sieve, stages[0], token);
+    else if (stages[0]->kind->count_kept)
+        is_proved = lsv_sieve_draw_among_greatest(sieve, stages, n, token);
     else if (outline_of(sieve, stages, n, &parts))
         is_proved = draw_before_cut(sieve, &parts, token);
     else

@@ -74,6 +74,10 @@ bool lsv_sieve_draw_first(lsv_sieve *sieve, const lsv_stage *const *stages, size
 /* Tries to apply a stage that has `count_kept` from the row's greatest logits alone. */
 bool lsv_sieve_keep_greatest(lsv_sieve *sieve, const lsv_stage *stage);
 
+/* lsv_sieve_draw_first, where the first stage has `count_kept`. */
+bool lsv_sieve_draw_among_greatest(const lsv_sieve *sieve, const lsv_stage *const *stages, size_t n,
+                                   lsv_token *token);
+
 /* For remaining stages of which the first has a `curve`: gathers, if it can tell them, just the
  * tokens that could still change which is drawn. */
 void lsv_sieve_gather_under_curve(lsv_sieve *sieve, const lsv_stage *const *stages, size_t n);

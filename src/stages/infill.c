@@ -24,17 +24,47 @@ static uint64_t mass_at(const lsv_candidates *candidates, int32_t i, float max) 
     return lsv_mass_of(lsv_weight(candidates->z[i] - max));
 }
 
-static lsv_tally tally_ends(const lsv_stage *stage, const lsv_step *step,
-                            const lsv_candidates *candidates, float max) {
+/* Lists the indices of the ends that are present in the workspace's weights, each once. */
+static lsv_tally list_ends(const lsv_stage *stage, const lsv_step *step,
+                           lsv_candidates *candidates) {
+    lsv_list lists[] = {stage->list, {0}};
+    if (step->vocab)
+        lists[1].tokens = lsv_vocab_eog(step->vocab, &lists[1].count);
+    int32_t *indices = (int32_t *)step->work->weights;
+    float *logits = step->work->spare.keys;
+    candidates->weighed = false;
     lsv_tally ends = {0, 0};
-    for (int32_t i = 0; i < candidates->n; i++) {
-        if (candidates->z[i] >= LSV_LOWEST &&
-            is_infill_end(stage, step, lsv_token_at(candidates, i))) {
-            ends.count++;
-            ends.mass += mass_at(candidates, i, max);
+    for (const lsv_list *list = lists; list < lists + 2; list++) {
+        for (size_t j = 0; j < list->count; j++) {
+            const int32_t i = lsv_index_of(candidates, list->tokens[j]);
+            if (i < 0 || candidates->z[i] < LSV_LOWEST)
+                continue;
+            ends.mass += mass_at(candidates, i, candidates->summary.max);
+            logits[ends.count] = candidates->z[i];
+            indices[ends.count++] = i;
+            candidates->z[i] = -INFINITY; /* for now, so that a repeat passes it by */
         }
     }
+    for (int32_t j = 0; j < ends.count; j++)
+        candidates->z[indices[j]] = logits[j];
     return ends;
+}
+
+static void keep_ends_and_choices(lsv_candidates *candidates, int32_t n_ends,
+                                  const infill_choices *choices) {
+    const int32_t *ends = (const int32_t *)candidates->work->weights;
+    float *logits = candidates->work->spare.keys;
+    float *z = candidates->z;
+    for (int32_t j = 0; j < n_ends; j++)
+        logits[j] = z[ends[j]];
+    for (int32_t i = 0, n = candidates->n; i < n; i++)
+        z[i] = -INFINITY;
+    for (int32_t j = 0; j < n_ends; j++)
+        z[ends[j]] = logits[j];
+    for (int32_t j = 0; j < choices->n; j++)
+        if (choices->masses[j] > 0)
+            z[choices->indices[j]] = choices->z[j];
+    lsv_candidates_thinned(candidates);
 }
 
 static void list_choices(const lsv_candidates *candidates, infill_choices *choices) {
@@ -115,23 +145,14 @@ static bool choose_texts(const lsv_stage *stage, const lsv_step *step,
 static lsv_status keep_sure_or_end(const lsv_stage *stage, const lsv_step *step,
                                    lsv_candidates *candidates) {
     const lsv_summary *summary = lsv_summarise(candidates, LSV_KNOW_MASS);
-    const lsv_tally ends = tally_ends(stage, step, candidates, summary->max);
+    const lsv_tally ends = list_ends(stage, step, candidates);
     const bool is_ending = 3.0 * lsv_count_present(candidates) * (double)ends.mass >
                            (double)(summary->sums.mass - ends.mass);
     infill_choices choices;
     choices.n = 0;
-    if (!is_ending && !choose_texts(stage, step, candidates, ends.mass, &choices) &&
-        ends.count == 0) {
-        lsv_candidates_changed(candidates); /* there is no end to turn to */
-        return LSV_OK;
-    }
-    for (int32_t i = 0; i < candidates->n; i++)
-        if (!is_infill_end(stage, step, lsv_token_at(candidates, i)))
-            candidates->z[i] = -INFINITY;
-    for (int32_t i = 0; i < choices.n; i++)
-        if (choices.masses[i] > 0)
-            candidates->z[choices.indices[i]] = choices.z[i];
-    lsv_candidates_thinned(candidates);
+    const bool has_text = !is_ending && choose_texts(stage, step, candidates, ends.mass, &choices);
+    if (has_text || ends.count > 0)
+        keep_ends_and_choices(candidates, ends.count, &choices);
     return LSV_OK;
 }
 

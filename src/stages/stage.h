@@ -110,6 +110,12 @@ typedef struct lsv_greatest {
     bool is_all; /* if not, any number of lesser or equal ones may follow, or none */
 } lsv_greatest;
 
+/* A count that is from `least` to `most`. With `most` 0, nothing is known. */
+typedef struct lsv_count_range {
+    int32_t least;
+    int32_t most;
+} lsv_count_range;
+
 typedef struct lsv_real_param {
     const char *name;
     float least;
@@ -175,9 +181,9 @@ struct lsv_stage_kind {
     lsv_interval (*temperatures)(const lsv_stage *stage, const lsv_estimate *estimate,
                                  int32_t count);
 
-    /* A stage that keeps some of the greatest tokens says how many, or 0 if it must see more. It is
-     * shown `n_greatest` at first. */
-    int32_t (*count_kept)(const lsv_stage *stage, lsv_greatest greatest);
+    /* A stage that keeps some of the greatest tokens says how many, and exactly if it sees them
+     * all. It is shown `n_greatest` at first. */
+    lsv_count_range (*count_kept)(const lsv_stage *stage, lsv_greatest greatest);
     int32_t n_greatest;
 
     /* What a stage makes of each logit. It keeps the maximum's, and below that it keeps order. */

@@ -57,18 +57,21 @@ static int32_t cut_for_total(const lsv_stage *stage, lsv_greatest greatest, int6
 
 /* A bend is at most the sum of its two drops, and the drops from a mass on add up to at most that
  * mass. So the bends that are not seen come to no more than the last two masses that are. */
-static int32_t count_before_tail(const lsv_stage *stage, lsv_greatest greatest) {
-    const int32_t all_or_unsure = greatest.is_all ? greatest.n : 0;
+static lsv_count_range count_before_tail(const lsv_stage *stage, lsv_greatest greatest) {
+    const int32_t all_or_unknown = greatest.is_all ? greatest.n : 0;
+    const lsv_count_range uncut = {all_or_unknown, all_or_unknown};
     if (greatest.n < 3)
-        return all_or_unsure;
+        return uncut;
     mass_walk walk = start_walk(greatest.z);
     int64_t seen = 0;
     while (walk.last + 1 < greatest.n && walk.masses[1] > 0)
         seen += next_bend(&walk);
-    const int32_t cut = cut_for_total(stage, greatest, seen);
-    if (greatest.is_all || cut == 0 || seen == 0)
-        return greatest.is_all && cut > 0 ? cut : all_or_unsure;
-    return cut_for_total(stage, greatest, seen + walk.masses[1] + walk.masses[2]) == cut ? cut : 0;
+    const int32_t cut = seen > 0 || greatest.is_all ? cut_for_total(stage, greatest, seen) : 0;
+    if (cut == 0)
+        return uncut;
+    const int64_t largest_total = seen + walk.masses[1] + walk.masses[2];
+    return (lsv_count_range){cut,
+                             greatest.is_all ? cut : cut_for_total(stage, greatest, largest_total)};
 }
 
 const lsv_stage_kind lsv_tail_free_kind = {

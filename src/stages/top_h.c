@@ -10,9 +10,9 @@ enum {
 };
 
 /* Each term is -p ln p times the total weight, which cancels. */
-static int32_t count_within_entropy(const lsv_stage *stage, lsv_greatest greatest) {
+static lsv_count_range count_within_entropy(const lsv_stage *stage, lsv_greatest greatest) {
     if (greatest.n < N_CONSIDERED && !greatest.is_all)
-        return 0;
+        return (lsv_count_range){0, 0};
     const int32_t n = lsv_smaller(greatest.n, N_CONSIDERED);
     const float *z = greatest.z;
     double terms[N_CONSIDERED];
@@ -30,7 +30,8 @@ static int32_t count_within_entropy(const lsv_stage *stage, lsv_greatest greates
         if (sum > stage->reals[H] * entropy || z[n_kept] - z[0] < LSV_LEAST_EXPONENT)
             break;
     }
-    return lsv_at_least_one(n_kept);
+    n_kept = lsv_at_least_one(n_kept);
+    return (lsv_count_range){n_kept, n_kept};
 }
 
 const lsv_stage_kind lsv_top_h_kind = {

@@ -276,6 +276,32 @@ static void smoothing(void **state) {
            -FLT_MAX, 1);
 }
 
+static void infill(void **state) {
+    (void)state;
+    const stage ending_in_3 = STAGE(INFILL, LISTING(3, 3));
+    expect_kept(ending_in_3, FLOATS(0.5f, 0.3f, 0.12f, 0.08f), "...x");
+    expect_kept(ending_in_3, FLOATS(0.5f, 0.3f, 0.13f, 0.07f), "xx.x");
+    expect_kept(ending_in_3, FLOATS(0.6f, 0.25f, 0.14f, 0.01f), "x..x");
+    expect_kept(ending_in_3, FLOATS(0.18f, 0.17f, 0.16f, 0.01f, 0.16f, 0.16f, 0.16f), "...x...");
+    expect_kept(ending_in_3, FLOATS(0.18f, 0.17f, 0.17f, 0, 0.16f, 0.16f, 0.16f), "xxx.xxx");
+
+    /* Together, the first three beat the fourth. A control token has no text to join them by. */
+    lsv_vocab *vocab;
+    lsv_workspace *work;
+    assert_ok(lsv_vocab_new((const char *[]){"in", "int", "i", "x", "y", "z"}, NULL, 6, &vocab));
+    assert_ok(lsv_workspace_new(6, &work));
+    const float row[] = {0.1f, 0.2f, 0, 0.25f, 0, 0};
+    float got[6];
+    assert_ok(lsv_infill(work, memcpy(got, row, sizeof row), 6, vocab, NULL, 0));
+    assert_floats_equal(got, FLOATS(ABSENT, 0.2f, ABSENT, ABSENT, ABSENT, ABSENT), 6);
+    assert_ok(lsv_vocab_set_control(vocab, TOKENS_N(1)));
+    assert_ok(lsv_infill(work, memcpy(got, row, sizeof row), 6, vocab, NULL, 0));
+    assert_floats_equal(got, FLOATS(0.1f, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT), 6);
+    assert_status(lsv_infill(work, got, 5, vocab, NULL, 0), LSV_ERROR_VOCAB);
+    lsv_workspace_free(work);
+    lsv_vocab_free(vocab);
+}
+
 static void steering_the_length(void **state) {
     (void)state;
     const stage bias = STAGE(END_BIAS, .start = 1, .factor = 2, LISTING(0, 1, 2, 1));
@@ -407,6 +433,7 @@ int main(void) {
         cmocka_unit_test(typical_p),
         cmocka_unit_test(top_n_sigma),
         cmocka_unit_test(tail_free),
+        cmocka_unit_test(infill),
         cmocka_unit_test(top_h),
         cmocka_unit_test(smoothing),
         cmocka_unit_test(steering_the_length),
