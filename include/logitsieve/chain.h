@@ -64,8 +64,8 @@ LSV_API lsv_status lsv_chain_add_ban_sequences(lsv_chain *chain, const lsv_token
 LSV_API lsv_status lsv_chain_add_no_repeat_ngram(lsv_chain *chain, int32_t ngram_size);
 
 /* These hold back or favour the vocabulary's end-of-generation tokens and the listed ones; there
- * must be at least one. All but ignore_eos also take the chain's added end tokens, whenever those
- * are added. min_tokens counts generated tokens, and min_length the prompt as well. */
+ * must be at least one. All but ignore_eos take every end token that the chain has or later
+ * gets. min_tokens counts generated tokens, and min_length the prompt as well. */
 LSV_API lsv_status lsv_chain_add_ignore_eos(lsv_chain *chain, const lsv_token *end_tokens,
                                             size_t n_end_tokens);
 LSV_API lsv_status lsv_chain_add_min_tokens(lsv_chain *chain, int32_t minimum,

@@ -16,6 +16,8 @@ enum {
     LSV_PATH_EXACT_SUMS,
     LSV_PATH_SELECTED_ABOVE,
     LSV_PATH_BANNED_IN_ROW,
+    LSV_PATH_KEPT_GREATEST,
+    LSV_PATH_UNDER_CURVE,
     LSV_PATH_TIER /* plus the lsv_tier that decided */
 };
 

@@ -189,25 +189,38 @@ lsv_status lsv_chain_add_end_bias(lsv_chain *chain, int32_t start, float factor,
 
 /* ---- End tokens that come after such a stage ---- */
 
-static bool is_missing_end(const lsv_stage *stage, lsv_token_roles added) {
-    return added.roles & LSV_ROLE_ENDS &&
-           !(stage->singles && lsv_mask_has(stage->singles, added.token));
+/* A vocabulary's end tokens, and then the tokens of a turn. */
+typedef struct late_ends {
+    lsv_list known;
+    const lsv_token_roles *added;
+    size_t n_added;
+} late_ends;
+
+/* The token at that index if the stage lacks it as an end, or else -1. */
+static lsv_token missing_end(const lsv_stage *stage, const late_ends *ends, size_t i) {
+    const lsv_token_roles end = i < ends->known.count
+                                    ? (lsv_token_roles){ends->known.tokens[i], LSV_ROLE_ENDS}
+                                    : ends->added[i - ends->known.count];
+    const bool is_listed = stage->singles && lsv_mask_has(stage->singles, end.token);
+    return end.roles & LSV_ROLE_ENDS && !is_listed ? end.token : -1;
 }
 
-static bool misses_ends(const lsv_stage *stage, const lsv_turn *turn) {
-    for (size_t i = 0; stage->kind->takes_added_ends && i < turn->n_tokens; i++)
-        if (is_missing_end(stage, turn->tokens[i]))
+static bool misses_ends(const lsv_stage *stage, const late_ends *ends) {
+    for (size_t i = 0; stage->kind->takes_added_ends && i < ends->known.count + ends->n_added; i++)
+        if (missing_end(stage, ends, i) >= 0)
             return true;
     return false;
 }
 
 static lsv_status append_with_missing_ends(lsv_chain *chain, const lsv_stage *stage,
-                                           const lsv_turn *turn, lsv_stage_list *to) {
+                                           const late_ends *ends, lsv_stage_list *to) {
     lsv_sequences all = new_list(chain);
     lsv_status status = append_list(&all, stage->list);
-    for (size_t i = 0; status == LSV_OK && i < turn->n_tokens; i++)
-        if (is_missing_end(stage, turn->tokens[i]))
-            status = lsv_sequences_append(&all, &turn->tokens[i].token, 1, 0);
+    for (size_t i = 0; status == LSV_OK && i < ends->known.count + ends->n_added; i++) {
+        const lsv_token token = missing_end(stage, ends, i);
+        if (token >= 0)
+            status = lsv_sequences_append(&all, &token, 1, 0);
+    }
     lsv_stage wider = {.kind = stage->kind, .list = {.tokens = all.tokens, .count = all.n}};
     memcpy(wider.reals, stage->reals, sizeof wider.reals);
     memcpy(wider.ints, stage->ints, sizeof wider.ints);
@@ -217,22 +230,43 @@ static lsv_status append_with_missing_ends(lsv_chain *chain, const lsv_stage *st
     return status;
 }
 
-/* The new stages are all made before any takes its place, so that a failure changes nothing. */
+static void swap_in_wider(lsv_stage_list *stages, const late_ends *ends, lsv_stage_list *wider) {
+    for (size_t i = 0, next = 0; next < wider->count; i++) {
+        if (misses_ends(&stages->items[i], ends)) {
+            const lsv_stage old = stages->items[i];
+            stages->items[i] = wider->items[next];
+            wider->items[next++] = old;
+        }
+    }
+}
+
+/* For one list or two. The new stages are all made before any takes its place, so that a failure
+ * changes nothing. */
+static lsv_status share_ends(lsv_chain *chain, lsv_stage_list *const *lists, size_t n_lists,
+                             const late_ends *ends) {
+    lsv_stage_list aside[2] = {{0}, {0}};
+    lsv_status status = LSV_OK;
+    for (size_t l = 0; l < n_lists; l++)
+        for (size_t i = 0; status == LSV_OK && i < lists[l]->count; i++)
+            if (misses_ends(&lists[l]->items[i], ends))
+                status = append_with_missing_ends(chain, &lists[l]->items[i], ends, &aside[l]);
+    for (size_t l = 0; l < n_lists; l++) {
+        if (status == LSV_OK)
+            swap_in_wider(lists[l], ends, &aside[l]);
+        lsv_stage_list_free(&aside[l], &chain->work.allocator);
+    }
+    return status;
+}
+
 lsv_status lsv_chain_share_end_tokens(lsv_chain *chain, lsv_stage_list *stages) {
     const lsv_context context = lsv_context_for_adding(chain);
     const lsv_turn *turn = lsv_turn_of(&context);
-    lsv_stage_list aside = {0};
-    lsv_status status = LSV_OK;
-    for (size_t i = 0; status == LSV_OK && i < stages->count; i++)
-        if (misses_ends(&stages->items[i], turn))
-            status = append_with_missing_ends(chain, &stages->items[i], turn, &aside);
-    for (size_t i = 0, next = 0; status == LSV_OK && next < aside.count; i++) {
-        if (misses_ends(&stages->items[i], turn)) {
-            const lsv_stage old = stages->items[i];
-            stages->items[i] = aside.items[next];
-            aside.items[next++] = old;
-        }
-    }
-    lsv_stage_list_free(&aside, context.allocator);
-    return status;
+    return share_ends(chain, &stages, 1, &(late_ends){{0}, turn->tokens, turn->n_tokens});
+}
+
+lsv_status lsv_chain_share_vocab_ends(lsv_chain *chain, const lsv_vocab *vocab) {
+    lsv_stage_list *const lists[] = {&chain->sequence.stages, &chain->replacement.stages};
+    late_ends ends = {0};
+    ends.known.tokens = lsv_vocab_eog(vocab, &ends.known.count);
+    return share_ends(chain, lists, chain->replacement.is_open ? 2 : 1, &ends);
 }

@@ -64,6 +64,7 @@ lsv_status lsv_chain_set_vocab(lsv_chain *chain, const lsv_vocab *vocab) {
                                   lsv_constraints_bind_vocab(&chain->replacement.constraints)))
         return LSV_FAIL(error, LSV_ERROR_ORDER,
                         "the vocabulary cannot change under a grammar, a budget or banned phrases");
+    LSV_TRY(lsv_chain_share_vocab_ends(chain, vocab));
     chain->vocab = vocab;
     chain->suppresses = lsv_vocab_usable_mask(vocab) != NULL;
     return LSV_OK;

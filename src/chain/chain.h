@@ -134,6 +134,9 @@ static inline void lsv_chain_rebuild_stages(lsv_chain *chain) {
 /* Gives the end tokens that have been added to the chain to those of its stages that take them. */
 lsv_status lsv_chain_share_end_tokens(lsv_chain *chain, lsv_stage_list *stages);
 
+/* The same for a vocabulary's, and for all its stages, replacements included. */
+lsv_status lsv_chain_share_vocab_ends(lsv_chain *chain, const lsv_vocab *vocab);
+
 void lsv_sequence_free(lsv_sequence *sequence, const lsv_allocator *allocator);
 
 /* Accepts a token of the vocabulary. `pending` stands in for the chain's own. */

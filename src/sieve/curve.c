@@ -68,4 +68,5 @@ void lsv_sieve_gather_under_curve(lsv_sieve *sieve, const lsv_stage *const *stag
     sieve->candidates =
         lsv_gather(sieve->step->work, row, lsv_reach_of_floor(floor), lsv_row_summary(row, 0));
     sieve->gathered = true;
+    lsv_sieve_record(sieve, LSV_PATH_UNDER_CURVE);
 }

@@ -28,6 +28,7 @@ bool lsv_sieve_keep_greatest(lsv_sieve *sieve, const lsv_stage *stage) {
             sieve->candidates = head;
             sieve->gathered = true;
             sieve->has_stand_ins = false;
+            lsv_sieve_record(sieve, LSV_PATH_KEPT_GREATEST);
             return true;
         }
         /* With too few maxima to choose a floor from, the next gather would take the whole row. */

@@ -40,9 +40,9 @@ static int demote_last(void *user, float *logits, int32_t n_vocab, const lsv_tok
     return 0;
 }
 
-static lsv_status add_penalties(lsv_chain *chain, int32_t per_occurrence) {
-    const lsv_penalties_params params = {sizeof params,  1.3f, 0.1f, 0.2f, 12, 0,
-                                         per_occurrence, NULL, 0};
+static lsv_status add_penalties(lsv_chain *chain, int32_t per_occurrence, size_t n_spared) {
+    const lsv_penalties_params params = {sizeof params,  1.3f,       0.1f,    0.2f, 12, 0,
+                                         per_occurrence, favourites, n_spared};
     return lsv_chain_add_penalties(chain, &params);
 }
 
@@ -72,8 +72,11 @@ static lsv_status add_stage(lsv_chain *chain, const char *word, size_t length) {
     WORD("ignore_eos", lsv_chain_add_ignore_eos(chain, favourites + 4, 6));
     WORD("min_tokens", lsv_chain_add_min_tokens(chain, 8, favourites, 8));
     WORD("min_length", lsv_chain_add_min_length(chain, 18, favourites, 8));
-    WORD("penalties", add_penalties(chain, 0));
-    WORD("log_penalties", add_penalties(chain, 1));
+    WORD("end_bias", lsv_chain_add_end_bias(chain, 3, 1.04f, favourites + 10, 2));
+    WORD("force_at", lsv_chain_add_force_at(chain, 5, true, favourites + 6, 3));
+    WORD("penalties", add_penalties(chain, 0, 0));
+    WORD("log_penalties", add_penalties(chain, 1, 0));
+    WORD("sparing_penalties", add_penalties(chain, 0, 3));
     WORD("dry", add_dry(chain));
     WORD("top_k", lsv_chain_add_top_k(chain, 40));
     WORD("top_k_with_ties", lsv_chain_add_top_k_with_ties(chain, 100));
@@ -84,11 +87,16 @@ static lsv_status add_stage(lsv_chain *chain, const char *word, size_t length) {
     WORD("top_n_sigma", lsv_chain_add_top_n_sigma(chain, 2.5f));
     WORD("epsilon", lsv_chain_add_epsilon_cutoff(chain, 0.001f));
     WORD("eta", lsv_chain_add_eta_cutoff(chain, 0.01f));
+    WORD("tail_free", lsv_chain_add_tail_free(chain, 0.95f, 0));
+    WORD("top_h", lsv_chain_add_top_h(chain, 0.6f));
+    WORD("infill", lsv_chain_add_infill(chain, favourites, 1));
     WORD("xtc", add_xtc(chain));
     WORD("zero", lsv_chain_add_temperature(chain, 0));
     WORD("cool", lsv_chain_add_temperature(chain, 0.8f));
     WORD("hot", lsv_chain_add_temperature(chain, 2.7f));
     WORD("dynamic", lsv_chain_add_dynamic_temperature(chain, 1.1f, 0.6f, 1.3f));
+    WORD("smoothing", lsv_chain_add_smoothing(chain, 0.25f, 1));
+    WORD("curved_smoothing", lsv_chain_add_smoothing(chain, 0.1f, 4.5f));
     WORD("callback", lsv_chain_add_callback(chain, demote_last, NULL));
     WORD("draw", lsv_chain_add_draw(chain));
     WORD("greedy", lsv_chain_add_greedy(chain));

@@ -146,6 +146,7 @@ static void build_a_chain_by_hand(server *s) {
     const lsv_reasoning_params budget = {
         sizeof budget, TOKENS_N(THINK), TOKENS(END_THINK), &(size_t){1}, 1, .budget = 3};
     CALL(lsv_chain_new_with(N_VOCAB, &s->allocator.base, &s->chain));
+    CALL(lsv_chain_add_min_tokens(s->chain, 2, TOKENS_N(1)));
     CALL(lsv_chain_set_vocab(s->chain, s->vocab));
     CALL(lsv_chain_add_dry_with_strings(s->chain, &dry, breakers, COUNT(breakers)));
     CALL(lsv_chain_add_grammar(s->chain, s->grammar));

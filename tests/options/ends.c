@@ -170,6 +170,28 @@ static void stages_see_end_tokens_that_are_added_after_them(void **state) {
     }
 }
 
+static void stages_see_the_end_of_a_vocabulary_that_is_set_after_them(void **state) {
+    (void)state;
+    lsv_vocab *vocab = new_toy_vocab();
+    const stage hold = STAGE(MIN_TOKENS, .minimum = 9, LISTING(1));
+    for (int variant = 0; variant < 3; variant++) {
+        lsv_chain *chain = CHAIN(TOY_SIZE, hold);
+        if (variant > 0) {
+            assert_ok(lsv_chain_begin_stages(chain));
+            add_stages(chain, &hold, 1);
+        }
+        assert_ok(lsv_chain_set_vocab(chain, vocab));
+        if (variant == 1)
+            assert_ok(lsv_chain_commit_stages(chain));
+        if (variant == 2)
+            lsv_chain_cancel_stages(chain);
+        for (lsv_token token = TOY_END; token < 3; token++)
+            assert_near(odds_of(chain, token, 0), token == 2, 0);
+        lsv_chain_free(chain);
+    }
+    lsv_vocab_free(vocab);
+}
+
 static void options_that_fail_give_a_stage_no_end_tokens(void **state) {
     (void)state;
     lsv_chain *chain = CHAIN(TOY_SIZE, STAGE(MIN_TOKENS, .minimum = 9, LISTING(1)));
@@ -209,6 +231,7 @@ int main(void) {
         cmocka_unit_test(the_length_penalty_is_a_pair),
         cmocka_unit_test(the_newline_can_be_spared),
         cmocka_unit_test(stages_see_end_tokens_that_are_added_after_them),
+        cmocka_unit_test(stages_see_the_end_of_a_vocabulary_that_is_set_after_them),
         cmocka_unit_test(options_that_fail_give_a_stage_no_end_tokens),
         cmocka_unit_test(infill_runs_once_when_listed_or_switched_on),
     };
