@@ -53,6 +53,24 @@ void data_free(bench *run);
 /* Real logits, cut or extended to that length. Release them with free. */
 float *row_of_size(const bench *run, int32_t n_vocab);
 
+typedef struct reply {
+    npy_rows rows;
+    token_list tokens; /* the prompt, then one for each row */
+} reply;
+
+typedef struct trace {
+    reply *replies;
+    size_t n_replies;
+    size_t n_steps;
+} trace;
+
+/* With no recording it says so, and gives no replies. */
+trace trace_load(const bench *run);
+void trace_free(trace *recorded);
+
+lsv_vocab *qwen_vocab(void); /* null without the shared data */
+lsv_vocab *demo_vocab(void); /* the trace's too */
+
 /* ---- Measuring (measure.c) ---- */
 
 typedef enum mode {
@@ -150,9 +168,26 @@ typedef struct report_line {
     const char *peer; /* null means llama.cpp */
 } report_line;
 
+enum {
+    N_SOURCES = 2, /* the trace, then the rows */
+    N_TYPES = 2    /* fp32, then bf16 */
+};
+
+/* How a device's records fared. */
+typedef struct proof_line {
+    const char *name;
+    double target; /* the least percentage of steps proved, for each source and type */
+    size_t n_steps[N_SOURCES];
+    size_t n_proved[N_SOURCES][N_TYPES];
+    size_t n_wrong;  /* proved, but not the whole row's answer */
+    size_t bytes_up; /* in all steps of one type */
+    size_t most_down[N_TYPES];
+} proof_line;
+
 void report_begin(bench *run);
 void report_suite(bench *run, const char *name, const char *title);
 void report(bench *run, report_line line);
+void report_proofs(bench *run, const proof_line *line);
 void report_end(bench *run);
 
 /* Whether the flags ask for this case. If so, it is shown as in progress. */
@@ -170,5 +205,6 @@ void suite_cliffs(bench *run);
 void suite_kernels(bench *run);
 void suite_stages(bench *run);
 void suite_trace(bench *run);
+void suite_device(bench *run);
 
 #endif

@@ -24,6 +24,8 @@ static const suite suites[] = {
     {"kernels", "softmax and sorting on their own", suite_kernels},
     {"stages", "each stage function, beside llama.cpp's sampler of that name", suite_stages},
     {"trace", "every step of real decoding", suite_trace},
+    {"device", "the percentage of steps that a device's record proves, and its bytes",
+     suite_device},
 };
 
 /* Slowest first. */

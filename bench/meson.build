@@ -13,6 +13,7 @@ bench_sources = files(
   'report.c',
   'scenarios.c',
   'suites/cliffs.c',
+  'suites/device.c',
   'suites/kernels.c',
   'suites/loop.c',
   'suites/scenarios.c',

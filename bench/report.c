@@ -11,7 +11,8 @@
 
 enum {
     NAME_WIDTH = 38,
-    CELL_WIDTH = 10
+    CELL_WIDTH = 10,
+    MOST_BYTES_DOWN = 4096
 };
 
 /* ---- Progress ---- */
@@ -42,7 +43,7 @@ bool begin_case(const bench *run, const char *name) {
     return true;
 }
 
-/* ---- One line ---- */
+/* ---- A line of times ---- */
 
 static bool has_target(const report_line *line) {
     return line->target > 0;
@@ -127,6 +128,84 @@ void report(bench *run, report_line line) {
         fflush(stdout);
     }
     json_object_array_add(run->lines, json_of_line(run, &line));
+}
+
+/* ---- A line of proofs ---- */
+
+static const char *const source_names[N_SOURCES] = {"trace", "rows"};
+static const char *const type_names[N_TYPES] = {"fp32", "bf16"};
+
+/* NaN for a source with no steps. */
+static double percent_proved(const proof_line *line, int source, int type) {
+    const size_t n_steps = line->n_steps[source];
+    return n_steps ? 100.0 * (double)line->n_proved[source][type] / (double)n_steps : NAN;
+}
+
+static double mean_bytes_up(const proof_line *line) {
+    return (double)line->bytes_up / (double)(line->n_steps[0] + line->n_steps[1]);
+}
+
+static bool proves_enough(const proof_line *line) {
+    for (int type = 0; type < N_TYPES; type++)
+        for (int source = 0; source < N_SOURCES; source++)
+            if (percent_proved(line, source, type) < line->target ||
+                line->most_down[type] > MOST_BYTES_DOWN)
+                return false;
+    return line->n_wrong == 0;
+}
+
+static void print_proofs_heading(void) {
+    printf("%-*s%22s%22s%30s%16s\n", NAME_WIDTH, "", "trace", "rows", "mean", "most down");
+    printf("%-*s", NAME_WIDTH, "");
+    for (int source = 0; source < N_SOURCES; source++)
+        printf("%6s%8s%8s", "steps", type_names[0], type_names[1]);
+    printf("%8s%8s%7s%7s%8s%8s\n", "target", "", "wrong", "up", type_names[0], type_names[1]);
+}
+
+static void print_proofs(const proof_line *line) {
+    printf("%-*s", NAME_WIDTH, line->name);
+    for (int source = 0; source < N_SOURCES; source++) {
+        printf("%6zu", line->n_steps[source]);
+        for (int type = 0; type < N_TYPES; type++)
+            if (line->n_steps[source] > 0)
+                printf("%8.2f", percent_proved(line, source, type));
+            else
+                printf("%8s", "-");
+    }
+    printf("%8.1f  %-6s%7zu%7.0f%8zu%8zu\n", line->target, proves_enough(line) ? "met" : "MISSED",
+           line->n_wrong, mean_bytes_up(line), line->most_down[0], line->most_down[1]);
+}
+
+static json_object *json_of_proofs(const proof_line *line) {
+    json_object *object = json_object_new_object();
+    put_text(object, "name", line->name);
+    for (int source = 0; source < N_SOURCES; source++) {
+        json_object *proved = json_object_new_object();
+        put_number(proved, "steps", (double)line->n_steps[source]);
+        for (int type = 0; type < N_TYPES; type++)
+            put_number(proved, type_names[type], percent_proved(line, source, type));
+        json_object_object_add(object, source_names[source], proved);
+    }
+    json_object *down = json_object_new_object();
+    for (int type = 0; type < N_TYPES; type++)
+        put_number(down, type_names[type], (double)line->most_down[type]);
+    json_object_object_add(object, "most_bytes_down", down);
+    put_number(object, "mean_bytes_up", mean_bytes_up(line));
+    put_number(object, "wrong", (double)line->n_wrong);
+    put_number(object, "target", line->target);
+    json_object_object_add(object, "met", json_object_new_boolean(proves_enough(line)));
+    return object;
+}
+
+void report_proofs(bench *run, const proof_line *line) {
+    if (!run->as_json) {
+        clear_progress();
+        if (json_object_array_length(run->lines) == 0)
+            print_proofs_heading();
+        print_proofs(line);
+        fflush(stdout);
+    }
+    json_object_array_add(run->lines, json_of_proofs(line));
 }
 
 /* ---- The whole run ---- */

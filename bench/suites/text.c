@@ -8,14 +8,8 @@
 #include <string.h>
 
 #include "bench.h"
-#include "demo/demo_vocab.h"
-
-#define QWEN_VOCAB SOURCE_ROOT "/../shared/vocab/qwen.tiktoken"
-#define DEMO_VOCAB SOURCE_ROOT "/src/tools/demo/data/vocab.bin"
 
 enum {
-    QWEN_SIZE = 151936,
-    DEMO_SIZE = 49152,
     N_PHRASES = 2000,
     N_WORDS = 3000,
     LONGEST_WORD = 15,
@@ -33,43 +27,6 @@ typedef struct corpus {
     token_list text; /* with no end token */
     char *phrases[N_PHRASES];
 } corpus;
-
-/* ---- The vocabulary ---- */
-
-/* In place. Returns the length. */
-static size_t decode_base64(char *text) {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    size_t length = 0;
-    uint32_t bits = 0;
-    for (size_t i = 0; text[i] && strchr(digits, text[i]); i++) {
-        bits = bits << 6 | (uint32_t)(strchr(digits, text[i]) - digits);
-        if (i % 4 > 0)
-            text[length++] = (char)(bits >> (6 - 2 * (i % 4)));
-    }
-    return length;
-}
-
-/* Qwen's, whose ids are in order, or else the demo's. */
-static lsv_vocab *load_vocab(void) {
-    char *file;
-    size_t size;
-    file_error error;
-    if (!file_read(QWEN_VOCAB, &file, &size, &error))
-        return demo_vocab_load(DEMO_VOCAB, DEMO_SIZE);
-    const char **pieces = NEW_ARRAY(const char *, QWEN_SIZE);
-    size_t *lengths = NEW_ARRAY(size_t, QWEN_SIZE);
-    char *line = strtok(file, "\n");
-    for (size_t token = 0; token < QWEN_SIZE; token++, line = strtok(NULL, "\n")) {
-        pieces[token] = line ? line : "";
-        lengths[token] = line ? decode_base64(line) : 0;
-    }
-    lsv_vocab *vocab;
-    must(lsv_vocab_new(pieces, lengths, QWEN_SIZE, &vocab));
-    free(lengths);
-    free(pieces);
-    free(file);
-    return vocab;
-}
 
 /* ---- The phrases ---- */
 
@@ -223,7 +180,8 @@ static void show_step(bench *run, workload work, const char *label, writer watch
 
 void suite_text(bench *run) {
     static const char *const labels[] = {"no phrases", "phrases masked", "phrases backtracked"};
-    corpus source = {.vocab = load_vocab()};
+    lsv_vocab *qwen = qwen_vocab();
+    corpus source = {.vocab = qwen ? qwen : demo_vocab()};
     workload work = workload_of(run, scenario_named("plain"));
     work.n_vocab = lsv_vocab_size(source.vocab);
     float *row = row_of_size(run, work.n_vocab);
