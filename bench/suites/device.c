@@ -194,9 +194,9 @@ static void trial_close(trial *self) {
 }
 
 /* Making the output part of the prompt starts a grammar anew. */
-static void accept_own(lsv_chain *chain, lsv_token token, size_t step) {
+static void accept_own(lsv_chain *chain, lsv_token token, size_t index) {
     chain_must(chain, lsv_chain_accept(chain, token));
-    if (lsv_chain_finish(chain) != 0 || (step + 1) % STEPS_PER_ROW == 0)
+    if (lsv_chain_finish(chain) != 0 || (index + 1) % STEPS_PER_ROW == 0)
         chain_must(chain, lsv_chain_append_prompt(chain, NULL, 0));
 }
 
@@ -207,13 +207,13 @@ static void try_reply(survey *all, const reply *recorded, uint64_t stream) {
         return;
     const size_t n_prompt = recorded->tokens.n - recorded->rows.n_rows;
     chain_must(self.chain, lsv_chain_prompt(self.chain, recorded->tokens.ids, n_prompt));
-    for (size_t step = 0; step < recorded->rows.n_rows; step++) {
-        const lsv_token own = try_step(&self, npy_row(&recorded->rows, step));
+    for (size_t i = 0; i < recorded->rows.n_rows; i++) {
+        const lsv_token own = try_step(&self, npy_row(&recorded->rows, i));
         if (all->chosen->under_grammar)
-            accept_own(self.chain, own, step);
+            accept_own(self.chain, own, i);
         else
             chain_must(self.chain,
-                       lsv_chain_accept(self.chain, recorded->tokens.ids[n_prompt + step]));
+                       lsv_chain_accept(self.chain, recorded->tokens.ids[n_prompt + i]));
     }
     trial_close(&self);
 }
@@ -226,8 +226,8 @@ static void try_row(survey *all, const named_row *row, uint64_t stream) {
     work.n_vocab = row->n_vocab;
     const token_list history = history_of(&work);
     chain_must(self.chain, lsv_chain_prompt(self.chain, history.ids, history.n));
-    for (size_t step = 0; step < STEPS_PER_ROW; step++)
-        accept_own(self.chain, try_step(&self, row->values), step);
+    for (size_t i = 0; i < STEPS_PER_ROW; i++)
+        accept_own(self.chain, try_step(&self, row->values), i);
     free(history.ids);
     trial_close(&self);
 }
