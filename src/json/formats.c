@@ -141,7 +141,8 @@ static lsv_reply_format of_structured_outputs(lsv_compilation *c, json_object *v
     if (n_set != 1)
         return refuse(c, "it must be an object with one of json, json_object, regex, choice, "
                          "grammar and structural_tag");
-    if (is_set(member(value, "whitespace_pattern")))
+    json_object *whitespace = member(value, "whitespace_pattern");
+    if (is_set(whitespace) && !lsv_json_is_word(whitespace, ""))
         lsv_rules_note(c->rules, "%s.whitespace_pattern has no effect: set schema_whitespace",
                        c->key);
     if (is_set(member(value, "json")))
@@ -166,7 +167,8 @@ void lsv_json_read_format_settings(const lsv_compilation *c, json_object *value,
                                    lsv_schema_params *params) {
     if (strcmp(c->key, "structured_outputs") != 0)
         return;
-    if (is_set(member(value, "disable_any_whitespace")))
+    if (is_set(member(value, "disable_any_whitespace")) ||
+        lsv_json_is_word(member(value, "whitespace_pattern"), ""))
         params->whitespace = 0;
     if (is_set(member(value, "disable_additional_properties")))
         params->closed_objects = 1;

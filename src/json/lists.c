@@ -39,8 +39,20 @@ static size_t count_members(json_object *value) {
                                                 : count_elements(value);
 }
 
+/* Each id in a key takes a digit, and each but the last a separator. */
+static size_t bound_tokens_in_keys(json_object *object) {
+    size_t bound = 0;
+    const struct json_object_iterator end = json_object_iter_end(object);
+    for (struct json_object_iterator at = json_object_iter_begin(object);
+         !json_object_iter_equal(&at, &end); json_object_iter_next(&at))
+        bound += strlen(json_object_iter_peek_name(&at)) / 2 + 1;
+    return bound;
+}
+
 /* At least as many as the list has ids: they lie at most two arrays down, in the first place. */
 static size_t bound_tokens(json_object *value) {
+    if (lsv_json_is(value, json_type_object))
+        return bound_tokens_in_keys(value);
     size_t bound = count_members(value);
     for (size_t i = 0; i < count_elements(value); i++) {
         json_object *entry = element(value, i);
@@ -88,20 +100,41 @@ static lsv_status read_bias_pair(item_list *list, json_object *pair) {
     return read_bias(list->field, element(pair, 1), item);
 }
 
-/* A key of digits is an id, and any other is text. */
+static bool starts_an_id(const char *text) {
+    text += *text == '-';
+    return *text >= '0' && *text <= '9';
+}
+
+static const char *after_id(const char *text) {
+    return text + 1 + strspn(text + 1, "0123456789");
+}
+
+/* Python writes a sequence as a tuple: "(5, 6)" or "(5,)". */
+static bool is_tuple_of_ids(const char *key) {
+    if (*key != '(' || !starts_an_id(key + 1))
+        return false;
+    for (key++; starts_an_id(key); key += strspn(key, ", "))
+        key = after_id(key);
+    return strcmp(key, ")") == 0;
+}
+
+/* A key of digits is an id, and a tuple of them is a sequence. Any other is text. */
 static lsv_status read_bias_key(item_list *list, const char *key, lsv_item *item) {
-    const char *digits = key + (*key == '-');
-    if (!*digits || digits[strspn(digits, "0123456789")]) {
+    const bool is_tuple = strcmp(list->field->name, "sequence_bias") == 0 && is_tuple_of_ids(key);
+    if (!is_tuple && !(starts_an_id(key) && !*after_id(key))) {
         item->text = key;
         item->length = strlen(key);
         return LSV_OK;
     }
-    const long long id = strtoll(key, NULL, 10);
-    if (id < INT32_MIN || id > INT32_MAX)
-        return lsv_json_refuse_as(list->field, key);
     item->tokens = &list->tokens[list->n_tokens];
-    item->n_tokens = 1;
-    list->tokens[list->n_tokens++] = (lsv_token)id;
+    for (const char *at = key + is_tuple; starts_an_id(at); at += strspn(at, ", ")) {
+        const long long id = strtoll(at, NULL, 10);
+        if (id < INT32_MIN || id > INT32_MAX)
+            return lsv_json_refuse_as(list->field, key);
+        list->tokens[list->n_tokens++] = (lsv_token)id;
+        item->n_tokens++;
+        at = after_id(at);
+    }
     return LSV_OK;
 }
 

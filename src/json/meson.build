@@ -15,6 +15,7 @@ logitsieve_json = library(
     'parse.c',
     'read.c',
     'screen.c',
+    'typed_lists.c',
     'values.c',
     'write.c',
   ),

@@ -57,9 +57,14 @@ static lsv_status read_option(const reader *r, const char *key, const lsv_option
 static bool count_is_switched_off(json_object *object) {
     json_object *on = json_object_object_get(object, "logprobs");
     return lsv_json_is(on, json_type_boolean) && !json_object_get_boolean(on) &&
-           json_object_get_int(json_object_object_get(object, "top_logprobs")) > 0;
+           json_object_get_int(json_object_object_get(object, "top_logprobs")) != 0;
 }
 
+static bool is_vllm(const reader *r) {
+    return same(lsv_options_dialect(r->options), "vllm");
+}
+
+/* The count that a switch gives if the request has none: llama-server's, or none under vllm. */
 static lsv_status read_logprobs_switch(const reader *r, json_object *object, bool on) {
     enum {
         USUAL_COUNT = 20
@@ -67,13 +72,38 @@ static lsv_status read_logprobs_switch(const reader *r, json_object *object, boo
     if (json_object_object_get(object, "n_probs") ||
         (on && json_object_object_get(object, "top_logprobs")))
         return LSV_OK;
-    return lsv_options_set(r->options, r->layer, "logprobs", on ? USUAL_COUNT : 0);
+    return lsv_options_set(r->options, r->layer, "logprobs", on && !is_vllm(r) ? USUAL_COUNT : 0);
+}
+
+/* Unless it is false, it asks for the chosen token's value, even with a count of 0. */
+static lsv_status read_logprobs(const reader *r, json_object *object, json_object *value) {
+    const bool is_switch = lsv_json_is(value, json_type_boolean);
+    const bool on = is_switch ? json_object_get_boolean(value)
+                              : json_object_get_double(value) >= (is_vllm(r) ? -1 : 0);
+    if (!json_object_object_get(object, "return_logprob"))
+        LSV_JSON_TRY(value ? lsv_options_set(r->options, r->layer, "return_logprob", on)
+                           : lsv_options_unset(r->options, r->layer, "return_logprob"));
+    if (is_switch)
+        return read_logprobs_switch(r, object, on);
+    lsv_json_field field = {
+        .options = r->options, .layer = r->layer, .name = "logprobs", .type = LSV_OPTION_INTEGER};
+    return lsv_json_set(&field, value);
+}
+
+/* The reply to OpenAI's older `functions` has room for one call. */
+static bool has_only_functions(json_object *object) {
+    json_object *functions = json_object_object_get(object, "functions");
+    return lsv_json_is(functions, json_type_array) && json_object_array_length(functions) > 0 &&
+           !json_object_object_get(object, "tools") &&
+           !json_object_object_get(object, "parallel_tool_calls");
 }
 
 static lsv_status read_member(const reader *r, json_object *object, const char *key,
                               json_object *value) {
-    if (lsv_json_is(value, json_type_boolean) && same(key, "logprobs"))
-        return read_logprobs_switch(r, object, json_object_get_boolean(value));
+    if (same(key, "logprobs"))
+        return read_logprobs(r, object, value);
+    if (same(key, "functions") && has_only_functions(object))
+        LSV_JSON_TRY(lsv_options_set(r->options, r->layer, "parallel_tool_calls", 0));
     if (same(key, "top_logprobs") && count_is_switched_off(object))
         return LSV_OK;
     /* The Responses API has the format under `text`, which elsewhere is a prompt. */

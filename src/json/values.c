@@ -18,16 +18,22 @@ lsv_status lsv_json_refuse(lsv_json_field *field, json_object *value) {
     return written ? lsv_json_refuse_as(field, written) : lsv_json_fail_memory(field->options);
 }
 
+lsv_status lsv_json_parse_inner(lsv_json_field *field, const char *text, size_t length,
+                                json_object **value) {
+    lsv_json_fault fault;
+    return lsv_json_parse(text, length, value, &fault) == LSV_ERROR_MEMORY
+               ? lsv_json_fail_memory(field->options)
+               : LSV_OK;
+}
+
 /* What a string holds, if it holds JSON, or else the value itself. The caller puts *inner. */
 static lsv_status unquote(lsv_json_field *field, json_object *value, json_object **inner) {
     if (!lsv_json_is(value, json_type_string)) {
         *inner = json_object_get(value);
         return LSV_OK;
     }
-    lsv_json_fault fault;
-    if (lsv_json_parse(json_object_get_string(value), lsv_json_length(value), inner, &fault) ==
-        LSV_ERROR_MEMORY)
-        return lsv_json_fail_memory(field->options);
+    LSV_JSON_TRY(
+        lsv_json_parse_inner(field, json_object_get_string(value), lsv_json_length(value), inner));
     return *inner ? LSV_OK : lsv_json_refuse(field, value);
 }
 
@@ -83,15 +89,10 @@ static lsv_status set_empty(lsv_json_field *field) {
     return lsv_options_set_items(field->options, field->layer, field->name, NULL, 0);
 }
 
-/* Front ends keep a list in a text box, and send it as a string that holds JSON. */
 static lsv_status set_list_or_quoted_list(lsv_json_field *field, json_object *value) {
-    if (lsv_json_is(value, json_type_string) && lsv_json_length(value) == 0)
-        return set_empty(field);
-    json_object *list;
-    LSV_JSON_TRY(unquote(field, value, &list));
-    const lsv_status status = lsv_json_set_list(field, list);
-    json_object_put(list);
-    return status;
+    if (!lsv_json_is(value, json_type_string))
+        return lsv_json_set_list(field, value);
+    return lsv_json_length(value) == 0 ? set_empty(field) : lsv_json_set_typed_list(field, value);
 }
 
 static lsv_status set_order(lsv_json_field *field, json_object *value) {
@@ -122,6 +123,8 @@ lsv_status lsv_json_set(lsv_json_field *field, json_object *value) {
     switch (field->type) {
     case LSV_OPTION_STRING:
     case LSV_OPTION_STRINGS:
+        if (field->type == LSV_OPTION_STRINGS && lsv_json_is(value, json_type_string))
+            return lsv_json_set_typed_list(field, value);
         return is_empty(value) && !lsv_json_is(value, json_type_string)
                    ? set_empty(field)
                    : lsv_json_set_list(field, value);

@@ -25,7 +25,7 @@ lsv_status lsv_json_set(lsv_json_field *field, json_object *value);
 /* The same for an option that keeps its JSON as text. */
 lsv_status lsv_json_set_as_text(lsv_json_field *field, json_object *value);
 
-/* ---- What values.c and lists.c share ---- */
+/* ---- What the readers of values share ---- */
 
 static inline size_t lsv_json_length(const json_object *string) {
     return (size_t)json_object_get_string_len(string);
@@ -44,6 +44,13 @@ typedef struct lsv_json_scalar {
 /* A number or a boolean, bare or in quotes. */
 lsv_status lsv_json_read_scalar(lsv_json_field *field, json_object *value, lsv_json_scalar *out);
 
+/* Parses the text of a string. It fails only for want of memory: bad JSON is a null *value. */
+lsv_status lsv_json_parse_inner(lsv_json_field *field, const char *text, size_t length,
+                                json_object **value);
+
 lsv_status lsv_json_set_list(lsv_json_field *field, json_object *value);
+
+/* The same for a string that holds a list. */
+lsv_status lsv_json_set_typed_list(lsv_json_field *field, json_object *string);
 
 #endif

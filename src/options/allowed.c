@@ -16,6 +16,11 @@ static lsv_phrase word_range(const char *noun, const lsv_range *range) {
         snprintf(text, sizeof phrase, "%s above %.12s, up to %.12s", noun, low.text, high.text);
     else if (range->rule == RANGE_REFUSES_LOW)
         snprintf(text, sizeof phrase, "%s above %.12s", noun, low.text);
+    else if (range->rule == RANGE_SCALES)
+        snprintf(text, sizeof phrase,
+                 "%s from %.12s to %.12s, or above that up to %d in "
+                 "ten-thousandths",
+                 noun, low.text, high.text, LSV_MOST_SCALED);
     else if (range->rule == RANGE_OR_ZERO)
         snprintf(text, sizeof phrase, "0, or %s of at least %.12s", noun, low.text);
     else if (has_low && has_high)
@@ -34,7 +39,8 @@ static lsv_phrase word_off(const lsv_range *off) {
     if (off->rule == RANGE_OF_FLAG)
         snprintf(phrase.text, sizeof phrase, "%s, null or empty", off->low == 1 ? "true" : "false");
     else if (off->low <= off->high)
-        snprintf(phrase.text, sizeof phrase, "%.12s, null or empty",
+        snprintf(phrase.text, sizeof phrase, "%s%.12s, null or empty",
+                 off->rule == RANGE_OR_ZERO ? "0, " : "",
                  lsv_show_number(off->high < FLT_MAX ? off->high : off->low).text);
     return phrase;
 }
@@ -55,6 +61,11 @@ lsv_phrase lsv_allowed(const lsv_option_row *row, lsv_dialect dialect) {
         [LSV_OPTION_PAIR] = {"a pair of a whole number and a finite float, both at least 0"},
     };
     const lsv_range *range = lsv_range_of(row, dialect);
+    if (row->takes) {
+        lsv_phrase phrase;
+        snprintf(phrase.text, sizeof phrase, "%s", row->takes);
+        return phrase;
+    }
     if (row->holds_json)
         return (lsv_phrase){"JSON, or a string that holds it"};
     switch (row->type) {

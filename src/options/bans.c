@@ -68,10 +68,16 @@ static lsv_status append_word_after_space(lsv_build *build, const lsv_item *word
 static lsv_status append_bad_words(lsv_build *build) {
     const lsv_items words = lsv_items_of(build->options, OPT_BAD_WORDS);
     for (size_t i = 0; i < words.n; i++) {
-        const lsv_item *word = &words.items[i];
-        LSV_TRY(lsv_append_text(build, word->text, word->length, false, 0));
-        if (word->length > 0 && word->text[0] != ' ')
-            LSV_TRY(append_word_after_space(build, word));
+        lsv_item word = words.items[i];
+        /* vLLM strips the word, and so bans it with and without the space. */
+        const size_t n_spaces = strspn(word.text, " \t\n\r");
+        if (build->options->dialect == DIALECT_VLLM && n_spaces < word.length) {
+            word.text += n_spaces;
+            word.length -= n_spaces;
+        }
+        LSV_TRY(lsv_append_text(build, word.text, word.length, false, 0));
+        if (word.length > 0 && word.text[0] != ' ')
+            LSV_TRY(append_word_after_space(build, &word));
     }
     return LSV_OK;
 }
@@ -139,6 +145,16 @@ static lsv_status add_end_bias(lsv_build *build) {
 }
 
 /* A forced last token beats a forced first one, and the guards that follow yield to either. */
+static lsv_status add_ignore_eos(lsv_build *build) {
+    LSV_TRY(start_list(build, OPT_EOS_TOKEN_ID));
+    if (build->list.n == 0 && !lsv_chain_vocab(build->chain) &&
+        lsv_is_by_later_alias(build->options, OPT_IGNORE_EOS))
+        return lsv_note_no_effect(build, OPT_IGNORE_EOS, LSV_NO_VOCAB);
+    return lsv_for_option(
+        build, OPT_IGNORE_EOS,
+        lsv_chain_add_ignore_eos(build->chain, build->list.tokens, build->list.n_tokens));
+}
+
 lsv_status lsv_add_allow_list_and_end_guards(lsv_build *build) {
     LSV_TRY(add_token_list(build, OPT_ALLOWED_TOKEN_IDS, lsv_chain_add_allow));
     LSV_TRY(add_forced_last(build));
@@ -147,11 +163,7 @@ lsv_status lsv_add_allow_list_and_end_guards(lsv_build *build) {
         LSV_TRY(add_minimum(build, OPT_MIN_TOKENS, lsv_chain_add_min_tokens));
     if (build->pipeline.min_length)
         LSV_TRY(add_minimum(build, OPT_MIN_LENGTH, lsv_chain_add_min_length));
-    if (build->pipeline.bans_end_tokens) {
-        LSV_TRY(start_list(build, OPT_EOS_TOKEN_ID));
-        LSV_TRY(lsv_for_option(
-            build, OPT_IGNORE_EOS,
-            lsv_chain_add_ignore_eos(build->chain, build->list.tokens, build->list.n_tokens)));
-    }
+    if (build->pipeline.bans_end_tokens)
+        LSV_TRY(add_ignore_eos(build));
     return add_end_bias(build);
 }

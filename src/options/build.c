@@ -40,7 +40,7 @@ lsv_status lsv_append_text(lsv_build *build, const char *text, size_t length, bo
     const lsv_vocab *vocab = lsv_chain_vocab(build->chain);
     if (!vocab)
         return LSV_FAIL(build->error, LSV_ERROR_VOCAB,
-                        "the text %s needs a vocabulary: call lsv_chain_set_vocab",
+                        "the text %s needs a vocabulary, and the chain has none",
                         lsv_show_text(text, length).text);
     return lsv_vocab_append_tokens(vocab, (lsv_text){text, length}, special, bias, &build->list);
 }

@@ -21,7 +21,7 @@ lsv_status lsv_for_option(lsv_build *build, lsv_option option, lsv_status status
 /* Reports the fault that reading the option put off, if there is one. */
 lsv_status lsv_check_option(lsv_build *build, lsv_option option);
 
-#define LSV_NO_VOCAB "it needs a vocabulary: call lsv_chain_set_vocab"
+#define LSV_NO_VOCAB "it needs a vocabulary, and the chain has none"
 
 /* Leaves a note on the chain. */
 lsv_status lsv_note_no_effect(lsv_build *build, lsv_option option, const char *reason);
@@ -47,6 +47,7 @@ lsv_status lsv_add_text_rules(lsv_build *build);
 lsv_status lsv_add_grammar(lsv_build *build);
 lsv_status lsv_add_reasoning(lsv_build *build);
 lsv_status lsv_add_biases_and_bans(lsv_build *build);
+lsv_status lsv_add_banned_tokens(lsv_build *build);
 lsv_status lsv_add_allow_list_and_end_guards(lsv_build *build);
 
 #endif

@@ -154,6 +154,7 @@ static lsv_status add_all(void *user) {
     LSV_TRY(lsv_add_grammar(build));
     LSV_TRY(lsv_add_reasoning(build));
     LSV_TRY(lsv_add_biases_and_bans(build));
+    LSV_TRY(lsv_add_banned_tokens(build));
     size_t i = 0;
     for (; i < pipeline->n_samplers && lsv_has_trait(pipeline->samplers[i], READS_HISTORY); i++)
         LSV_TRY(add_sampler(build, pipeline->samplers[i]));

@@ -30,6 +30,11 @@ const char *lsv_spelling(const lsv_options *options, lsv_option option) {
                                      : options->layers[layer].values[option].spelling;
 }
 
+bool lsv_is_by_later_alias(const lsv_options *options, lsv_option option) {
+    const int32_t layer = lsv_last_layer(options, option);
+    return layer != LSV_FROM_DIALECT && options->layers[layer].values[option].yields;
+}
+
 static double number_at(const lsv_options *options, lsv_option option, int32_t layer) {
     return layer == LSV_FROM_DIALECT ? lsv_option_rows[option].defaults[options->dialect]
                                      : options->layers[layer].values[option].number;
@@ -50,18 +55,53 @@ static int32_t do_sample_layer(const lsv_options *options) {
     return overruled ? LSV_FROM_DIALECT : layer;
 }
 
+static int32_t later_layer_of(const lsv_options *options, lsv_option a, lsv_option b) {
+    const int32_t of_a = lsv_last_layer(options, a);
+    const int32_t of_b = lsv_last_layer(options, b);
+    return of_a > of_b ? of_a : of_b;
+}
+
+static bool later_layer_sets_temperature(const lsv_options *options) {
+    return later_layer_of(options, OPT_TEMPERATURE, OPT_DYNATEMP_RANGE) >
+           later_layer_of(options, OPT_DYNATEMP_LOW, OPT_DYNATEMP_HIGH);
+}
+
+bool lsv_has_temperature_bounds(const lsv_options *options) {
+    return last_number(options, OPT_DYNATEMP_HIGH) > last_number(options, OPT_DYNATEMP_LOW) &&
+           last_number(options, OPT_DYNAMIC_TEMPERATURE) != 0 &&
+           !later_layer_sets_temperature(options);
+}
+
+lsv_option lsv_order_source(const lsv_options *options) {
+    lsv_option source = NO_ORDER;
+    int32_t latest = LSV_FROM_DIALECT;
+    for (lsv_option option = OPT_SAMPLERS; option <= OPT_SAMPLER_ORDER; option++) {
+        const int32_t layer = lsv_last_layer(options, option);
+        if (layer > latest) {
+            source = option;
+            latest = layer;
+        }
+    }
+    return source;
+}
+
 static bool server_or_request_asks_for_greedy(const lsv_options *options) {
     const int32_t layer = do_sample_layer(options);
     if (layer > LSV_LAYER_MODEL && number_at(options, OPT_DO_SAMPLE, layer) == 0)
         return true;
     return lsv_last_layer(options, OPT_TEMPERATURE) > LSV_LAYER_MODEL &&
            last_number(options, OPT_TEMPERATURE) == 0 &&
-           last_number(options, OPT_DYNATEMP_RANGE) <= 0;
+           last_number(options, OPT_DYNATEMP_RANGE) <= 0 && !lsv_has_temperature_bounds(options);
 }
 
 int32_t lsv_layer_in_force(const lsv_options *options, lsv_option option) {
     if (option == OPT_DO_SAMPLE)
         return do_sample_layer(options);
+    if (option <= OPT_SAMPLER_ORDER && option != lsv_order_source(options))
+        return LSV_FROM_DIALECT;
+    if ((option == OPT_DYNATEMP_LOW || option == OPT_DYNATEMP_HIGH) &&
+        later_layer_sets_temperature(options))
+        return LSV_FROM_DIALECT;
     const int32_t layer = lsv_last_layer(options, option);
     const bool is_penalty = option == OPT_REPEAT_PENALTY || option == OPT_FREQUENCY_PENALTY ||
                             option == OPT_PRESENCE_PENALTY;
@@ -70,12 +110,25 @@ int32_t lsv_layer_in_force(const lsv_options *options, lsv_option option) {
     return layer;
 }
 
-double lsv_number(const lsv_options *options, lsv_option option) {
+/* What a caller reads back. Setting it again gives the same chain. */
+static double number_in_force(const lsv_options *options, lsv_option option) {
     const int32_t layer = lsv_layer_in_force(options, option);
     if (layer == LSV_FROM_DIALECT &&
         (option == OPT_FREQUENCY_LAST_N || option == OPT_PRESENCE_LAST_N))
         return last_number(options, OPT_REPEAT_LAST_N);
+    if (option == OPT_RETURN_LOGPROB && lsv_last_layer(options, OPT_N_PROBS) > layer &&
+        last_number(options, OPT_N_PROBS) > 0)
+        return 1;
     return number_at(options, option, layer);
+}
+
+double lsv_number(const lsv_options *options, lsv_option option) {
+    if ((option != OPT_TEMPERATURE && option != OPT_DYNATEMP_RANGE) ||
+        !lsv_has_temperature_bounds(options))
+        return number_in_force(options, option);
+    const double low = last_number(options, OPT_DYNATEMP_LOW);
+    const double high = last_number(options, OPT_DYNATEMP_HIGH);
+    return (option == OPT_TEMPERATURE ? high + low : high - low) / 2;
 }
 
 lsv_items lsv_default_items(const lsv_options *options, lsv_option option) {
@@ -84,7 +137,7 @@ lsv_items lsv_default_items(const lsv_options *options, lsv_option option) {
 }
 
 lsv_items lsv_items_of(const lsv_options *options, lsv_option option) {
-    const int32_t layer = lsv_last_layer(options, option);
+    const int32_t layer = lsv_layer_in_force(options, option);
     return layer == LSV_FROM_DIALECT ? lsv_default_items(options, option)
                                      : options->layers[layer].values[option].list;
 }
@@ -114,7 +167,7 @@ static lsv_status find(const lsv_options *options, const char *name, const void 
 lsv_status lsv_options_get(const lsv_options *options, const char *name, double *value) {
     lsv_option option;
     LSV_TRY(find(options, name, value, LSV_OPTION_NUMBER, LSV_OPTION_SEED, &option));
-    *value = lsv_number(options, option);
+    *value = number_in_force(options, option);
     return LSV_OK;
 }
 

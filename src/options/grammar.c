@@ -81,10 +81,13 @@ static lsv_status add_gbnf(lsv_build *build, lsv_option option) {
         params.start_rule = lsv_sole_item(options, OPT_GRAMMAR_START_RULE)->text;
     params.bar_control_tokens = lsv_flag(options, OPT_GRAMMAR_BARS_CONTROL_TOKENS);
     const lsv_item *source = lsv_sole_item(options, option);
-    return lsv_for_option(build, option,
-                          build->pipeline.lazy_grammar
-                              ? add_lazy(build, source, params)
-                              : compile_and_add(build, source->text, source->length, params, NULL));
+    const char *yields_as =
+        lsv_option_rows[option].was_passed_over ? lsv_spelling(options, option) : NULL;
+    return lsv_for_option(
+        build, option,
+        build->pipeline.lazy_grammar
+            ? add_lazy(build, source, params)
+            : compile_and_add(build, source->text, source->length, params, yields_as));
 }
 
 /* ---- Patterns and choices ---- */
@@ -215,7 +218,8 @@ lsv_status lsv_add_grammar(lsv_build *build) {
     if (!lsv_is_constrained(&build->pipeline))
         return LSV_OK;
     const lsv_option source = source_of(&build->pipeline);
-    if (!lsv_is_gbnf(source) && lsv_chain_has_grammar(build->chain))
+    if ((!lsv_is_gbnf(source) || source == OPT_GRAMMAR_STRING) &&
+        lsv_chain_has_grammar(build->chain))
         return note_that_neither_acts(build, "a grammar beats it");
     if (!lsv_chain_vocab(build->chain) && lsv_option_rows[source].was_passed_over)
         return note_that_neither_acts(build, LSV_NO_VOCAB);

@@ -8,6 +8,9 @@
 static const char same_when_greedy[] = "temperature 0 picks the same token without it";
 static const char not_sampling[] = "do_sample is false";
 static const char blank_schema[] = "{} is off: for any JSON, give true";
+static const char same_grammar[] = "another option gives the same grammar";
+static const char replaced_by_bounds[] = "dynatemp_low and dynatemp_high replace it";
+static const char bounds_are_off[] = "dynamic_temperature is false";
 
 static const char *why_not_running(const lsv_pipeline *pipeline, lsv_sampler sampler) {
     static const char *const reasons[] = {
@@ -21,6 +24,9 @@ static const char *why_not_running(const lsv_pipeline *pipeline, lsv_sampler sam
     /* It stays in a greedy chain, so that its state outlives a greedy stretch. */
     if (lsv_has_trait(sampler, SELECTS) && lsv_runs(pipeline, sampler) && pipeline->greedy)
         return reasons[SKIP_GREEDY];
+    if (pipeline->skipped[sampler] == SKIP_UNLISTED &&
+        lsv_order_source(pipeline->options) == OPT_SAMPLER_ORDER)
+        return "sampler_order does not list its stage";
     return reasons[pipeline->skipped[sampler]];
 }
 
@@ -54,6 +60,23 @@ static const char *why_not_penalised(const lsv_pipeline *pipeline, lsv_option op
             return NULL;
     }
     return "its penalty is off";
+}
+
+static const char *why_bounds_replace(const lsv_options *options, lsv_option option) {
+    const double given = options->layers[lsv_last_layer(options, option)].values[option].number;
+    return (float)given == lsv_float(options, option) ? NULL : replaced_by_bounds;
+}
+
+static const char *why_bounds_are_idle(const lsv_pipeline *pipeline, lsv_option option) {
+    const lsv_options *options = pipeline->options;
+    if (lsv_has_temperature_bounds(options))
+        return why_not_running(pipeline, SAMPLER_TEMPERATURE);
+    if (option == OPT_DYNAMIC_TEMPERATURE &&
+        lsv_number(options, OPT_DYNATEMP_HIGH) > lsv_number(options, OPT_DYNATEMP_LOW))
+        return NULL;
+    return option != OPT_DYNAMIC_TEMPERATURE && !lsv_flag(options, OPT_DYNAMIC_TEMPERATURE)
+               ? bounds_are_off
+               : "dynatemp_high is not above dynatemp_low";
 }
 
 static const char *why_temperature_is_idle(const lsv_pipeline *pipeline, lsv_option option) {
@@ -127,6 +150,11 @@ static const char *why_format_is_idle(const lsv_pipeline *pipeline, lsv_option o
         return blank_schema;
     if (option == pipeline->format || !lsv_is_given(pipeline->options, option))
         return NULL;
+    /* Front ends send one grammar under each server's name. */
+    if (lsv_is_gbnf(option) && lsv_is_gbnf(pipeline->format) &&
+        strcmp(lsv_sole_item(pipeline->options, option)->text,
+               lsv_sole_item(pipeline->options, pipeline->format)->text) == 0)
+        return same_grammar;
     return pipeline->format == OPT_GRAMMAR ? "the grammar beats it"
                                            : "the reply has one format, and another beats it";
 }
@@ -171,6 +199,10 @@ static const char *why_setting_is_idle(const lsv_pipeline *pipeline, lsv_option 
     switch (option) {
     case OPT_SEED:
         return pipeline->greedy && !lsv_runs(pipeline, SAMPLER_XTC) ? "the chain is greedy" : NULL;
+    case OPT_DYNATEMP_LOW:
+    case OPT_DYNATEMP_HIGH:
+    case OPT_DYNAMIC_TEMPERATURE:
+        return why_bounds_are_idle(pipeline, option);
     case OPT_MIN_KEEP:
         return lsv_integer(pipeline->options, option) > 1 ? why_nothing_is_kept(pipeline) : NULL;
     case OPT_MIN_LENGTH:
@@ -207,6 +239,24 @@ static const char *why_order_is_idle(const lsv_pipeline *pipeline) {
     return lsv_flag(pipeline->options, OPT_DO_SAMPLE) ? NULL : not_sampling;
 }
 
+const char *lsv_why_dropped(const lsv_options *options, lsv_option option) {
+    const lsv_value *value = &options->layers[lsv_last_layer(options, option)].values[option];
+    if (option <= OPT_SAMPLER_ORDER)
+        return "another option gives the order";
+    if (option == OPT_DO_SAMPLE || option == OPT_DYNATEMP_LOW || option == OPT_DYNATEMP_HIGH)
+        return "a later layer sets a temperature";
+    return value->number == lsv_number(options, option)
+               ? NULL
+               : "it comes from the model, and a later layer asks for greedy";
+}
+
+static const char *why_temperature_stays(const lsv_pipeline *pipeline) {
+    const lsv_option source = lsv_order_source(pipeline->options);
+    if (source == OPT_SAMPLERS || source == OPT_SAMPLER_ORDER)
+        return "another option gives the order";
+    return why_order_is_idle(pipeline);
+}
+
 const char *lsv_why_idle(const lsv_pipeline *pipeline, lsv_option option) {
     if (is_standing_setting(pipeline, option))
         return NULL;
@@ -214,8 +264,13 @@ const char *lsv_why_idle(const lsv_pipeline *pipeline, lsv_option option) {
         return why_not_reasoning(pipeline, option);
     if (option == OPT_GRAMMAR_AFTER_REASONING)
         return lsv_is_constrained(pipeline) ? NULL : "there is no grammar";
-    if (option == OPT_SAMPLERS)
+    if (option <= OPT_SAMPLER_ORDER)
         return why_order_is_idle(pipeline);
+    if (option == OPT_TEMPERATURE_LAST)
+        return why_temperature_stays(pipeline);
+    if ((option == OPT_TEMPERATURE || option == OPT_DYNATEMP_RANGE) &&
+        lsv_has_temperature_bounds(pipeline->options))
+        return why_bounds_replace(pipeline->options, option);
     const char *reason = why_sampler_option_is_idle(pipeline, option);
     if (!reason && differs_from_default(pipeline, option))
         reason = why_setting_is_idle(pipeline, option);
@@ -227,6 +282,7 @@ static bool asks_by_itself(lsv_option option) {
     switch (option) {
     case OPT_TEMPERATURE:
     case OPT_DYNATEMP_RANGE:
+    case OPT_DYNATEMP_HIGH:
     case OPT_REPEAT_PENALTY:
     case OPT_FREQUENCY_PENALTY:
     case OPT_PRESENCE_PENALTY:
@@ -241,10 +297,15 @@ static bool asks_by_itself(lsv_option option) {
 }
 
 bool lsv_is_missed(const lsv_pipeline *pipeline, lsv_option option, const char *reason) {
-    const bool asked_for_greedy =
-        lsv_last_layer(pipeline->options, OPT_DO_SAMPLE) == LSV_LAYER_REQUEST;
-    if (reason == same_when_greedy || reason == blank_schema ||
-        (reason == not_sampling && asked_for_greedy))
+    const lsv_options *options = pipeline->options;
+    if (reason == same_when_greedy || reason == blank_schema || reason == same_grammar ||
+        reason == replaced_by_bounds || reason == bounds_are_off)
         return false;
+    if (reason == not_sampling && lsv_last_layer(options, OPT_DO_SAMPLE) == LSV_LAYER_REQUEST)
+        return false;
+    /* A preset holds an order for each server, but the request cannot know the server's own. */
+    const lsv_option order = lsv_order_source(options);
+    if (option == OPT_TEMPERATURE_LAST && order != NO_ORDER && order != OPT_SAMPLER_PRIORITY)
+        return lsv_last_layer(options, order) != LSV_LAYER_REQUEST;
     return asks_by_itself(option);
 }

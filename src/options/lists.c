@@ -1,6 +1,7 @@
 /* The setters of strings and lists. */
 #include "base/memory.h"
 #include "base/structs.h"
+#include "options/front_ends.h"
 #include "options/setter.h"
 
 #include <logitsieve/grammar.h>
@@ -25,6 +26,8 @@ static lsv_status check_tokens(const lsv_setter *set, const lsv_item *item) {
         return lsv_setter_refuse(set, "an empty item");
     if (!item->tokens)
         return LSV_FAIL_NULL(error, "tokens");
+    if (lsv_key_option(set->key) == OPT_SAMPLER_ORDER && !lsv_is_numbered_order(item))
+        return lsv_setter_refuse(set, "this list");
     if (item->n_tokens > LSV_MAX_HISTORY)
         return LSV_FAIL(error, LSV_ERROR_LIMIT, "%s has %zu tokens; the limit is %d",
                         set->key.spelling, item->n_tokens, LSV_MAX_HISTORY);
@@ -119,7 +122,15 @@ static lsv_status store_list(const lsv_setter *set, lsv_items list) {
     return lsv_setter_store(set, value);
 }
 
+/* Front ends send every field, and leave empty those that the user has not filled in. */
+static bool empty_means_unset(lsv_key key) {
+    return key.later || lsv_key_option(key) == OPT_SAMPLER_PRIORITY ||
+           lsv_key_option(key) == OPT_SAMPLER_ORDER;
+}
+
 static lsv_status set_list(const lsv_setter *set, lsv_items list) {
+    if (empty_means_unset(set->key) && is_empty(list))
+        return lsv_setter_store(set, (lsv_value){.state = VALUE_UNSET});
     if (set->key.row->may_be_empty && is_empty(list))
         return lsv_setter_store(
             set, (lsv_value){.state = lsv_is_scalar(set->type) ? VALUE_UNSET : VALUE_SET});
@@ -127,7 +138,9 @@ static lsv_status set_list(const lsv_setter *set, lsv_items list) {
     if (set->type != LSV_OPTION_ORDER)
         return store_list(set, list);
     lsv_order order;
-    LSV_TRY(lsv_order_from_names(list.items, list.n, &order, &set->options->error));
+    LSV_TRY(lsv_key_option(set->key) == OPT_SAMPLER_PRIORITY
+                ? lsv_order_from_priority(list, &order, &set->options->error)
+                : lsv_order_from_names(list.items, list.n, &order, &set->options->error));
     return store_list(set, (lsv_items){order.items, order.n});
 }
 
@@ -175,13 +188,18 @@ static lsv_status set_string(const lsv_setter *set, const char *text) {
     lsv_error *error = &set->options->error;
     lsv_item item;
     LSV_TRY(item_from_string((const void *)&text, 0, &item, error));
-    const bool is_off = set->key.row->may_be_empty && item.length == 0;
+    const bool is_off =
+        item.length == 0 && (set->key.row->may_be_empty || lsv_was_passed_over(set->key));
     if ((set->type == LSV_OPTION_BIASES || set->type == LSV_OPTION_TOKENS) && !is_off)
         return lsv_setter_refuse_text(set, item.text, item.length);
     if (set->type != LSV_OPTION_ORDER)
         return set_list(set, (lsv_items){&item, 1});
     lsv_order order;
-    LSV_TRY(lsv_order_from_text(text, &order, error));
+    if (lsv_key_option(set->key) == OPT_SAMPLER_PRIORITY)
+        return lsv_split_names(text, &order) ? set_list(set, (lsv_items){order.items, order.n})
+                                             : lsv_setter_refuse_text(set, item.text, item.length);
+    const bool prefers_letters = strstr(set->key.spelling, "_seq") != NULL;
+    LSV_TRY(lsv_order_from_text(text, prefers_letters, &order, error));
     return store_list(set, (lsv_items){order.items, order.n});
 }
 

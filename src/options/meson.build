@@ -3,6 +3,7 @@ lsv_sources += files(
   'bans.c',
   'build.c',
   'configure.c',
+  'front_ends.c',
   'get.c',
   'grammar.c',
   'idle.c',
@@ -15,5 +16,6 @@ lsv_sources += files(
   'store.c',
   'table.c',
   'text.c',
+  'typos.c',
   'values.c',
 )

@@ -9,7 +9,7 @@ const char *const lsv_known_fields[] = {
     /* Input */
     "model", "prompt", "messages", "input", "instructions", "system", "system_prompt", "template",
     "suffix", "raw", "images", "image_data", "context", "input_prefix", "input_suffix",
-    "input_extra", "functions", "function_call", "modalities", "audio", "prediction", "documents",
+    "input_extra", "modalities", "audio", "prediction", "documents",
     "add_special_tokens", "truncate_prompt_tokens",
     /* Stopping and time limits */
     "max_tokens", "max_completion_tokens",
@@ -36,9 +36,66 @@ const char *const lsv_known_fields[] = {
     "continue_final_message", "grammar_type",
     /* Accounts and files */
     "type", "user", "metadata", "store", "service_tier", "speed", "safety_identifier", "priority",
-    "request_id", "bos_token_id", "pad_token_id", "unk_token_id", "eot_token_id", "eod_token_id",
-    "boi_token_id", "eoi_token_id", "boa_token_id", "eoa_token_id", "decoder_start_token_id",
-    "transformers_version", "_from_model_config",
+    "request_id", "transformers_version", "_from_model_config",
+    /* OpenAI's and Anthropic's */
+    "verbosity", "web_search_options", "prompt_cache_options", "moderation", "access_programs",
+    "background", "background_options", "context_management", "conversation", "image", "include",
+    "max_tool_calls", "previous_response_id", "reasoning", "storage_routing", "truncation",
+    "thinking",
+    /* Ollama's */
+    "f16_kv", "logits_all", "embedding_only", "width", "height", "steps",
+    /* vLLM's */
+    "include_reasoning", "truncation_side", "prompt_embeds", "logprob_token_ids", "session_id",
+    "media_io_kwargs", "mm_processor_kwargs", "mm_payload", "return_mm_kwargs", "vllm_xargs",
+    "return_tokens_as_token_ids", "return_weight_versions", "return_token_offsets",
+    "return_prompt_text", "routed_experts_prompt_start", "kv_transfer_params", "stream_interval",
+    "ec_transfer_params", "guided_decoding_backend", "enable_response_messages",
+    "previous_input_messages",
+    /* transformers'. The first three only tune beam search, which is refused by itself. */
+    "length_penalty", "early_stopping", "low_memory", "renormalize_logits", "remove_invalid_values",
+    "token_healing", "output_logits", "cache_config", "max_cache_len", "compile_config",
+    "disable_compile", "continuous_batching_config", "prefill_chunk_size", "use_mtp",
+    "speculation_type", "is_assistant", "num_assistant_tokens", "num_assistant_tokens_schedule",
+    "assistant_confidence_threshold", "assistant_early_exit", "assistant_lookbehind",
+    "assistant_ensemble_weight", "target_lookbehind", "prompt_lookup_num_tokens",
+    "max_matching_ngram_size", "_commit_hash",
+    /* KoboldCpp's */
+    "max_context_length", "memory", "genkey", "trim_stop", "render_special", "quiet", "adapter",
+    "replace_instruct_placeholders", "gui_settings", "use_story", "use_memory", "use_world_info",
+    "use_authors_note", "singleline",
+    /* text-generation-webui's and TabbyAPI's */
+    "preset", "negative_prompt", "add_bos_token", "truncation_length", "auto_max_new_tokens",
+    "max_tokens_second", "static_cache", "enable_thinking", "instruction_template",
+    "instruction_template_str", "chat_template_str", "chat_instruct_command", "character",
+    "bot_name", "user_name", "user_bio", "name1", "name2", "greeting", "continue_",
+    "generate_window", "speculative_ngram", "prompt_template", "template_vars", "response_prefix",
+    /* SillyTavern's, in requests and presets */
+    "api_type", "api_server", "streaming", "provider", "quantizations", "allow_fallbacks", "genamt",
+    "rep_pen_size", "samplers_priorities", "json_schema_allow_empty", "global_banned_tokens",
+    "send_banned_tokens", "extensions",
+    NULL,
+};
+
+const lsv_later_alias lsv_later_aliases[] = {
+    {"penalty_range", OPT_REPEAT_LAST_N, false},
+    {"repetition_range", OPT_REPEAT_LAST_N, false},
+    {"dry_range", OPT_DRY_PENALTY_LAST_N, true},
+    {"temp_exponent", OPT_DYNATEMP_EXPONENT, false},
+    {"allowed_tokens", OPT_ALLOWED_TOKEN_IDS, false},
+    {"ignore_eos_token", OPT_IGNORE_EOS, false},
+    {"use_default_badwordsids", OPT_IGNORE_EOS, false},
+    {"regex_pattern", OPT_REGEX, false},
+    {"functions", OPT_TOOLS, false},
+    {"function_call", OPT_TOOL_CHOICE, false},
+    {NULL, N_OPTIONS, false},
+};
+
+/* The keys of a generation config that transformers samples by, and vLLM does not read. */
+static const char *const unread_by_vllm[] = {
+    "do_sample", "typical_p", "epsilon_cutoff", "eta_cutoff", "top_h", "no_repeat_ngram_size",
+    "bad_words_ids", "sequence_bias", "suppress_tokens", "begin_suppress_tokens", "min_length",
+    "min_new_tokens", "stop_strings", "num_return_sequences", "forced_bos_token_id",
+    "forced_eos_token_id", "exponential_decay_length_penalty",
     NULL,
 };
 /* clang-format on */
@@ -48,118 +105,37 @@ static bool same(const char *a, const char *b) {
     return a[0] == b[0] && strcmp(a, b) == 0;
 }
 
+static bool is_among(const char *const *names, const char *name) {
+    while (*names && !same(*names, name))
+        names++;
+    return *names != NULL;
+}
+
 lsv_key lsv_find_option(const char *name) {
     for (size_t i = 0; i < lsv_n_option_rows; i++)
         for (const char *const *spelling = lsv_option_rows[i].names; *spelling; spelling++)
             if (same(*spelling, name))
-                return (lsv_key){&lsv_option_rows[i], *spelling};
-    return (lsv_key){NULL, NULL};
+                return (lsv_key){&lsv_option_rows[i], *spelling, NULL};
+    for (const lsv_later_alias *alias = lsv_later_aliases; alias->name; alias++)
+        if (same(alias->name, name))
+            return (lsv_key){&lsv_option_rows[alias->option], alias->name, alias};
+    return (lsv_key){NULL, NULL, NULL};
+}
+
+/* Models name their special tokens freely. But stop_token_id is a slip for stop_token_ids. */
+static bool names_a_token(const char *name) {
+    static const char ending[] = "_token_id";
+    const size_t length = strlen(name);
+    return length >= sizeof ending && same(name + length - strlen(ending), ending) &&
+           !same(name, "stop_token_id") && !same(name, "allowed_token_id");
 }
 
 bool lsv_is_known_field(const char *name) {
-    for (const char *const *field = lsv_known_fields; *field; field++)
-        if (same(*field, name))
-            return true;
-    return false;
+    return is_among(lsv_known_fields, name) || names_a_token(name);
 }
 
-/* ---- Near misses ---- */
-
-enum {
-    MOST_EDITS = 2,
-    LONGEST_NAME = 40
-};
-
-/* A name in lower case and without separators, so that topK and top-k are top_k. */
-typedef struct folded {
-    char letters[LONGEST_NAME];
-    int length;
-} folded;
-
-static bool fold(const char *name, folded *out) {
-    out->length = 0;
-    for (; *name; name++) {
-        if (*name == '_' || *name == '-' || *name == ' ' || *name == '.')
-            continue;
-        if (out->length == LONGEST_NAME)
-            return false;
-        out->letters[out->length++] = lsv_lower(*name);
-    }
-    return true;
-}
-
-static int lesser(int a, int b) {
-    return a < b ? a : b;
-}
-
-/* How many insertions, deletions, changes and swaps of neighbours turn one into the other, or any
- * greater number once that exceeds `limit`. */
-static int count_edits(const folded *a, const folded *b, int limit) {
-    int edits[LONGEST_NAME + 1][LONGEST_NAME + 1];
-    if (a->length - b->length > limit || b->length - a->length > limit)
-        return limit + 1;
-    for (int j = 0; j <= b->length; j++)
-        edits[0][j] = j;
-    for (int i = 1; i <= a->length; i++) {
-        int least = edits[i][0] = i;
-        for (int j = 1; j <= b->length; j++) {
-            const char x = a->letters[i - 1];
-            const char y = b->letters[j - 1];
-            int best = lesser(edits[i - 1][j], edits[i][j - 1]) + 1;
-            best = lesser(best, edits[i - 1][j - 1] + (x != y));
-            if (i > 1 && j > 1 && x == b->letters[j - 2] && y == a->letters[i - 2])
-                best = lesser(best, edits[i - 2][j - 2] + 1);
-            edits[i][j] = best;
-            least = lesser(least, best);
-        }
-        if (least > limit)
-            return least;
-    }
-    return edits[a->length][b->length];
-}
-
-/* Short names are near too many ordinary words to allow for much. */
-static int edits_allowed(const folded *name) {
-    return name->length < 4 ? 0 : name->length < 8 ? 1 : MOST_EDITS;
-}
-
-/* The name or alias that `name` is a near miss of, or null. */
-static const char *suggest_name(const char *name, bool among_all) {
-    folded given;
-    if (!fold(name, &given))
-        return NULL;
-    const char *nearest = NULL;
-    int fewest = MOST_EDITS + 1;
-    for (size_t i = 0; i < lsv_n_option_rows; i++) {
-        if (lsv_option_rows[i].was_passed_over && !among_all)
-            continue;
-        for (const char *const *spelling = lsv_option_rows[i].names; *spelling; spelling++) {
-            folded known;
-            if (!fold(*spelling, &known))
-                continue;
-            const int limit = lesser(edits_allowed(&known), fewest - 1);
-            const int edits = count_edits(&given, &known, limit);
-            if (edits <= limit) {
-                nearest = *spelling;
-                fewest = edits;
-            }
-        }
-    }
-    return nearest;
-}
-
-/* A key that is near a later option, as "step" is near "stop", was no error before that came. */
-bool lsv_is_typo(const char *name) {
-    return suggest_name(name, false) != NULL;
-}
-
-lsv_status lsv_fail_unknown_name(const char *name, lsv_error *error) {
-    const lsv_shown shown = lsv_show_text(name, strlen(name));
-    const char *meant = lsv_is_known_field(name) ? NULL : suggest_name(name, true);
-    if (meant)
-        return LSV_FAIL(error, LSV_ERROR_NAME, "%s is not an option: did you mean %s?", shown.text,
-                        meant);
-    return LSV_FAIL(error, LSV_ERROR_NAME, "%s is not an option", shown.text);
+bool lsv_vllm_passes_over(lsv_key key) {
+    return key.row->type == LSV_OPTION_LACKING || is_among(unread_by_vllm, key.spelling);
 }
 
 /* ---- The table, for callers ---- */

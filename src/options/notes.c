@@ -28,6 +28,7 @@ static bool is_wanted(note_search *search, int32_t layer, bool is_missed) {
 static void note_values_not_as_given(note_search *search, lsv_option option, int32_t last) {
     const lsv_options *options = search->options;
     const char *dialect = lsv_dialect_names[options->dialect];
+    const lsv_range_rule rule = lsv_range_of(&lsv_option_rows[option], options->dialect)->rule;
     for (int32_t layer = LSV_LAYER_MODEL; layer < N_LAYERS; layer++) {
         const lsv_value *value = &options->layers[layer].values[option];
         if (value->state == VALUE_IGNORED && layer > last)
@@ -38,9 +39,9 @@ static void note_values_not_as_given(note_search *search, lsv_option option, int
         if (value == lsv_fault_in(options, option))
             NOTE(search, layer, true, "%s", value->list.items->text);
         if (value->state == VALUE_ADJUSTED && layer == last)
-            NOTE(search, layer, true, "%s of %s is out of range, and %s takes it as %s",
-                 value->spelling, lsv_show_number(value->given).text, dialect,
-                 lsv_show_number(value->number).text);
+            NOTE(search, layer, rule != RANGE_SCALES,
+                 "%s of %s is out of range, and %s takes it as %s", value->spelling,
+                 lsv_show_number(value->given).text, dialect, lsv_show_number(value->number).text);
     }
 }
 
@@ -50,13 +51,9 @@ static void note_option(note_search *search, lsv_option option) {
     if (last == LSV_FROM_DIALECT || lsv_fault_in(search->options, option))
         return;
     const lsv_value *value = &search->options->layers[last].values[option];
-    const char *reason = NULL;
-    if (lsv_layer_in_force(search->options, option) == last)
-        reason = lsv_why_idle(&search->pipeline, option);
-    else if (option == OPT_DO_SAMPLE)
-        reason = "a later layer sets a temperature";
-    else if (value->number != lsv_number(search->options, option))
-        reason = "it comes from the model, and a later layer asks for greedy";
+    const char *reason = lsv_layer_in_force(search->options, option) == last
+                             ? lsv_why_idle(&search->pipeline, option)
+                             : lsv_why_dropped(search->options, option);
     if (reason && option == OPT_MIROSTAT && lsv_runs(&search->pipeline, SAMPLER_MIROSTAT))
         NOTE(search, last, false,
              "%s has no effect on the draw at temperature 0, but still replaces samplers",
@@ -64,15 +61,6 @@ static void note_option(note_search *search, lsv_option option) {
     else if (reason)
         NOTE(search, last, lsv_is_missed(&search->pipeline, option, reason), "%s has no effect: %s",
              value->spelling, reason);
-}
-
-static void note_lacking_stages(note_search *search) {
-    const lsv_items order = lsv_items_of(search->options, OPT_SAMPLERS);
-    for (size_t i = 0; i < order.n; i++)
-        if (lsv_find_sampler(&order.items[i]) >= N_SAMPLERS)
-            NOTE(search, LSV_FROM_DIALECT, false,
-                 "%s in samplers has no effect: logitsieve lacks it, and it is off",
-                 order.items[i].text);
 }
 
 static void note_remarks(note_search *search, int32_t layer) {
@@ -94,7 +82,6 @@ static bool find_note(const lsv_options *options, bool only_warnings, size_t ind
     text[0] = '\0';
     for (lsv_option option = 0; option < N_OPTIONS; option++)
         note_option(&search, option);
-    note_lacking_stages(&search);
     for (int32_t layer = LSV_LAYER_MODEL; layer < N_LAYERS; layer++)
         note_remarks(&search, layer);
     return search.n_found > index;

@@ -15,7 +15,7 @@ const lsv_sampler_row lsv_sampler_rows[] = {
 };
 /* clang-format on */
 
-static lsv_item item_for(size_t sampler) {
+lsv_item lsv_sampler_item(size_t sampler) {
     const char *name = lsv_sampler_rows[sampler].names[0];
     return (lsv_item){sizeof(lsv_item), name, strlen(name), NULL, 0, 0};
 }
@@ -33,7 +33,7 @@ size_t lsv_default_order(lsv_dialect dialect, lsv_item items[N_SAMPLERS]) {
             items[at] = items[at - 1];
         }
         places[at] = place;
-        items[at] = item_for(sampler);
+        items[at] = lsv_sampler_item(sampler);
     }
     return n;
 }
@@ -47,12 +47,19 @@ static bool is_spelled(const lsv_item *given, const char *name) {
     return !name[given->length];
 }
 
+/* The table's copy of the name or alias, or null. */
+static const char *find_spelling(const lsv_item *name, size_t sampler) {
+    const char *const *spelling = lsv_sampler_rows[sampler].names;
+    while (*spelling && !is_spelled(name, *spelling))
+        spelling++;
+    return *spelling;
+}
+
 size_t lsv_find_sampler(const lsv_item *name) {
-    for (size_t sampler = 0; sampler < N_SAMPLERS; sampler++)
-        for (const char *const *spelling = lsv_sampler_rows[sampler].names; *spelling; spelling++)
-            if (is_spelled(name, *spelling))
-                return sampler;
-    return N_SAMPLERS;
+    size_t sampler = 0;
+    while (sampler < N_SAMPLERS && !find_spelling(name, sampler))
+        sampler++;
+    return sampler;
 }
 
 static size_t find_letter(char letter) {
@@ -62,12 +69,8 @@ static size_t find_letter(char letter) {
     return sampler;
 }
 
-static lsv_status append(lsv_order *order, size_t sampler, lsv_error *error) {
-    if (order->n == LSV_MAX_ORDER)
-        return LSV_FAIL(error, LSV_ERROR_LIMIT, "samplers lists more than %d stages",
-                        LSV_MAX_ORDER);
-    order->items[order->n++] = item_for(sampler);
-    return LSV_OK;
+static lsv_status fail_too_long(lsv_error *error) {
+    return LSV_FAIL(error, LSV_ERROR_LIMIT, "samplers lists more than %d stages", LSV_MAX_ORDER);
 }
 
 static lsv_status fail_unknown_stage(const lsv_item *name, lsv_error *error) {
@@ -84,16 +87,25 @@ static lsv_status fail_unknown_stage(const lsv_item *name, lsv_error *error) {
                     lsv_show_text(name->text, name->length).text, names.text, letters);
 }
 
-static lsv_status append_named(lsv_order *order, const lsv_item *name, lsv_error *error) {
-    const size_t sampler = lsv_find_sampler(name);
-    return sampler == N_SAMPLERS ? fail_unknown_stage(name, error) : append(order, sampler, error);
-}
-
 lsv_status lsv_order_from_names(const lsv_item *names, size_t n, lsv_order *order,
                                 lsv_error *error) {
+    if (n > LSV_MAX_ORDER)
+        return fail_too_long(error);
+    const char *counted[N_SAMPLERS] = {0};
+    for (size_t i = 0; i < n; i++) {
+        const size_t sampler = lsv_find_sampler(&names[i]);
+        if (sampler == N_SAMPLERS)
+            return fail_unknown_stage(&names[i], error);
+        const char *spelling = find_spelling(&names[i], sampler);
+        if (!counted[sampler] || spelling == lsv_sampler_rows[sampler].names[0])
+            counted[sampler] = spelling;
+    }
     order->n = 0;
-    for (size_t i = 0; i < n; i++)
-        LSV_TRY(append_named(order, &names[i], error));
+    for (size_t i = 0; i < n; i++) {
+        const size_t sampler = lsv_find_sampler(&names[i]);
+        if (find_spelling(&names[i], sampler) == counted[sampler])
+            order->items[order->n++] = lsv_sampler_item(sampler);
+    }
     return LSV_OK;
 }
 
@@ -103,18 +115,35 @@ static bool is_all_letters(const char *text) {
     return !*text;
 }
 
-lsv_status lsv_order_from_text(const char *text, lsv_order *order, lsv_error *error) {
+static lsv_status read_letters(const char *text, lsv_order *order, lsv_error *error) {
+    if (strlen(text) > LSV_MAX_ORDER)
+        return fail_too_long(error);
+    for (order->n = 0; *text; text++)
+        order->items[order->n++] = lsv_sampler_item(find_letter(*text));
+    return LSV_OK;
+}
+
+bool lsv_split_names(const char *text, lsv_order *names) {
     static const char separators[] = ";, \t\r\n";
-    order->n = 0;
-    if (is_all_letters(text)) {
-        for (; *text; text++)
-            LSV_TRY(append(order, find_letter(*text), error));
-        return LSV_OK;
-    }
+    names->n = 0;
     for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
+        if (names->n == LSV_MAX_ORDER)
+            return false;
         const lsv_item name = {.text = text, .length = strcspn(text, separators)};
-        LSV_TRY(append_named(order, &name, error));
+        names->items[names->n++] = name;
         text += name.length;
     }
-    return LSV_OK;
+    return true;
+}
+
+lsv_status lsv_order_from_text(const char *text, bool prefers_letters, lsv_order *order,
+                               lsv_error *error) {
+    const bool is_name =
+        lsv_find_sampler(&(lsv_item){.text = text, .length = strlen(text)}) != N_SAMPLERS;
+    if (is_all_letters(text) && (prefers_letters || !is_name))
+        return read_letters(text, order, error);
+    lsv_order names;
+    if (!lsv_split_names(text, &names))
+        return fail_too_long(error);
+    return lsv_order_from_names(names.items, names.n, order, error);
 }

@@ -36,6 +36,9 @@ static inline bool lsv_has_trait(lsv_sampler sampler, lsv_trait trait) {
 /* Ignores case, and takes '-' for '_'. N_SAMPLERS if there is no such stage. */
 size_t lsv_find_sampler(const lsv_item *name);
 
+/* The stage's own name. */
+lsv_item lsv_sampler_item(size_t sampler);
+
 /* A dialect's default order. Returns its length. */
 size_t lsv_default_order(lsv_dialect dialect, lsv_item items[N_SAMPLERS]);
 
@@ -45,10 +48,18 @@ typedef struct lsv_order {
     size_t n;
 } lsv_order;
 
+/* Front ends list a stage under the spellings of old and new servers. So only one spelling of each
+ * counts: its own name if that is listed, or else the first. */
 lsv_status lsv_order_from_names(const lsv_item *names, size_t n, lsv_order *order,
                                 lsv_error *error);
 
-/* Letters, or else names between semicolons, commas or spaces. */
-lsv_status lsv_order_from_text(const char *text, lsv_order *order, lsv_error *error);
+/* The names between semicolons, commas or white space, as they are written. False if they do
+ * not fit. */
+bool lsv_split_names(const char *text, lsv_order *names);
+
+/* Letters, or else names between semicolons, commas or spaces. A few names, such as "temp", are
+ * made of stages' letters. */
+lsv_status lsv_order_from_text(const char *text, bool prefers_letters, lsv_order *order,
+                               lsv_error *error);
 
 #endif

@@ -1,5 +1,7 @@
 #include "options/pipeline.h"
 
+#include "options/front_ends.h"
+
 #include <string.h>
 
 const lsv_penalty lsv_penalty_options[N_PENALTIES] = {
@@ -21,9 +23,9 @@ static bool any_penalty_is_on(const lsv_options *options) {
 }
 
 static bool is_listed(const lsv_options *options, lsv_sampler sampler) {
-    const lsv_items order = lsv_items_of(options, OPT_SAMPLERS);
+    const lsv_stage_order order = lsv_order_in_force(options);
     for (size_t i = 0; i < order.n; i++)
-        if (lsv_find_sampler(&order.items[i]) == sampler)
+        if (order.samplers[i] == sampler)
             return true;
     return false;
 }
@@ -53,9 +55,9 @@ static void place(lsv_pipeline *pipeline, lsv_sampler sampler) {
 }
 
 static void place_listed(const lsv_options *options, lsv_pipeline *pipeline) {
-    const lsv_items order = lsv_items_of(options, OPT_SAMPLERS);
+    const lsv_stage_order order = lsv_order_in_force(options);
     for (size_t i = 0; i < order.n; i++)
-        place(pipeline, (lsv_sampler)lsv_find_sampler(&order.items[i]));
+        place(pipeline, order.samplers[i]);
     if (!lsv_runs(pipeline, SAMPLER_INFILL))
         place(pipeline, SAMPLER_INFILL);
 }

@@ -54,6 +54,9 @@ typedef struct lsv_pipeline {
 
 void lsv_make_pipeline(const lsv_options *options, lsv_pipeline *pipeline);
 
+/* Why the last layer's value is not in force, or null if that changes nothing. */
+const char *lsv_why_dropped(const lsv_options *options, lsv_option option);
+
 /* Why the value in force has no effect, or null. */
 const char *lsv_why_idle(const lsv_pipeline *pipeline, lsv_option option);
 
@@ -67,7 +70,7 @@ bool lsv_is_given(const lsv_options *options, lsv_option option);
 bool lsv_schema_is_blank(const lsv_options *options);
 
 static inline bool lsv_is_format(lsv_option option) {
-    return option >= OPT_JSON_SCHEMA && option <= OPT_GUIDED_GRAMMAR;
+    return option >= OPT_JSON_SCHEMA && option <= OPT_GRAMMAR_STRING;
 }
 
 static inline bool lsv_is_json_format(lsv_option option) {
@@ -75,7 +78,7 @@ static inline bool lsv_is_json_format(lsv_option option) {
 }
 
 static inline bool lsv_is_gbnf(lsv_option option) {
-    return option == OPT_GRAMMAR || option == OPT_GUIDED_GRAMMAR;
+    return option == OPT_GRAMMAR || option == OPT_GUIDED_GRAMMAR || option == OPT_GRAMMAR_STRING;
 }
 
 static inline bool lsv_is_constrained(const lsv_pipeline *pipeline) {

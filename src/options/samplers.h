@@ -117,13 +117,13 @@
         KEEPS_LIKELIEST,                                                                           \
         ON(REAL(EPSILON_CUTOFF) > 0 && REAL(EPSILON_CUTOFF) < 1),                                  \
         ADD(lsv_chain_add_epsilon_cutoff(chain, REAL(EPSILON_CUTOFF))),                            \
-        OPTION(EPSILON_CUTOFF, ("epsilon_cutoff"), (NUMBER(0, 1)), ALL(0), SWITCH,                 \
+        OPTION(EPSILON_CUTOFF, ("epsilon_cutoff"), (CUTOFF), ALL(0), SWITCH,                       \
             "Keeps tokens at least this likely, and the likeliest. 0 and 1 are off."))             \
                                                                                                    \
     SAMPLER(ETA_CUTOFF, ("eta_cutoff"), NO_LETTER, PLACES(90, 90, 110, 110), KEEPS_LIKELIEST,      \
         ON(REAL(ETA_CUTOFF) > 0 && REAL(ETA_CUTOFF) < 1),                                          \
         ADD(lsv_chain_add_eta_cutoff(chain, REAL(ETA_CUTOFF))),                                    \
-        OPTION(ETA_CUTOFF, ("eta_cutoff"), (NUMBER(0, 1)), ALL(0), SWITCH,                         \
+        OPTION(ETA_CUTOFF, ("eta_cutoff"), (CUTOFF), ALL(0), SWITCH,                               \
             "Like epsilon_cutoff, with a threshold that falls as the entropy rises. 0 and 1 are "  \
             "off."))                                                                               \
                                                                                                    \

@@ -1,4 +1,5 @@
 /* The setters of numbers, and what all setters share. */
+#include "base/memory.h"
 #include "options/setter.h"
 
 #include <float.h>
@@ -15,23 +16,42 @@ lsv_status lsv_setter_start(lsv_setter *set, lsv_options *options, lsv_layer lay
         lsv_fail_unknown_name(name, &options->error);
         return LSV_ERROR_NAME;
     }
-    *set = (lsv_setter){
-        options,       layer, key, key.row->type, lsv_range_of(key.row, options->dialect),
-        options->error};
+    *set = (lsv_setter){.options = options,
+                        .layer = layer,
+                        .key = key,
+                        .type = key.row->type,
+                        .range = lsv_range_of(key.row, options->dialect),
+                        .is_unread = options->dialect == DIALECT_VLLM && options->in_document &&
+                                     layer == LSV_LAYER_MODEL && lsv_vllm_passes_over(key),
+                        .last_failure = options->error};
     return LSV_OK;
+}
+
+static lsv_status pass_over(const lsv_setter *set) {
+    set->options->error = set->last_failure;
+    return lsv_store_remark(set->options, set->layer, set->key.spelling,
+                            set->is_unread ? "has no effect: vllm does not take it from the model"
+                                           : "has no effect: logitsieve lacks it");
 }
 
 lsv_status lsv_setter_store(const lsv_setter *set, lsv_value value) {
     if (set->type == LSV_OPTION_LACKING)
         return LSV_OK;
-    return lsv_store_value(set->options, set->layer, set->key, value);
+    if (!set->is_unread || value.state == VALUE_UNSET)
+        return lsv_store_value(set->options, set->layer, set->key, value);
+    lsv_release(&set->options->allocator, (void *)value.list.items);
+    return pass_over(set);
 }
 
 lsv_status lsv_setter_finish(const lsv_setter *set, lsv_status status) {
     lsv_options *options = set->options;
     if (status == LSV_OK || status == LSV_ERROR_MEMORY || status == LSV_ERROR_NULL ||
-        !options->in_document || !set->key.row->was_passed_over)
+        !options->in_document || !(set->is_unread || lsv_was_passed_over(set->key)))
         return status;
+    if (set->is_unread)
+        return pass_over(set);
+    if (set->type == LSV_OPTION_LACKING)
+        return options->strict ? status : pass_over(set);
     const lsv_item message = {.text = options->error.text, .length = strlen(options->error.text)};
     lsv_value value = {.state = VALUE_FAULTY, .fault = status};
     if (!lsv_copy_items(&options->allocator, (lsv_items){&message, 1}, &value.list))
@@ -101,6 +121,8 @@ bool lsv_apply_range(const lsv_range *range, lsv_value *value) {
     } else if ((!low && !high) || (given == 0 && range->rule == RANGE_OR_ZERO)) {
         value->number = flush_to_zero(value->given);
         value->state = VALUE_SET;
+    } else if (range->rule == RANGE_SCALES && high && given <= LSV_MOST_SCALED) {
+        value->number = value->given / 10000;
     } else if (range->rule == RANGE_CLAMPS) {
         value->number = low ? range->low : range->high;
     } else if (range->rule == RANGE_IGNORES) {
@@ -135,6 +157,20 @@ static bool suits_type(double number, lsv_option_type type) {
     }
 }
 
+/* What an engine means by a number that means something else here. */
+static double translate(const lsv_setter *set, double number) {
+    if (number == 0 && set->key.later && set->key.later->zero_is_all)
+        return -1;
+    const bool is_all = number == -1 && lsv_key_option(set->key) == OPT_N_PROBS &&
+                        set->options->dialect == DIALECT_VLLM;
+    return is_all ? LSV_MAX_VOCAB : number;
+}
+
+static bool asks_for_servers_budget(const lsv_setter *set, double number) {
+    return number == -1 && lsv_key_option(set->key) == OPT_REASONING_BUDGET_TOKENS &&
+           set->layer == LSV_LAYER_REQUEST && set->options->dialect == DIALECT_LLAMA;
+}
+
 static lsv_status set_number(const lsv_setter *set, double number) {
     const bool is_text = set->type == LSV_OPTION_STRING || set->type == LSV_OPTION_STRINGS;
     if (set->key.row->may_be_empty && is_text && number == 0)
@@ -143,7 +179,9 @@ static lsv_status set_number(const lsv_setter *set, double number) {
         return lsv_setter_refuse_number(set, number);
     if (set->type == LSV_OPTION_SEED)
         return set_seed(set, (uint64_t)(int64_t)number, number == -1);
-    lsv_value value = {.given = number};
+    if (asks_for_servers_budget(set, number))
+        return lsv_setter_store(set, (lsv_value){.state = VALUE_UNSET});
+    lsv_value value = {.given = translate(set, number)};
     return lsv_apply_range(set->range, &value) ? lsv_setter_store(set, value)
                                                : lsv_setter_refuse_number(set, number);
 }

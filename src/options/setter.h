@@ -12,6 +12,7 @@ typedef struct lsv_setter {
     lsv_key key;
     lsv_option_type type;
     const lsv_range *range;
+    bool is_unread;         /* by the dialect's engine, in a model's file */
     lsv_error last_failure; /* before this call */
 } lsv_setter;
 
@@ -20,7 +21,8 @@ lsv_status lsv_setter_start(lsv_setter *set, lsv_options *options, lsv_layer lay
 lsv_status lsv_setter_store(const lsv_setter *set, lsv_value value);
 
 /* Passes on the call's status. But if a document has a fault in a key that was once passed over,
- * it stores the fault, for configuring to report, and succeeds. */
+ * it stores the fault, for configuring to report, and succeeds. A key that is unread, or
+ * that asks for what we lack, leaves a remark instead. */
 lsv_status lsv_setter_finish(const lsv_setter *set, lsv_status status);
 
 /* Each fails, and says what the option takes. */

@@ -213,6 +213,7 @@ void lsv_options_cancel(lsv_options *options) {
 
 lsv_status lsv_store_value(lsv_options *options, lsv_layer layer, lsv_key key, lsv_value value) {
     value.spelling = key.spelling;
+    value.yields = key.later != NULL;
     if (key.row->is_engines_own && layer == LSV_LAYER_REQUEST && value.state != VALUE_UNSET)
         value.state = VALUE_BARRED;
     if (options->in_document)
@@ -237,12 +238,14 @@ lsv_status lsv_options_skip(lsv_options *options, lsv_layer layer, const char *k
     LSV_TRY(lsv_check_layer(options, layer));
     if (!key)
         return LSV_FAIL_NULL(&options->error, "key");
-    const lsv_option_row *row = lsv_find_option(key).row;
-    if (row ? row->was_passed_over : lsv_is_known_field(key))
+    const lsv_key found = lsv_find_option(key);
+    if (found.row ? lsv_was_passed_over(found) : lsv_is_known_field(key))
         return LSV_OK;
-    if (row)
+    if (found.row)
         return LSV_FAIL(&options->error, LSV_ERROR_ARGUMENT, "%s is an option: set it", key);
-    if (options->strict || lsv_is_typo(key))
+    /* The search for a near miss is the dear part, so keys that are only counted are spared it. */
+    const bool is_counted = options->in_document && options->document.n_remarks >= MOST_REMARKS;
+    if (options->strict || (!is_counted && lsv_is_typo(key)))
         return lsv_fail_unknown_name(key, &options->error);
     return lsv_store_remark(options, layer, lsv_show_text(key, strlen(key)).text,
                             "has no effect: it is not an option");

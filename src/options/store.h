@@ -25,6 +25,7 @@ typedef struct lsv_value {
     lsv_value_state state;
     lsv_status fault;
     int n_joins;
+    bool yields; /* it came under a later alias */
     const char *spelling;
     double given;
     double number; /* of a seed, -1 if it asks for a fresh one */
@@ -83,13 +84,25 @@ bool lsv_copy_items(const lsv_allocator *allocator, lsv_items from, lsv_items *t
 /* The last layer that sets the option, or LSV_FROM_DIALECT. */
 int32_t lsv_last_layer(const lsv_options *options, lsv_option option);
 
-/* The same, unless a later layer's choice between greedy and sampling drops that value. */
+/* The same, unless another option drops that value: one that chooses between greedy and sampling,
+ * or gives the order or the temperature in another form. */
 int32_t lsv_layer_in_force(const lsv_options *options, lsv_option option);
+
+#define NO_ORDER N_OPTIONS
+
+/* The option that gives the order: the latest layer's, and there the first of the three. */
+lsv_option lsv_order_source(const lsv_options *options);
+
+/* Whether dynatemp_low and dynatemp_high give the temperature and its range. */
+bool lsv_has_temperature_bounds(const lsv_options *options);
 
 /* The last layer that sets the option or has a fault in it, and that layer's value if it is the
  * latter. The other calls see through a fault to the layers below. */
 int32_t lsv_last_layer_or_fault(const lsv_options *options, lsv_option option);
 const lsv_value *lsv_fault_in(const lsv_options *options, lsv_option option);
+
+/* Whether the value in force came under a later alias. */
+bool lsv_is_by_later_alias(const lsv_options *options, lsv_option option);
 
 /* The name or alias under which the option was set. */
 const char *lsv_spelling(const lsv_options *options, lsv_option option);

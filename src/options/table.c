@@ -13,6 +13,7 @@ const char *const lsv_dialect_names[N_DIALECTS] = {"neutral", "llama.cpp", "tran
 #define ANY_NUMBER TYPE(NUMBER)
 #define NUMBER(from, to) RANGED(NUMBER, from, to, REFUSES)
 #define FRACTION NUMBER(0, 1), LLAMA(0, 1, CLAMPS)
+#define CUTOFF RANGED(NUMBER, 0, 1, SCALES), TRANSFORMERS(0, 1, REFUSES)
 #define POSITIVE RANGED(NUMBER, 0, FLT_MAX, REFUSES_LOW)
 #define ZERO_OR_FROM(from) RANGED(NUMBER, from, FLT_MAX, OR_ZERO)
 #define INTEGER(from, to) RANGED(INTEGER, from, to, REFUSES)
@@ -26,6 +27,7 @@ const char *const lsv_dialect_names[N_DIALECTS] = {"neutral", "llama.cpp", "tran
 #define NEW_NAME .was_passed_over = true
 #define ENGINES_OWN .is_engines_own = true
 #define JOINED .joins_lists = true
+#define TAKES(words) .takes = (words)
 
 /* A dialect's own range. */
 #define OWN_RANGE(dialect, from, to, how) \
@@ -48,6 +50,7 @@ const char *const lsv_dialect_names[N_DIALECTS] = {"neutral", "llama.cpp", "tran
 #define OFF_WITHIN(from, to) RANGED(LACKING, from, to, REFUSES)
 #define OFF_AT(value) OFF_WITHIN(value, value)
 #define OFF_IF(flag) RANGED(LACKING, flag, flag, OF_FLAG)
+#define OFF_OUTSIDE_0_TO_1 RANGED(LACKING, 1, FLT_MAX, OR_ZERO)
 #define OFF_IF_EMPTY OFF_WITHIN(1, 0)
 
 /* The words of samplers.h for an option's note. */
@@ -63,16 +66,37 @@ const char *const lsv_dialect_names[N_DIALECTS] = {"neutral", "llama.cpp", "tran
     [OPT_##id] = {.names = {LSV_UNPACK spellings}, LSV_UNPACK takes, defaults, .help = (words), \
                   .is_switch = note},
 #define LACKING_ROW(spellings, off, what) {.names = {LSV_UNPACK spellings}, off, .help = (what)},
+#define NOTED_ROW(spellings, off, what) \
+    {.names = {LSV_UNPACK spellings}, off, NEW_NAME, .help = (what)},
 
 const lsv_option_row lsv_option_rows[] = {
     ROW(SAMPLERS, ("samplers", "sampler_seq", "sampling_seq"), (LIST(ORDER)), EMPTY,
         "The stages, in order. One that is left out does not run, and one listed twice runs twice.")
+    ROW(SAMPLER_PRIORITY, ("sampler_priority"),
+        (LIST(ORDER), NEW_NAME, TAKES("a list of stage names")), EMPTY,
+        "text-generation-webui's order. Stages that it leaves out run first.")
+    ROW(SAMPLER_ORDER, ("sampler_order"),
+        (LIST(TOKENS), NEW_NAME, TAKES("a list of up to 7 numbers from 0 to 6")), EMPTY,
+        "KoboldCpp's order: 0 top-k, 1 top-a, 2 top-p and the other cuts, 3 tail-free, "
+        "4 typical-p, 5 temperature, smoothing and top-n-sigma, 6 the penalties. DRY comes first, "
+        "and XTC last.")
+    ROW(TEMPERATURE_LAST, ("temperature_last"), (FLAG, NEW_NAME), EACH(1, 1, 0, 0),
+        "Moves temperature and smoothing to the end of the default order or of sampler_priority. "
+        "False puts them before the default order's cuts.")
     ROW(DO_SAMPLE, ("do_sample"), (FLAG), EACH(1, 1, 0, 1),
         "False is greedy: bias, bans, penalties and DRY apply, and the other stages do not.")
     ROW(SEED, ("seed", "sampler_seed", "random_seed"), (TYPE(SEED)), ALL(-1),
         "-1 asks for a fresh seed, as does 4294967295 under llama.cpp. 0 is an ordinary seed.")
     ROW(MIN_KEEP, ("min_keep", "min_tokens_to_keep"), (COUNT), ALL(0),
         "The fewest tokens that a truncating stage leaves, if it is one that takes a minimum.")
+    ROW(DYNATEMP_LOW, ("dynatemp_low", "min_temp", "dynatemp_min"), (NUMBER(0, FLT_MAX), NEW_NAME),
+        ALL(1), "The least that a dynamic temperature can be.")
+    ROW(DYNATEMP_HIGH, ("dynatemp_high", "max_temp", "dynatemp_max"),
+        (NUMBER(0, FLT_MAX), NEW_NAME), ALL(1),
+        "The most. If it is above dynatemp_low, the two replace temperature and dynatemp_range, "
+        "unless a later layer sets one of those.")
+    ROW(DYNAMIC_TEMPERATURE, ("dynamic_temperature", "dynatemp"), (FLAG, NEW_NAME), ALL(1),
+        "False turns dynatemp_low and dynatemp_high off.")
 
     LSV_SAMPLERS(LSV_ITS_OPTIONS, SAMPLER_ROW)
 
@@ -114,6 +138,9 @@ const lsv_option_row lsv_option_rows[] = {
         "The output ends where one of these starts. The lists under its names are joined.")
     ROW(BANNED_STRINGS, ("banned_strings"), (LIST(STRINGS), NEW_NAME), EMPTY,
         "Phrases that the output never holds, in any ASCII case.")
+    ROW(BANNED_TOKENS, ("banned_tokens", "custom_token_bans"), (LIST(SEQUENCES), NEW_NAME, JOINED),
+        EMPTY, "Each id is banned, and each string is a banned phrase. The lists under its names "
+        "are joined.")
     ROW(BACKTRACK, ("backtrack"), (FLAG, NEW_NAME, ENGINES_OWN), ALL(0),
         "The engine calls lsv_chain_backtrack after each token, so a banned phrase leaves no "
         "stump. A request cannot set it.")
@@ -138,6 +165,8 @@ const lsv_option_row lsv_option_rows[] = {
         "vLLM's form of choice.")
     ROW(GUIDED_GRAMMAR, ("guided_grammar"), (TYPE(STRING), OR_EMPTY), EMPTY,
         "vLLM's form of grammar, in GBNF.")
+    ROW(GRAMMAR_STRING, ("grammar_string"), (TYPE(STRING), NEW_NAME), EMPTY,
+        "text-generation-webui's form of grammar, in GBNF.")
 
     ROW(SCHEMA_ANY_KEY_ORDER, ("schema_any_key_order"), (FLAG, NEW_NAME), ALL(0),
         "Keys may come in any order, not only the schema's.")
@@ -173,7 +202,8 @@ const lsv_option_row lsv_option_rows[] = {
     ROW(REASONING_BUDGET_TOKENS, ("reasoning_budget_tokens", "thinking_token_budget",
                                       "thinking_budget_tokens", "reasoning_budget"),
         (WINDOW), ALL(-1),
-        "After this many tokens, a reasoning block is closed. -1 is no limit. It needs both tags.")
+        "After this many tokens, a reasoning block is closed. -1 is no limit, but in a request "
+        "under llama.cpp it leaves the server's in force. It needs both tags.")
     ROW(REASONING_BUDGET_START_TAG, ("reasoning_budget_start_tag"), (LIST(STRING)), EMPTY,
         "The text that opens a reasoning block.")
     ROW(REASONING_BUDGET_END_TAGS, ("reasoning_budget_end_tags", "reasoning_budget_end_tag"),
@@ -189,7 +219,11 @@ const lsv_option_row lsv_option_rows[] = {
         "How many completions to make. Give them the streams 0 to n - 1.")
     ROW(N_PROBS, ("n_probs", "logprobs", "top_logprobs"),
         (COUNT, LLAMA(0, INT32_MAX, CLAMPS)), ALL(0),
-        "How many of the likeliest tokens to report at each step.")
+        "How many of the likeliest tokens to report at each step. Under vllm, -1 is all of them, "
+        "and reads back as LSV_MAX_VOCAB.")
+    ROW(RETURN_LOGPROB, ("return_logprob"), (FLAG, NEW_NAME), ALL(0),
+        "Report the chosen token's log-probability. A request's logprobs of true or 0 sets it, "
+        "and an n_probs above 0 implies it.")
     ROW(POST_SAMPLING_PROBS, ("post_sampling_probs"), (FLAG), ALL(0),
         "Report the final probabilities instead of the model's own.")
     ROW(BACKEND_SAMPLING, ("backend_sampling"), (FLAG), ALL(0),
@@ -215,6 +249,21 @@ const lsv_option_row lsv_option_rows[] = {
     LACKING_ROW(("encoder_no_repeat_ngram_size"), OFF_AT(0), "N-gram bans over an encoder's input")
     LACKING_ROW(("force_words_ids"), OFF_IF_EMPTY, "Words that beam search must include")
     LACKING_ROW(("watermarking_config"), OFF_IF_EMPTY, "Watermarking")
+
+    NOTED_ROW(("watermarking"), OFF_IF(false), "Watermarking")
+    NOTED_ROW(("rep_pen_slope"), OFF_OUTSIDE_0_TO_1, "A weaker penalty on the window's older half")
+    NOTED_ROW(("repetition_decay", "rep_pen_decay"), OFF_AT(0), "A penalty that fades with age")
+    NOTED_ROW(("skew"), OFF_AT(0), "A skewed draw")
+    NOTED_ROW(("encoder_rep_pen"), OFF_AT(1), "A penalty over an encoder's input")
+    NOTED_ROW(("cfg_scale"), OFF_AT(1), "Classifier-free guidance")
+    NOTED_ROW(("num_beam_groups"), OFF_WITHIN(0, 1), "Beam search in groups")
+    NOTED_ROW(("diversity_penalty"), OFF_AT(0), "Beam search in groups")
+    NOTED_ROW(("constraints"), OFF_IF_EMPTY, "Constrained beam search")
+    NOTED_ROW(("dola_layers"), OFF_IF_EMPTY, "Contrasting layers")
+    NOTED_ROW(("repetition_detection"), OFF_IF_EMPTY, "Stopping at a loop")
+    NOTED_ROW(("bypass_eos"), OFF_IF(false), "Going on after an end token")
+    NOTED_ROW(("grammar_retain_state"), OFF_IF(false), "A grammar that goes on from the last reply")
+    NOTED_ROW(("guided_whitespace_pattern"), OFF_IF_EMPTY, "A pattern for JSON's white space")
 };
 
 /* clang-format on */

@@ -16,10 +16,16 @@
 
 /* In the order of the reference page. */
 typedef enum lsv_option {
-    OPT_SAMPLERS,
+    OPT_SAMPLERS, /* the first of three that give the order */
+    OPT_SAMPLER_PRIORITY,
+    OPT_SAMPLER_ORDER,
+    OPT_TEMPERATURE_LAST,
     OPT_DO_SAMPLE,
     OPT_SEED,
     OPT_MIN_KEEP,
+    OPT_DYNATEMP_LOW,
+    OPT_DYNATEMP_HIGH,
+    OPT_DYNAMIC_TEMPERATURE,
 
     /* clang-format off */
     LSV_SAMPLERS(LSV_ITS_OPTIONS, LSV_OPTION_ID)
@@ -42,6 +48,7 @@ typedef enum lsv_option {
 
     OPT_STOP,
     OPT_BANNED_STRINGS,
+    OPT_BANNED_TOKENS,
     OPT_BACKTRACK,
     OPT_GENERATION_PROMPT,
 
@@ -55,6 +62,7 @@ typedef enum lsv_option {
     OPT_CHOICE,
     OPT_GUIDED_CHOICE,
     OPT_GUIDED_GRAMMAR,
+    OPT_GRAMMAR_STRING,
 
     OPT_SCHEMA_ANY_KEY_ORDER,
     OPT_SCHEMA_CLOSED_OBJECTS,
@@ -80,6 +88,7 @@ typedef enum lsv_option {
     OPT_FIRST_FOR_ENGINE,
     OPT_N = OPT_FIRST_FOR_ENGINE,
     OPT_N_PROBS,
+    OPT_RETURN_LOGPROB,
     OPT_POST_SAMPLING_PROBS,
     OPT_BACKEND_SAMPLING,
     OPT_MAX_NEW_TOKENS,
@@ -106,9 +115,13 @@ typedef enum lsv_range_rule {
     RANGE_REFUSES_LOW, /* `low` itself is refused too */
     RANGE_OR_ZERO,     /* refuses all outside but 0, which is off */
     RANGE_OF_FLAG,     /* refuses, and speaks of false and true */
+    RANGE_SCALES,      /* takes a value above it as ten-thousandths, and refuses all else */
     RANGE_CLAMPS,
     RANGE_IGNORES /* a value outside leaves the layers below in force */
 } lsv_range_rule;
+
+/* text-generation-webui and its front ends give cutoffs in ten-thousandths, up to 20. */
+#define LSV_MOST_SCALED 100
 
 typedef struct lsv_range {
     double low;
@@ -134,7 +147,8 @@ typedef struct lsv_option_row {
     bool is_engines_own;  /* a request cannot set it */
     bool joins_lists;     /* when a document gives it more than once */
     bool holds_json;
-    bool is_switch; /* it turns a sampler on */
+    bool is_switch;    /* it turns a sampler on */
+    const char *takes; /* in words, if its type and range do not say */
     const char *help;
 } lsv_option_row;
 

@@ -24,24 +24,27 @@ lsv_status lsv_list_preserved_tokens(lsv_build *build) {
     return LSV_OK;
 }
 
-/* A token that the model cannot give ends nothing, so it is no error. */
-static lsv_status append_end_tokens(lsv_build *build, lsv_option option) {
-    const lsv_item *item = lsv_sole_item(build->options, option);
-    const int32_t n_vocab = lsv_chain_n_vocab(build->chain);
-    lsv_token outside = -1;
+#define OUTSIDE "%s has tokens outside the vocabulary of %d, such as %d: they are left out"
+
+/* Appends those of an item's tokens that the model can give, and sets *outside to any other. */
+static lsv_status append_known_tokens(lsv_build *build, const lsv_item *item, lsv_token *outside) {
     for (size_t i = 0; i < item->n_tokens; i++) {
-        if (item->tokens[i] < n_vocab)
+        if (item->tokens[i] < lsv_chain_n_vocab(build->chain))
             LSV_TRY(lsv_sequences_append(&build->list, &item->tokens[i], 1, 0));
         else
-            outside = item->tokens[i];
+            *outside = item->tokens[i];
     }
+    return LSV_OK;
+}
+
+/* A token that the model cannot give ends nothing, so it is no error. */
+static lsv_status append_end_tokens(lsv_build *build, lsv_option option) {
+    lsv_token outside = -1;
+    LSV_TRY(append_known_tokens(build, lsv_sole_item(build->options, option), &outside));
     if (outside < 0)
         return LSV_OK;
-    return lsv_chain_add_harmless_note(
-        build->chain,
-        "%s has tokens outside the vocabulary of %d, such as %d: they are "
-        "left out",
-        lsv_spelling(build->options, option), n_vocab, outside);
+    return lsv_chain_add_harmless_note(build->chain, OUTSIDE, lsv_spelling(build->options, option),
+                                       lsv_chain_n_vocab(build->chain), outside);
 }
 
 static lsv_status add_end_tokens(lsv_build *build) {
@@ -58,6 +61,14 @@ static lsv_status add_end_tokens(lsv_build *build) {
 
 /* ---- Strings ---- */
 
+static size_t list_texts(lsv_items list, const char **texts) {
+    size_t n = 0;
+    for (size_t i = 0; i < list.n; i++)
+        if (list.items[i].length > 0)
+            texts[n++] = list.items[i].text;
+    return n;
+}
+
 /* Calls `add` with those of an option's strings that are not empty. */
 static lsv_status with_strings(lsv_build *build, lsv_option option,
                                lsv_status (*add)(lsv_build *, const char *const *, size_t)) {
@@ -65,11 +76,7 @@ static lsv_status with_strings(lsv_build *build, lsv_option option,
     const char **strings = lsv_allocate(build->allocator, list.n, sizeof *strings);
     if (!strings)
         return LSV_FAIL_MEMORY(build->error);
-    size_t n = 0;
-    for (size_t i = 0; i < list.n; i++)
-        if (list.items[i].length > 0)
-            strings[n++] = list.items[i].text;
-    const lsv_status status = add(build, strings, n);
+    const lsv_status status = add(build, strings, list_texts(list, strings));
     lsv_release(build->allocator, (void *)strings);
     return status;
 }
@@ -93,10 +100,58 @@ static lsv_status add_stop_strings(lsv_build *build, const char *const *strings,
     return lsv_chain_add_stop_strings(build->chain, strings, n);
 }
 
-static lsv_status add_banned_strings(lsv_build *build, const char *const *strings, size_t n) {
+/* ---- Banned phrases and tokens ---- */
+
+/* A chain has one list of phrases, and two options add to it. */
+static lsv_status add_phrases(lsv_build *build) {
+    const lsv_items strings = lsv_items_of(build->options, OPT_BANNED_STRINGS);
+    const lsv_items more = lsv_items_of(build->options, OPT_BANNED_TOKENS);
+    const char **phrases = lsv_allocate(build->allocator, strings.n + more.n, sizeof *phrases);
+    if (!phrases)
+        return LSV_FAIL_MEMORY(build->error);
+    size_t n = list_texts(strings, phrases);
+    n += list_texts(more, phrases + n);
+    const lsv_status status = lsv_chain_add_banned_strings(build->chain, phrases, n,
+                                                           lsv_flag(build->options, OPT_BACKTRACK));
+    lsv_release(build->allocator, (void *)phrases);
+    return status;
+}
+
+static lsv_status add_banned_strings(lsv_build *build) {
+    lsv_option named = N_OPTIONS;
+    for (lsv_option option = OPT_BANNED_STRINGS; option <= OPT_BANNED_TOKENS; option++) {
+        if (!lsv_is_given(build->options, option))
+            continue;
+        if (!lsv_chain_vocab(build->chain)) {
+            LSV_TRY(lsv_note_no_effect(build, option, LSV_NO_VOCAB));
+            continue;
+        }
+        LSV_TRY(lsv_check_option(build, option));
+        named = named == N_OPTIONS ? option : named;
+    }
+    if (named == N_OPTIONS)
+        return LSV_OK;
     LSV_TRY(lsv_check_option(build, OPT_BACKTRACK));
-    return lsv_chain_add_banned_strings(build->chain, strings, n,
-                                        lsv_flag(build->options, OPT_BACKTRACK));
+    return lsv_for_option(build, named, add_phrases(build));
+}
+
+/* Front ends take ids from a tokenizer of their own. One that the model lacks is no error, but the
+ * others may well be wrong too. */
+lsv_status lsv_add_banned_tokens(lsv_build *build) {
+    const lsv_items items = lsv_items_of(build->options, OPT_BANNED_TOKENS);
+    lsv_token outside = -1;
+    lsv_sequences_clear(&build->list);
+    for (size_t i = 0; i < items.n; i++)
+        LSV_TRY(append_known_tokens(build, &items.items[i], &outside));
+    if (outside >= 0)
+        LSV_TRY(lsv_chain_add_note(build->chain, OUTSIDE,
+                                   lsv_spelling(build->options, OPT_BANNED_TOKENS),
+                                   lsv_chain_n_vocab(build->chain), outside));
+    if (build->list.n == 0)
+        return LSV_OK;
+    return lsv_for_option(
+        build, OPT_BANNED_TOKENS,
+        lsv_chain_add_ban(build->chain, build->list.tokens, build->list.n_tokens));
 }
 
 lsv_status lsv_add_text_rules(lsv_build *build) {
@@ -106,7 +161,7 @@ lsv_status lsv_add_text_rules(lsv_build *build) {
         LSV_TRY(lsv_chain_add_preserved_tokens(build->chain, build->list.tokens, build->list.n));
     LSV_TRY(add_strings(build, OPT_GENERATION_PROMPT, add_generation_prompt));
     LSV_TRY(add_strings(build, OPT_STOP, add_stop_strings));
-    return add_strings(build, OPT_BANNED_STRINGS, add_banned_strings);
+    return add_banned_strings(build);
 }
 
 /* ---- Reasoning ---- */

@@ -48,6 +48,8 @@ static bool items_agree(const lsv_item *a, const lsv_item *b) {
 }
 
 static bool values_agree(const lsv_value *a, const lsv_value *b, lsv_option_type type) {
+    if ((a->state == VALUE_FAULTY) != (b->state == VALUE_FAULTY))
+        return false;
     if (type == LSV_OPTION_NUMBER)
         return (float)a->number == (float)b->number;
     if (a->number != b->number || a->seed != b->seed || a->list.n != b->list.n)
@@ -107,11 +109,14 @@ static lsv_status join_lists(lsv_options *options, lsv_value *earlier, const lsv
 typedef enum rank {
     RANK_ABSENT,
     RANK_NULL,
+    RANK_YIELDING,
     RANK_VALUE,
     RANK_FAULT
 } rank;
 
 static rank rank_of(const lsv_value *value) {
+    if (value->yields && value->state != VALUE_UNSET)
+        return RANK_YIELDING;
     if (value->state == VALUE_FAULTY || value->state == VALUE_BARRED)
         return RANK_FAULT;
     return value->state == VALUE_ABSENT  ? RANK_ABSENT
@@ -126,6 +131,10 @@ lsv_status lsv_merge_value(lsv_options *options, const lsv_option_row *row, lsv_
         const lsv_value beaten = *earlier;
         *earlier = value;
         value = beaten;
+    }
+    if (rank_of(&value) == RANK_YIELDING && !values_agree(earlier, &value, row->type)) {
+        status = lsv_store_remark(options, options->document_layer, value.spelling,
+                                  "has no effect: another name of the same option beats it");
     } else if (rank_of(&value) == RANK_VALUE && rank_of(earlier) == RANK_VALUE &&
                !values_agree(earlier, &value, row->type)) {
         status = row->joins_lists ? join_lists(options, earlier, &value)

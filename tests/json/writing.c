@@ -50,9 +50,15 @@ static lsv_item random_item(rng *r, lsv_option_type type) {
     return item;
 }
 
+/* Up to `last`. Under vllm, a model's file gives only some keys, which options/meanings.c tests. */
+static lsv_layer random_layer(rng *r, const lsv_options *options, lsv_layer last) {
+    const int first = strcmp(lsv_options_dialect(options), "vllm") == 0 ? SERVER : MODEL;
+    return (lsv_layer)rng_between(r, first, (int)last);
+}
+
 /* Many of these values are refused, which leaves the option as it was. */
 static bool try_random_value(rng *r, lsv_options *options, const lsv_option_info *info) {
-    const lsv_layer layer = (lsv_layer)rng_below(r, 3);
+    const lsv_layer layer = random_layer(r, options, REQUEST);
     const double numbers[] = {0, 0, 1, -1, 2, 0.1, 1e30, 1e15, 1e-30, FLT_MAX, rng_uniform(r)};
     const uint64_t seeds[] = {0, UINT32_MAX, UINT64_MAX, (uint64_t)INT64_MAX + 1, rng_next(r)};
     if (info->type == LSV_OPTION_SEED && rng_chance(r, 0.8))
@@ -83,7 +89,8 @@ static void random_options_survive_a_round_trip(void **state) {
         lsv_options *options = random_options(&r);
         lsv_options *merged = new_options(lsv_options_dialect(options));
         char *text = written(options);
-        assert_ok(lsv_options_read_json(merged, (lsv_layer)rng_below(&r, 2), text, strlen(text)));
+        assert_ok(
+            lsv_options_read_json(merged, random_layer(&r, merged, SERVER), text, strlen(text)));
         assert_same_values(options, merged, false);
 
         lsv_options *layered = new_options(lsv_options_dialect(options));

@@ -53,16 +53,6 @@ static uint32_t tokens_left(scene s) {
 #define BIT(token) (UINT32_C(1) << (token))
 #define ALL_BUT(bits) ((BIT(TOY_SIZE) - 1) & ~(bits))
 
-static const char *stages_of(const lsv_chain *chain) {
-    static char text[400];
-    size_t used = 0;
-    text[0] = '\0';
-    for (size_t i = 0; i < lsv_chain_n_stages(chain); i++)
-        used += (size_t)snprintf(text + used, sizeof text - used, "%s%s", i ? " " : "",
-                                 lsv_chain_stage_name(chain, i));
-    return text;
-}
-
 #define EVERY_STAGE                                                                                \
     "'do_sample': true, 'temperature': 0.7, 'top_k': 5, 'top_p': 0.9, 'min_p': 0.1, "              \
     "'typical_p': 0.9, 'top_n_sigma': 1, 'epsilon_cutoff': 0.01, 'eta_cutoff': 0.01, "             \

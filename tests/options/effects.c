@@ -28,6 +28,11 @@ typedef struct probe {
 /* A null value flips the dialect's default for a flag. */
 static const probe probes[] = {
     {"samplers", "'k'", "'top_k': 3", true},
+    {"sampler_order", "[0]", "'top_k': 3", true},
+    {"dynatemp_low", "0.2", "", true},
+    {"dynatemp_high", "2", "", true},
+    {"banned_tokens", "[6, 'ba']", "", true},
+    {"grammar_string", "'root ::= [a-c]*" OTHER_RULE "'", "", true},
     {"do_sample", "false", "'samplers': 'yt', 'typical_p': 0.3", true},
     {"seed", "5", "", false},
     {"temperature", "1.7", "", true},
@@ -105,10 +110,11 @@ static const probe probes[] = {
     {"reasoning_control", "true", START ", " END, true},
 };
 
-/* These need other tokens than the toy's, or other prompts, and text.c, formats.c and ends.c test
+/* These need other tokens than the toy's, or other stages or prompts, and other files here test
  * them. */
 static const char tested_elsewhere[] =
-    " forced_bos_token_id penalize_newline backtrack generation_prompt json_schema structured_outputs response_format format "
+    " sampler_priority temperature_last dynamic_temperature forced_bos_token_id penalize_newline"
+    " backtrack generation_prompt json_schema structured_outputs response_format format "
     "schema_any_key_order schema_closed_objects schema_whitespace schema_lenient tools tool_choice "
     "parallel_tool_calls tool_call_format grammar_bars_control_tokens grammar_after_reasoning ";
 

@@ -21,7 +21,17 @@ settings_test_dep = declare_dependency(
   dependencies: logitsieve_json_internal_dep,
 )
 
-foreach name : ['dialects', 'effects', 'ends', 'formats', 'keys', 'text', 'warnings']
+foreach name : [
+  'dialects',
+  'effects',
+  'ends',
+  'formats',
+  'front_ends',
+  'keys',
+  'meanings',
+  'text',
+  'warnings',
+]
   cmocka_tests += {
     'options-' + name: {'sources': files(name + '.c'), 'dependencies': settings_test_dep},
   }

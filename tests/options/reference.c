@@ -88,6 +88,9 @@ static void put_options(void) {
                 headings[option]);
         put("| **`%s`**%s", row->names[0], row->names[1] ? "<br>" : "");
         put_names(row->names + 1, "<br>");
+        for (const lsv_later_alias *alias = lsv_later_aliases; alias->name; alias++)
+            if (alias->option == option)
+                put("<br>`%s`†", alias->name);
         put(" | %s | ", row->help);
         put_ranges(row);
         put(" | ");
@@ -100,7 +103,7 @@ static void put_orders(void) {
     put("\n## Stage order\n\n"
         "1. The reasoning budget, the grammar or format, and `banned_strings`.\n"
         "2. `logit_bias`, `sequence_bias`, `suppress_tokens`, `begin_suppress_tokens`, the bad "
-        "words\n   and `no_repeat_ngram_size`.\n"
+        "words,\n   `no_repeat_ngram_size` and the ids of `banned_tokens`.\n"
         "3. The penalties and DRY that lead `samplers`.\n"
         "4. `allowed_token_ids`, `min_tokens`, `min_length` and `ignore_eos`.\n"
         "5. The rest of `samplers`. With `mirostat`, a plain temperature replaces steps 3 and 5.\n"
@@ -115,7 +118,7 @@ static void put_orders(void) {
         put(" |\n");
     }
     put("\nNames ignore case, and `-` may stand for `_`. A string is read as letters if it has "
-        "only these\nletters, and otherwise as names between semicolons, commas or spaces. At most "
+        "only these\nletters, and otherwise as names between semicolons, commas or spaces. In `samplers`, a stage's name\nsuch as `temp` is never letters. A stage that is listed under several spellings runs only where its own\nname is, or else the first of them. At most "
         "%d stages may be listed.\n\n| Stage | Letter | Takes `min_keep` | Aliases |\n|---|---|---|---|\n",
         LSV_MAX_ORDER);
     for (size_t step = 0; step < N_SAMPLERS; step++) {
@@ -130,15 +133,16 @@ static void put_orders(void) {
 }
 
 static void put_other_keys(void) {
-    put("\n## Samplers that logitsieve lacks\n\nEach is an error unless its value means off.\n\n"
-        "| Names | What it is | Off |\n|---|---|---|\n");
+    put("\n## Samplers that logitsieve lacks\n\nEach passes if its value means off.\n\n"
+        "| Names | What it is | Off | Otherwise |\n|---|---|---|---|\n");
     for (size_t i = N_OPTIONS; i < lsv_n_option_rows; i++) {
         const lsv_option_row *row = &lsv_option_rows[i];
         put("| ");
         put_names(row->names, ", ");
-        put(" | %s | %s |\n", row->help, lsv_allowed(row, DIALECT_NEUTRAL).text);
+        put(" | %s | %s | %s |\n", row->help, lsv_allowed(row, DIALECT_NEUTRAL).text,
+            row->was_passed_over ? "A warning" : "An error");
     }
-    put("\n## Fields that pass\n\nThese are not about sampling, so they leave no note.\n\n");
+    put("\n## Fields that pass\n\nThese are not about sampling, so they leave no note. Nor does any other\nname that ends in `_token_id`.\n\n");
     put_names(lsv_known_fields, ", ");
     put("\n");
 }
@@ -157,7 +161,8 @@ int main(int argc, char **argv) {
     put("# Option reference\n\n"
         "<!-- Generated: build/tests/options/options-reference > docs/options.md -->\n\n"
         "A range or default holds in every dialect unless one is named. A flag also takes 0 and 1."
-        "\n[Settings](settings.md) explains layers, notes and JSON.\n");
+        "\n[Settings](settings.md) explains layers, notes and JSON.\n"
+        "An alias with † yields to the option's other names, and a bad value under it is a warning.\n");
     put_options();
     put_orders();
     put_other_keys();

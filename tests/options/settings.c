@@ -130,3 +130,13 @@ lsv_chain *chain_with(const lsv_options *options, int32_t n_vocab, const lsv_voc
         fail_with("configuring failed: %s", lsv_chain_error(chain));
     return chain;
 }
+
+const char *stages_of(const lsv_chain *chain) {
+    static char text[400];
+    size_t used = 0;
+    text[0] = '\0';
+    for (size_t i = 0; i < lsv_chain_n_stages(chain); i++)
+        used += (size_t)snprintf(text + used, sizeof text - used, "%s%s", i ? " " : "",
+                                 lsv_chain_stage_name(chain, i));
+    return text;
+}

@@ -45,6 +45,9 @@ bool allows(const lsv_chain *chain, const char *text);
 /* Every note on a chain, one to a line. The text is valid until the next call. */
 const char *chain_notes(const lsv_chain *chain);
 
+/* The names of its stages, between spaces. The text is valid until the next call. */
+const char *stages_of(const lsv_chain *chain);
+
 /* A null vocabulary leaves the chain without one. */
 lsv_chain *chain_with(const lsv_options *options, int32_t n_vocab, const lsv_vocab *vocab);
 

@@ -210,7 +210,7 @@ static void the_order_is_names_or_letters(void **state) {
         {"tt", "temperature|temperature"},
         {"", ""},
         {"top_k", "top_k"},
-        {"Top-K;typical_p; typical, nucleus;temp", "top_k|typ_p|typ_p|top_p|temperature"},
+        {"Top-K;typical_p; typical, nucleus;temp", "top_k|typ_p|top_p|temperature"},
     };
     lsv_options *options = new_options("neutral");
     for (size_t i = 0; i < COUNT(cases); i++) {
