@@ -1,4 +1,4 @@
-foreach name : ['records']
+foreach name : ['plans', 'records', 'forms']
   cmocka_tests += {'device-' + name: {'sources': files(name + '.c')}}
 endforeach
 

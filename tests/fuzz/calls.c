@@ -1,6 +1,7 @@
 /* The input is a sequence of calls on one chain, with any bits as parameters and logits.
  * A call that fails must leave the saved state as it was, and a token that is drawn must be the
  * one that the stage functions give. */
+#include "common/device.h"
 #include "fuzz.h"
 
 enum {
@@ -189,6 +190,33 @@ static lsv_status sample_in_other_ways(session *s) {
     return LSV_OK;
 }
 
+/* A true record never changes the token, and one with any bits in a field does no harm. */
+static lsv_status sample_from_record(session *s) {
+    lsv_token token = -1, other = -1;
+    lsv_status status = lsv_chain_sample(s->chain, s->row, &token);
+    if (status != LSV_OK)
+        return status;
+    mock_device device;
+    lsv_logprobs raw = LSV_LOGPROBS_INIT;
+    REQUIRE(mock_device_init(&device, s->n, take_byte(&s->in) % 4 * 20U));
+    REQUIRE_OK(lsv_chain_plan(s->chain, &device.plan, &raw, NULL));
+    device.plan.length = 1 + take_byte(&s->in) % (s->n - device.plan.n_racers);
+    lsv_device_record *record = &device.record;
+    mock_device_follow(&device, s->row);
+    status = lsv_chain_sample_record(s->chain, record, &other, NULL, NULL);
+    REQUIRE(status == LSV_ERROR_INEXACT || (status == LSV_OK && other == token));
+
+    void *const fields[] = {&record->omitted_max, &record->omitted_score, &record->raw_omitted_max,
+                            &record->sums,        &record->log_total,     &record->entropy,
+                            &record->sigma,       &record->raw_log_total, device.ids,
+                            device.logits,        device.log_ahead};
+    take_bytes(&s->in, fields[take_byte(&s->in) % COUNT(fields)], sizeof(float));
+    status = lsv_chain_sample_record(s->chain, record, &other, &raw, NULL);
+    REQUIRE(status != LSV_OK || (other >= 0 && other < s->n));
+    mock_device_free(&device);
+    return LSV_OK;
+}
+
 static lsv_status move_noise(session *s) {
     uint64_t value;
     take_bytes(&s->in, &value, sizeof value);
@@ -321,11 +349,11 @@ static lsv_status use_text(session *s) {
 
 static void make_call(session *s) {
     static lsv_status (*const calls[])(session *) = {
-        next,          add_stage,     fill_row,    write_logits,    prompt,
-        accept_token,  rewind_tokens, drop_oldest, verify,          sample_in_other_ways,
-        move_noise,    set_kernels,   carry_over,  remove_stages,   add_grammar,
-        add_budget,    end_reasoning, add_strings, add_token_roles, accept_bytes,
-        append_prompt, use_text,
+        next,          add_stage,     fill_row,           write_logits,    prompt,
+        accept_token,  rewind_tokens, drop_oldest,        verify,          sample_in_other_ways,
+        move_noise,    set_kernels,   carry_over,         remove_stages,   add_grammar,
+        add_budget,    end_reasoning, add_strings,        add_token_roles, accept_bytes,
+        append_prompt, use_text,      sample_from_record,
     };
     const snapshot before = snapshot_of(s->chain);
     if (calls[take_byte(&s->in) % COUNT(calls)](s) != LSV_OK)

@@ -1,6 +1,7 @@
 /* Every kind of handle shares one allocator through a server's life, and each allocation fails in
  * turn. The call must give an error, change nothing, and work when it is tried again. */
 #include "base/bytes.h"
+#include "common/device.h"
 #include "server.h"
 
 enum {
@@ -250,6 +251,20 @@ static void each_allocation_fails_with_all_that_follow(void **state) {
 
 /* ---- No allocation ---- */
 
+/* The list is the whole row, which any stage can take. */
+static void sample_from_record(server *s, lsv_token expected) {
+    mock_device device;
+    assert_true(mock_device_init(&device, N_VOCAB, 16));
+    assert_ok(lsv_chain_plan(s->chain, &device.plan, NULL, NULL));
+    device.plan.length = N_VOCAB;
+    device.plan.n_racers = 0;
+    mock_device_follow(&device, s->rows[0]);
+    lsv_token token = -1;
+    assert_ok(lsv_chain_sample_record(s->chain, &device.record, &token, NULL, NULL));
+    assert_int_equal(token, expected);
+    mock_device_free(&device);
+}
+
 /* Accepting may grow a grammar's parse states, so only the calls that do not accept are counted. */
 static void sample_without_allocating(server *s, rng *r) {
     lsv_token token = -1, top_tokens[20];
@@ -263,6 +278,7 @@ static void sample_without_allocating(server *s, rng *r) {
     assert_ok(lsv_chain_sample_ex(s->chain, &input, &token, &top, &top));
     assert_ok(lsv_chain_explain(s->chain, s->rows[0], NULL, 0, token, &(int32_t){0}));
     assert_ok(lsv_chain_needs(s->chain, false, &(lsv_need){0}, &(int32_t){0}));
+    sample_from_record(s, token);
     assert_int_equal(s->allocator.calls, calls);
     assert_ok(lsv_chain_accept(s->chain, token));
 }
