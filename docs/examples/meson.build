@@ -1,7 +1,7 @@
 # The guide's programs. Each fails unless it gives the output that it should.
 if get_option('tools').allowed()
   guide_needs = [logitsieve_dep, lsv_libm, dependency('threads')]
-  foreach name : ['plain_loop', 'chat', 'speculation', 'gpu_shortlist', 'threads']
+  foreach name : ['plain_loop', 'chat', 'speculation', 'device_loop', 'threads']
     test('example-' + name, executable(name, files(name + '.c'), dependencies: guide_needs))
   endforeach
   handoff = executable('handoff', files('handoff.c'), dependencies: guide_needs)

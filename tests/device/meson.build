@@ -1,4 +1,4 @@
-foreach name : ['plans', 'records', 'forms']
+foreach name : ['plans', 'records', 'forms', 'recipes']
   cmocka_tests += {'device-' + name: {'sources': files(name + '.c')}}
 endforeach
 
