@@ -12,9 +12,10 @@
 #include "candidates/estimate.h"
 
 typedef struct lsv_stand_ins {
-    lsv_token proxy;   /* -1 if there is none */
-    int32_t n_omitted; /* how many tokens it stands for */
-    float ceiling;     /* the greatest stand-in's logit; -infinity if there is none */
+    lsv_token proxy;     /* -1 if there is none */
+    int32_t n_omitted;   /* how many tokens it stands for */
+    float ceiling;       /* the greatest stand-in's logit; -infinity if there is none */
+    bool may_have_risen; /* since a device scored them */
 } lsv_stand_ins;
 
 static inline bool lsv_is_real(const lsv_candidates *candidates, int32_t index) {

@@ -157,7 +157,7 @@ int64_t lsv_device_greatest_needed(lsv_plan *plan, const lsv_step *step, bool ed
     edit_count edits = {0, -1, false};
     lsv_plan_send_edits(plan, first_edit, step, (lsv_editor){count_edit, &edits});
     const lsv_reach reach = outlook.count;
-    if (reach.count == 0 || outlook.needs_sums || edits.raises)
+    if (reach.count == 0 || outlook.needs_sums || outlook.has_curve || edits.raises)
         return 0;
     const bool is_argmax = reach.count == 1 && !reach.with_ties && outlook.n_divisions == 0;
     return is_argmax && edits.lowered == 0 ? 1 : reach.count + edits.lowered + 1;

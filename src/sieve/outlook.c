@@ -15,13 +15,17 @@ static bool look_at(lsv_sieve_outlook *outlook, const lsv_stage *stage, const ls
         outlook->n_divisions++;
         return true;
     }
+    if (way == LSV_WAY_CURVES) {
+        outlook->has_curve = true;
+        return true;
+    }
     if (!stage->kind->needs && reach.floor == INFINITY) {
         outlook->count = reach;
         return false;
     }
     outlook->needs_sums |= stage->kind->needs != 0;
     outlook->has_cut |= way != LSV_WAY_AT_TOP;
-    return way != LSV_WAY_CLOSES;
+    return way != LSV_WAY_CLOSES && way != LSV_WAY_COUNTS;
 }
 
 lsv_sieve_outlook lsv_outlook_of(const lsv_plan *plan, const lsv_step *step) {

@@ -16,6 +16,7 @@ typedef struct lsv_sieve_outlook {
     bool reaches_draw;
     bool has_cut;    /* on the way there, a stage may well remove them all */
     bool needs_sums; /* and one on the way needs sums */
+    bool has_curve;  /* or may reorder or tie any number of the greatest */
 } lsv_sieve_outlook;
 
 /* For a plan whose edits have been joined. */

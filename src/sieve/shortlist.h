@@ -32,6 +32,8 @@ void lsv_shortlist_refresh(lsv_sieve *sieve);
 typedef enum lsv_way {
     LSV_WAY_NONE,    /* it cannot */
     LSV_WAY_DIVIDES, /* a plain temperature */
+    LSV_WAY_CURVES,  /* it changes each logit alone, and keeps order below the maximum */
+    LSV_WAY_COUNTS,  /* it tells from the greatest tokens about how many of them it keeps */
     LSV_WAY_FLOOR,   /* it keeps what passes a floor, whatever the other tokens are */
     LSV_WAY_JUDGE,   /* it says of each token whether that is kept */
     LSV_WAY_AT_TOP,  /* it leaves all but its reach, which must be real */

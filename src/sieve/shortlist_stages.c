@@ -11,6 +11,10 @@ lsv_way lsv_way_of(const lsv_stage *stage, const lsv_step *step, lsv_reach *reac
     *reach = kind->reach ? kind->reach(stage, step, &any) : lsv_reach_of_floor(LSV_LOWEST);
     if (lsv_plain_divisor(stage, 0.0f) > 0.0f)
         return LSV_WAY_DIVIDES;
+    if (kind->curve)
+        return LSV_WAY_CURVES;
+    if (kind->count_kept && !kind->reach)
+        return LSV_WAY_COUNTS;
     if (kind->judge)
         return LSV_WAY_JUDGE;
     if (reach->floor == LSV_LOWEST || reach->mass > 0)
@@ -141,17 +145,69 @@ static lsv_status apply_by_judging(lsv_sieve *sieve, const lsv_stage *stage) {
     return LSV_OK;
 }
 
-/* Every stage goes by the maximum, so that must be real. Division keeps a bound a bound. */
+/* ---- A stage that counts ---- */
+
+/* The candidates that come before every stand-in are the row's own greatest, in its order. */
+static lsv_status apply_by_counting(lsv_sieve *sieve, const lsv_stage *stage) {
+    lsv_candidates *candidates = &sieve->candidates;
+    lsv_order_by_logit(candidates);
+    lsv_greatest greatest = {candidates->z, 0, false};
+    while (lsv_is_real(candidates, greatest.n))
+        greatest.n++;
+    const lsv_count_range kept = stage->kind->count_kept(stage, greatest);
+    if (kept.most == 0)
+        return lsv_fail_inexact(candidates->work);
+    for (int32_t i = kept.least; i < kept.most; i++)
+        lsv_mask_remove(candidates->work->listed, candidates->ids[i]);
+    candidates->n = kept.most;
+    lsv_order_by_id(candidates);
+    return LSV_OK;
+}
+
+/* ---- A stage that changes every logit ---- */
+
+/* Division keeps a bound a bound. */
+static lsv_status apply_by_dividing(lsv_sieve *sieve, const lsv_stage *stage) {
+    if (lsv_plain_divisor(stage, sieve->candidates.summary.max) == 0.0f)
+        return lsv_fail_inexact(sieve->step->work);
+    return lsv_stage_apply(stage, sieve->step, &sieve->candidates);
+}
+
+/* So does a curve that leaves it below the maximum. */
+static lsv_status apply_by_curve(lsv_sieve *sieve, const lsv_stage *stage) {
+    const float max = sieve->candidates.summary.max;
+    const float curved = stage->kind->curve(stage, max, sieve->stand_ins.ceiling);
+    if (curved >= max)
+        return lsv_fail_inexact(sieve->step->work);
+    sieve->stand_ins.may_have_risen |= curved >= sieve->stand_ins.ceiling;
+    return lsv_stage_apply(stage, sieve->step, &sieve->candidates);
+}
+
+/* ---- Any stage ---- */
+
+static lsv_status apply_in_way(lsv_sieve *sieve, const lsv_stage *stage, lsv_way way) {
+    switch (way) {
+    case LSV_WAY_DIVIDES:
+        return apply_by_dividing(sieve, stage);
+    case LSV_WAY_CURVES:
+        return apply_by_curve(sieve, stage);
+    case LSV_WAY_COUNTS:
+        return apply_by_counting(sieve, stage);
+    case LSV_WAY_JUDGE:
+        return apply_by_judging(sieve, stage);
+    default:
+        return apply_by_reach(sieve, stage, way);
+    }
+}
+
+/* Every stage goes by the maximum, so that must be real. */
 lsv_status lsv_shortlist_apply(lsv_sieve *sieve, const lsv_stage *stage) {
     lsv_candidates *candidates = &sieve->candidates;
     lsv_reach reach;
     const lsv_way way = lsv_way_of(stage, sieve->step, &reach);
-    if (way == LSV_WAY_NONE || real_argmax(candidates) < 0 ||
-        (way == LSV_WAY_DIVIDES && lsv_plain_divisor(stage, candidates->summary.max) == 0.0f))
+    if (way == LSV_WAY_NONE || real_argmax(candidates) < 0)
         return lsv_fail_inexact(candidates->work);
-    LSV_TRY(way == LSV_WAY_DIVIDES ? lsv_stage_apply(stage, sieve->step, candidates)
-            : way == LSV_WAY_JUDGE ? apply_by_judging(sieve, stage)
-                                   : apply_by_reach(sieve, stage, way));
+    LSV_TRY(apply_in_way(sieve, stage, way));
     lsv_candidates_changed(candidates);
     lsv_shortlist_refresh(sieve);
     return LSV_OK;
@@ -166,7 +222,8 @@ static bool beats_omitted(const lsv_sieve *sieve, int32_t winner, float bound) {
     const uint64_t noise = sieve->step->noise;
     const lsv_token token = candidates->ids[winner];
     const float z = candidates->z[winner];
-    if (sieve->report && lsv_draw_score(noise, token, z, 0.0f) > sieve->report->omitted_score)
+    if (sieve->report && !sieve->stand_ins.may_have_risen &&
+        lsv_draw_score(noise, token, z, 0.0f) > sieve->report->omitted_score)
         return true;
     lsv_row level;
     lsv_row_fill(&level, work->kernels, &work->row, work->n_vocab, work->mask, 0.0f);

@@ -68,7 +68,7 @@ LSV_HOT static bool apply_to_row(lsv_sieve *sieve, const lsv_stage *stage) {
         edit_with(sieve, stage);
         return true;
     }
-    if (stage->kind->revalue && !sieve->has_stand_ins) {
+    if (stage->kind->revalue) {
         stage->kind->revalue(stage, sieve->step, (lsv_logit_finder){find_in_row, row});
         sieve->spread.is_known = false;
         lsv_row_refresh(row);

@@ -186,7 +186,8 @@ struct lsv_stage_kind {
     lsv_count_range (*count_kept)(const lsv_stage *stage, lsv_greatest greatest);
     int32_t n_greatest;
 
-    /* What a stage makes of each logit. It keeps the maximum's, and below that it keeps order. */
+    /* What a stage makes of each logit. It keeps the maximum's, and below that it keeps order.
+     * If it lowers one logit, it raises no lesser one. */
     float (*curve)(const lsv_stage *stage, float max, float z);
 
     /* For a selecting stage: `next_state` gives the state that accepting the drawn candidate leads

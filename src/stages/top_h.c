@@ -34,10 +34,19 @@ static lsv_count_range count_within_entropy(const lsv_stage *stage, lsv_greatest
     return (lsv_count_range){n_kept, n_kept};
 }
 
+static lsv_reach considered_tokens(const lsv_stage *stage, const lsv_step *step,
+                                   const lsv_summary *summary) {
+    (void)stage;
+    (void)step;
+    (void)summary;
+    return lsv_reach_of_count(N_CONSIDERED);
+}
+
 const lsv_stage_kind lsv_top_h_kind = {
     .name = "top_h",
     .reals = {[H] = {"h", 0.0f, 1.0f}},
     .is_off = lsv_first_real_is_zero,
+    .reach = considered_tokens,
     .apply = lsv_keep_counted,
     .n_greatest = N_CONSIDERED,
     .count_kept = count_within_entropy,

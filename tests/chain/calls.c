@@ -216,9 +216,9 @@ static bool equals_its_replay(const run *s) {
 
 /* Recipes lean on the history, and often share a selector so that its state is handed on. */
 static void choose_recipes(run *s) {
-    static const stage_kind readers[] = {PENALTIES,  PENALTIES,  DRY,          DRY,
-                                         MIN_TOKENS, MIN_LENGTH, BAN_FIRST,    NO_REPEAT_NGRAM,
-                                         XTC,        TOP_K,      SEQUENCE_BIAS};
+    static const stage_kind readers[] = {
+        PENALTIES,       PENALTIES, DRY,   DRY,           MIN_TOKENS, MIN_LENGTH, BAN_FIRST,
+        NO_REPEAT_NGRAM, XTC,       TOP_K, SEQUENCE_BIAS, END_BIAS,   FORCE_AT};
     stage selector = STAGE(DRAW);
     for (size_t i = 0; i < N_RECIPES; i++) {
         recipe *plan = &s->recipes[i];

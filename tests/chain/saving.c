@@ -158,6 +158,27 @@ static void version_1_fixtures_go_on_as_they_would_have(void **state) {
     }
 }
 
+static void every_kind_of_stage_loads_as_it_was_saved(void **state) {
+    (void)state;
+    for (int round = 0, rounds = test_rounds(20 * N_STAGE_KINDS); round < rounds; round++) {
+        rng r = {(uint64_t)round};
+        const stage s = random_stage(&r, (stage_kind)(round % N_STAGE_KINDS), N_VOCAB, true);
+        lsv_chain *original = CHAIN(N_VOCAB, s);
+        lsv_chain *loaded = CHAIN(N_VOCAB, STAGE(CALLBACK));
+        model_begin(&(model){.n_vocab = N_VOCAB}, original, &r);
+        const snapshot saved = snapshot_of(original);
+        assert_ok(lsv_chain_load(loaded, saved.bytes, saved.size));
+        assert_true(chain_matches(loaded, saved));
+        float row[N_VOCAB], expected[N_VOCAB] = {0}, got[N_VOCAB] = {0};
+        random_row(&r, ROW_FLAT, row, N_VOCAB);
+        assert_status(lsv_chain_probs(loaded, row, got), lsv_chain_probs(original, row, expected));
+        assert_floats_equal(got, expected, N_VOCAB);
+        free(saved.bytes);
+        lsv_chain_free(loaded);
+        lsv_chain_free(original);
+    }
+}
+
 static snapshot saved_fixture(const lsv_vocab *vocab) {
     lsv_chain *chain = fixture_chain(vocab, &fixtures[COUNT(fixtures) - 1].selector);
     const snapshot saved = snapshot_of(chain);
@@ -310,6 +331,7 @@ int main(int argc, char **argv) {
     lsv_vocab *vocab = vocab_of(pieces, END);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(version_1_fixtures_go_on_as_they_would_have, vocab),
+        cmocka_unit_test(every_kind_of_stage_loads_as_it_was_saved),
         cmocka_unit_test_prestate(every_truncation_and_every_flipped_bit_is_refused, vocab),
         cmocka_unit_test_prestate(a_newer_version_is_refused, vocab),
         cmocka_unit_test_prestate(a_record_with_an_unknown_tag_is_unsupported, vocab),

@@ -110,16 +110,20 @@ static void depart_from_plan(rng *r, lsv_device_plan *plan, int32_t n) {
 
 /* Mostly one cut, since only the first gets the device's sums. */
 static recipe recipe_for(rng *r, int round, int32_t n) {
-    const stage_kind cuts[] = {TOP_P, TOP_P, TOP_P,          TYPICAL_P,  TOP_N_SIGMA, TOP_A,
-                               XTC,   MIN_P, EPSILON_CUTOFF, ETA_CUTOFF, MIROSTAT_V2};
+    const stage_kind cuts[] = {TOP_P,       TOP_P,     TOP_P, TYPICAL_P,      TOP_N_SIGMA,
+                               TOP_A,       XTC,       MIN_P, EPSILON_CUTOFF, ETA_CUTOFF,
+                               MIROSTAT_V2, TAIL_FREE, TOP_H};
+    const stage_kind others[] = {SMOOTHING, SMOOTHING, END_BIAS, FORCE_AT, INFILL};
     if (round % 4 == 0)
         return round % 20 ? random_recipe(r, n, round % 8) : random_bans(r, n);
     recipe plan = {0};
-    const stage_kind kinds[] = {LOGIT_BIAS,  MIN_TOKENS,        PENALTIES,   DRY,
-                                TEMPERATURE, RNG_PICK(r, cuts), TEMPERATURE, RNG_PICK(r, cuts)};
-    const double chances[] = {0.2, 0.2, 0.4, 0.2, 0.4, 0.9, 0.4, 0.2};
+    const stage_kind kinds[] = {
+        LOGIT_BIAS,          MIN_TOKENS,          PENALTIES,         DRY,
+        TEMPERATURE,         RNG_PICK(r, others), RNG_PICK(r, cuts), TEMPERATURE,
+        RNG_PICK(r, others), RNG_PICK(r, cuts)};
+    const double chances[] = {0.2, 0.2, 0.4, 0.2, 0.4, 0.15, 0.9, 0.4, 0.15, 0.2};
     for (size_t i = 0; i < COUNT(kinds); i++)
-        if (rng_chance(r, chances[i]) &&
+        if (rng_chance(r, chances[i]) && plan.n_stages < MOST_STAGES &&
             (plan.n_stages == 0 || plan.stages[plan.n_stages - 1].kind < DRAW))
             plan.stages[plan.n_stages++] = random_stage(r, kinds[i], n, false);
     return plan;
@@ -220,18 +224,13 @@ static void a_winner_on_the_edge_is_never_misjudged(void **state) {
 
 /* ---- Real rows ---- */
 
-static void prove_usual_settings(const float *row, int32_t n, void *user) {
-    int *n_unproved = user;
-    const stage warm = STAGE(TEMPERATURE, .temperature = 0.8f);
-    lsv_chain *chains[] = {
-        CHAIN(n, USUAL_PENALTIES), CHAIN(n, warm, STAGE(TOP_P, .p = 0.95f)),
-        CHAIN(n, STAGE(TOP_N_SIGMA, .sigmas = 1), warm),
-        CHAIN(n, STAGE(MIN_P, .p = 0.05f), STAGE(XTC, .p = 1, .threshold = 0.1f)),
-        CHAIN(n, USUAL_PENALTIES, DEFAULT_STAGES)};
+/* Frees the chains, and returns how many had no answer. */
+static int count_unproved(lsv_chain *const *chains, size_t n_chains, const float *row, int32_t n) {
+    int n_unproved = 0;
     const request asked = {.raw = true, .n_top = N_TOP};
     mock_device device;
     assert_true(mock_device_init(&device, n, 0));
-    for (size_t i = 0; i < COUNT(chains); i++) {
+    for (size_t i = 0; i < n_chains; i++) {
         next_token(chains[i], row);
         outcome truth;
         outcome got;
@@ -242,12 +241,24 @@ static void prove_usual_settings(const float *row, int32_t n, void *user) {
         assert_in_range(mock_device_bytes_down(&device, sizeof(float)), 1, 4096);
         answer(chains[i], asked, NULL, &device.record, &got);
         assert_null(fault_in(chains[i], &device.record, &got, &truth));
-        *n_unproved += got.status != LSV_OK;
-        assert_in_range(*n_unproved, 0, 1);
+        n_unproved += got.status != LSV_OK;
         free(truth.noted.bytes);
         lsv_chain_free(chains[i]);
     }
     mock_device_free(&device);
+    return n_unproved;
+}
+
+static void prove_usual_settings(const float *row, int32_t n, void *user) {
+    int *n_unproved = user;
+    const stage warm = STAGE(TEMPERATURE, .temperature = 0.8f);
+    lsv_chain *chains[] = {
+        CHAIN(n, USUAL_PENALTIES), CHAIN(n, warm, STAGE(TOP_P, .p = 0.95f)),
+        CHAIN(n, STAGE(TOP_N_SIGMA, .sigmas = 1), warm),
+        CHAIN(n, STAGE(MIN_P, .p = 0.05f), STAGE(XTC, .p = 1, .threshold = 0.1f)),
+        CHAIN(n, USUAL_PENALTIES, DEFAULT_STAGES)};
+    *n_unproved += count_unproved(chains, COUNT(chains), row, n);
+    assert_in_range(*n_unproved, 0, 1);
 }
 
 static void four_kilobytes_prove_the_usual_settings_on_real_rows(void **state) {
@@ -255,11 +266,30 @@ static void four_kilobytes_prove_the_usual_settings_on_real_rows(void **state) {
     for_each_shared_row(prove_usual_settings, &(int){0});
 }
 
+static void prove_counts_and_curves(const float *row, int32_t n, void *user) {
+    int *n_unproved = user;
+    const stage smooth = STAGE(SMOOTHING, .factor = 0.25f, .curve = 1);
+    lsv_chain *chains[] = {CHAIN(n, STAGE(TAIL_FREE, .p = 0.95f)),
+                           CHAIN(n, STAGE(TOP_H, .p = 0.4f)), CHAIN(n, smooth),
+                           CHAIN(n, smooth, STAGE(MIN_P, .p = 0.05f)),
+                           CHAIN(n, STAGE(TOP_K, .k = 40), STAGE(INFILL, LISTING(1)))};
+    for (size_t i = 0; i < COUNT(chains); i++) {
+        n_unproved[i] += count_unproved(&chains[i], 1, row, n);
+        assert_in_range(n_unproved[i], 0, 4);
+    }
+}
+
+static void they_mostly_prove_counts_and_curves_too(void **state) {
+    (void)state;
+    for_each_shared_row(prove_counts_and_curves, (int[5]){0});
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sums_within_their_tolerance_never_change_a_token),
         cmocka_unit_test(a_winner_on_the_edge_is_never_misjudged),
         cmocka_unit_test(four_kilobytes_prove_the_usual_settings_on_real_rows),
+        cmocka_unit_test(they_mostly_prove_counts_and_curves_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

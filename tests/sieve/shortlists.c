@@ -252,6 +252,14 @@ static void an_argmax_alone_gives_no_raw_logprob(void **state) {
     lsv_chain_free(chain);
 }
 
+/* At a curve of 5, all within half a nat of the maximum overtake it. */
+static void a_curve_may_lift_omitted_tokens(void **state) {
+    (void)state;
+    const stage steep = STAGE(SMOOTHING, .factor = 1, .curve = 5);
+    assert_ok(sample_top_two(CHAIN(6, steep, STAGE(GREEDY)), 4.4f));
+    assert_status(sample_top_two(CHAIN(6, steep, STAGE(GREEDY)), 4.55f), LSV_ERROR_INEXACT);
+}
+
 static void a_half_precision_shortlist(void **state) {
     (void)state;
     const uint16_t halves[] = {0x4000, 0x4200, 0x3c00}; /* 2, 3, 1 */
@@ -295,6 +303,9 @@ static void chains_ask_for_little(void **state) {
     expect_need(CHAIN(1000, min_p, STAGE(TOP_K, .k = 40)), false, LSV_NEED_SHORTLIST, 41, 41);
     expect_need(CHAIN(1000, min_p, STAGE(GREEDY)), false, LSV_NEED_ARGMAX, 0, 0);
     expect_need(CHAIN(1000, min_p), false, LSV_NEED_ROW, 0, 0);
+    expect_need(CHAIN(1000, STAGE(TOP_H, .p = 0.4f)), false, LSV_NEED_SHORTLIST, 100, 101);
+    expect_need(CHAIN(1000, STAGE(SMOOTHING, .factor = 1, .curve = 4), cold), false, LSV_NEED_ROW,
+                0, 0);
     expect_need(CHAIN(1000, STAGE(TOP_P, .p = 0.9f)), false, LSV_NEED_ROW, 0, 0);
     expect_need(chain_of(1000, NULL, 0), true, LSV_NEED_ROW, 0, 0);
 }
@@ -409,6 +420,7 @@ int main(void) {
         cmocka_unit_test(omitted_tokens_may_tie_or_be_raised),
         cmocka_unit_test(a_bound_alone_can_settle_a_stage_that_needs_sums),
         cmocka_unit_test(an_argmax_alone_gives_no_raw_logprob),
+        cmocka_unit_test(a_curve_may_lift_omitted_tokens),
         cmocka_unit_test(a_half_precision_shortlist),
         cmocka_unit_test(chains_ask_for_little),
         cmocka_unit_test(what_a_chain_says_it_needs_is_enough),
