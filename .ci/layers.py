@@ -16,7 +16,7 @@ LAYERS = {
     "src/sieve": ["step.h", "device.h"],
     "src/constraints": ["constraints.h"],
     "src/chain": ["chain.h", "grammar.h", "text.h"],
-    "src/options": ["options.h", "logitsieve.h", "logitsieve.hpp", "llama_adapter.h"],
+    "src/options": ["options.h", "logitsieve.h", "logitsieve.hpp", "llama_adapter.h", "llama_backend.h"],
     "src/json": ["json.h", "schema.h"],
     "src/package": [],
     "src/tools": [],

@@ -12,7 +12,7 @@ cmocka_tests += {
   'llama-vocab': {'sources': files('vocab.c'), 'dependencies': [llama_dep, gguf_vocabs_dep]},
 }
 
-# The adapter compiles alone as C99 and as C++11.
+# The headers compile alone as C99 and as C++11.
 adapter_standards = {'c': 'c_std=c99'}
 if add_languages('cpp', native: false, required: false)
   adapter_standards += {'cpp': 'cpp_std=c++11'}
@@ -36,7 +36,7 @@ engine_needs = declare_dependency(
   link_with: generate_parts,
   dependencies: generate_needs,
 )
-foreach name : ['replies', 'text', 'trace']
+foreach name : ['backend', 'replies', 'text', 'trace']
   cmocka_tests += {
     'engine-' + name: {
       'sources': files(name + '.c', 'fixture.c'),

@@ -93,6 +93,21 @@ class Generate(unittest.TestCase):
         self.assertNotIn("not timed", self.reply(*words, '{"type": "text"}').stderr)
         self.assertIn("this format", self.reply(*words, '{"type": "json_object"}').stderr)
 
+    def test_backend_sampling_gives_the_same_text_and_reports_its_traffic(self):
+        thinking = ["--reasoning-budget", "5", "--reasoning-budget-start-tag", "<think>"]
+        thinking += ["--reasoning-budget-end-tag", "</think>"]
+        sky = ["The sky is blue because of a phenomenon called", "--raw", "--top-k", "2"]
+        for words, part in [
+            (["Name a cat, as JSON.", "--grammar", GRAMMAR], "{"),
+            (["Name a cat. <think>", "--raw", "--grammar", GRAMMAR, *thinking], "</think>"),
+            ([*sky, "--banned-strings", '["Rayleigh", " the", "ing of"]'], " "),
+        ]:
+            plain = self.reply(*words, "--seed", "3", "-n", "20")
+            backend = self.reply(*words, "--seed", "3", "-n", "20", "--backend-sampling", "true")
+            self.assertIn(part, plain.stdout)
+            self.assertEqual(backend.stdout, plain.stdout)
+            self.assertRegex(backend.stderr, r"proved [1-9]\d* of \d+ steps\n.* \d+ fetched")
+
     def test_mistakes_are_named(self):
         for words, cause in [
             ([], "give a prompt"),

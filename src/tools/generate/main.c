@@ -16,7 +16,7 @@ static void print_notes(const lsv_options *options, const lsv_chain *chain) {
     for (size_t i = 0; lsv_chain_note(chain, i, note); i++)
         fprintf(stderr, "note: %s\n", note);
 
-    static const char *const unused[] = {"n", "n_probs", "post_sampling_probs", "backend_sampling"};
+    static const char *const unused[] = {"n", "n_probs", "post_sampling_probs"};
     for (size_t i = 0; i < COUNT(unused); i++) {
         int32_t layer;
         must(lsv_options_get_layer(options, unused[i], &layer));

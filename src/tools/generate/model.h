@@ -36,7 +36,8 @@ char *model_generation_prompt(const model *m, chat c);
 /* Starts a sequence with room for n_tokens in all. */
 void model_start(model *m, size_t n_tokens, int32_t n_threads);
 
-/* Appends the tokens, and gives the logits of the next one, valid until the next call. */
+/* Appends the tokens, and gives the logits of the next one, valid until the next call. Under
+ * backend sampling they are not a row. */
 const float *model_decode(const model *m, lsv_token *tokens, size_t n);
 
 /* A recurrent model's state cannot be cut back to an earlier token. */

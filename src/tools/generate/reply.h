@@ -2,6 +2,7 @@
 #ifndef LSV_TOOLS_GENERATE_REPLY_H
 #define LSV_TOOLS_GENERATE_REPLY_H
 
+#include <logitsieve/llama_backend.h>
 #include <stdio.h>
 
 #include "twin.h"
@@ -11,6 +12,9 @@ typedef struct reply {
     token_list prompt;
     lsv_chain *chain;
     twin twin;
+    bool samples_on_device, may_backtrack;
+    lsv_llama_backend *backend; /* while it streams, if it samples on the device */
+    lsv_llama_traffic traffic;
     size_t n_tokens, room, n_taken_back;
     float *first_row;                              /* the logits that follow the prompt */
     double *our_times, *their_times, *model_times; /* microseconds at each position */
