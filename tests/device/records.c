@@ -222,6 +222,52 @@ static void a_winner_on_the_edge_is_never_misjudged(void **state) {
     assert_true(n_proved >= rounds / 4);
 }
 
+/* The logit at which token 0 only just wins. */
+static float least_winning_logit(lsv_chain *chain, float *row) {
+    float low = -40, high = 40;
+    for (int i = 0; i < 40; i++) {
+        row[0] = (low + high) / 2;
+        *(sample_token(chain, row) == 0 ? &high : &low) = row[0];
+    }
+    return high;
+}
+
+/* The record drops its one racer, so token 0's rival is only the bound on the scores. */
+static void a_close_race_is_never_misjudged(void **state) {
+    (void)state;
+    enum {
+        N = 500
+    };
+    mock_device device;
+    assert_true(mock_device_init(&device, N, 0));
+    const int rounds = test_rounds(400);
+    int n_proved = 0;
+    for (int round = 0; round < rounds; round++) {
+        rng r = {(uint64_t)round};
+        float row[N];
+        random_row(&r, ROW_FLAT, row, N);
+        lsv_chain *chain = CHAIN(N, STAGE(TEMPERATURE, .temperature = 0.7f));
+        assert_ok(lsv_chain_seed(chain, (uint64_t)round, 0));
+        const double lead = error_of(&r) * rng_uniform(&r) * (round % 2 ? 1 : 20);
+        row[0] = least_winning_logit(chain, row) + (float)lead;
+        plan_for(chain, (request){0}, &device);
+        device.plan.length = 2;
+        device.plan.n_racers = 1;
+        mock_device_follow(&device, row);
+        device.record.n_ids = 2;
+        device.record.omitted_score = device.ranked[0].key;
+        perturb(&r, &device);
+        lsv_token token = -1;
+        const lsv_status status =
+            lsv_chain_sample_record(chain, &device.record, &token, NULL, NULL);
+        assert_true(status == LSV_ERROR_INEXACT || token == sample_token(chain, row));
+        n_proved += status == LSV_OK;
+        lsv_chain_free(chain);
+    }
+    mock_device_free(&device);
+    assert_true(n_proved >= rounds / 8);
+}
+
 /* ---- Real rows ---- */
 
 /* Frees the chains, and returns how many had no answer. */
@@ -288,6 +334,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sums_within_their_tolerance_never_change_a_token),
         cmocka_unit_test(a_winner_on_the_edge_is_never_misjudged),
+        cmocka_unit_test(a_close_race_is_never_misjudged),
         cmocka_unit_test(four_kilobytes_prove_the_usual_settings_on_real_rows),
         cmocka_unit_test(they_mostly_prove_counts_and_curves_too),
     };
