@@ -103,6 +103,15 @@ class Example(unittest.TestCase):
                 counts = self.decode(chains_for([request]), ROWS.bfloat16(), 8)
                 self.assertLessEqual(counts["from row"], 1)
 
+    def test_tokens_with_every_kind_of_edit(self) -> None:
+        """The likeliest tokens have a bias, penalties and DRY, so the total depends on each."""
+        likeliest = ROWS[0].topk(4).indices.tolist()
+        prompt = [30, *(token for likely in likeliest for token in (likely, 30))]
+        request = PENALTIES | {"logit_bias": dict.fromkeys(map(str, likeliest), 6)}
+        request |= {"dry_multiplier": 0.8, "dry_allowed_length": 1, "dry_sequence_breakers": []}
+        chain = Chain(VOCAB, request, prompt, n_final=4)
+        self.assertEqual(self.decode([chain], ROWS, 1)["proved"], 1)
+
     def test_final_logprobs(self) -> None:
         requests = [{}, {"temperature": 2} | PENALTIES, DEFAULTS, DEFAULTS | WORDS]
         for dtype in torch.float32, torch.bfloat16:

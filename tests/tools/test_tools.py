@@ -81,6 +81,7 @@ class Benchmark(ToolTest):
         cases += ",batch,masked"
         flags = ["--json", "--trace", trace.parent, "--scenario", cases]
         report = json.loads(self.output(*flags, self.ROWS))
+        del report["suites"]["device"]  # it times nothing, and has a test of its own
         self.assertEqual(len(report["suites"]), 10)
         for name, lines in report["suites"].items():
             self.assertTrue(lines, name)
@@ -94,6 +95,18 @@ class Benchmark(ToolTest):
         )
         self.assertEqual(chart.stderr, b"")
         self.assertIn("creative", ElementTree.fromstring(chart.stdout).itertext())
+
+    def test_counts_the_steps_that_a_device_proves(self) -> None:
+        """In the flat row, the last place of top-k is a tie that no list settles."""
+        trace = self.file("reply.npy", npy([[0] * 999, list(range(999))]))
+        trace.with_suffix(".tokens").write_text("1 3 2 0\n")
+        flags = ["--suite", "device", "--scenario", "default", "--trace", trace.parent]
+        lines = json.loads(self.output("--json", *flags, self.ROWS))["suites"]["device"]
+        self.assertEqual(len(lines), 8)
+        self.assertEqual(lines[0]["trace"], {"steps": 2, "fp32": 50, "bf16": 50})
+        for line in lines:
+            self.assertEqual(line["rows"], {"steps": 128, "fp32": 100, "bf16": 100})
+            self.assertEqual((line["wrong"], line["met"]), (0, "JSON" in line["name"]))
 
     def test_prints_a_table(self):
         output = self.output("--suite", "scenarios", "--scenario", "greedy", "--rows", self.ROWS)
