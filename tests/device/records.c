@@ -181,6 +181,21 @@ static void sums_within_their_tolerance_never_change_a_token(void **state) {
     assert_true(n_proved >= rounds / 4);
 }
 
+/* A device scores the omitted tokens without the curve, which may then raise them. */
+static void a_gentle_curve_voids_the_omitted_score(void **state) {
+    (void)state;
+    float row[300];
+    for (int round = 0, rounds = test_rounds(300); round < rounds; round++) {
+        rng r = {(uint64_t)round};
+        const recipe plan = RECIPE({SMOOTHING, .factor = (float)rng_uniform(&r) / 4, .curve = 1});
+        lsv_chain *chain = chain_of(COUNT(row), plan.stages, plan.n_stages);
+        assert_ok(lsv_chain_seed(chain, (uint64_t)round, 0));
+        random_row(&r, ROW_REAL_LIKE, row, COUNT(row));
+        try_records(&r, round, &plan, chain, row);
+        lsv_chain_free(chain);
+    }
+}
+
 /* ---- At the very edge of a cut, which random settings almost never meet ---- */
 
 /* The setting at which the stage only just keeps the token, and then moved by a little. */
@@ -333,6 +348,7 @@ static void they_mostly_prove_counts_and_curves_too(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sums_within_their_tolerance_never_change_a_token),
+        cmocka_unit_test(a_gentle_curve_voids_the_omitted_score),
         cmocka_unit_test(a_winner_on_the_edge_is_never_misjudged),
         cmocka_unit_test(a_close_race_is_never_misjudged),
         cmocka_unit_test(four_kilobytes_prove_the_usual_settings_on_real_rows),
