@@ -318,7 +318,7 @@ static void prove_usual_settings(const float *row, int32_t n, void *user) {
         CHAIN(n, STAGE(TOP_N_SIGMA, .sigmas = 1), warm),
         CHAIN(n, STAGE(MIN_P, .p = 0.05f), STAGE(XTC, .p = 1, .threshold = 0.1f)),
         CHAIN(n, USUAL_PENALTIES, DEFAULT_STAGES)};
-    *n_unproved += count_unproved(chains, COUNT(chains), row, n);
+    *n_unproved += count_unproved(chains, sizeof chains / sizeof(lsv_chain *), row, n);
     assert_in_range(*n_unproved, 0, 1);
 }
 
@@ -334,7 +334,7 @@ static void prove_counts_and_curves(const float *row, int32_t n, void *user) {
                            CHAIN(n, STAGE(TOP_H, .p = 0.4f)), CHAIN(n, smooth),
                            CHAIN(n, smooth, STAGE(MIN_P, .p = 0.05f)),
                            CHAIN(n, STAGE(TOP_K, .k = 40), STAGE(INFILL, LISTING(1)))};
-    for (size_t i = 0; i < COUNT(chains); i++) {
+    for (size_t i = 0; i < sizeof chains / sizeof(lsv_chain *); i++) {
         n_unproved[i] += count_unproved(&chains[i], 1, row, n);
         assert_in_range(n_unproved[i], 0, 4);
     }
