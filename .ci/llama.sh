@@ -14,6 +14,6 @@ quietly ninja -C $folder bench/bench bench/grammar/grammar-bench src/tools/gener
     tests/engine/libadapter-alone-{c,cpp}.a tests/test-{engine-{text,trace},llama-grammar}
 tests=(llama-{adapter,vocab,stages,breakers,dialect,infill})
 quietly ninja -C $folder "${tests[@]/#/tests/test-}"
-meson test -C $folder --no-rebuild "${test_flags[@]}" "${tests[@]}"
+LSV_STEPS=20 meson test -C $folder --no-rebuild "${test_flags[@]}" "${tests[@]}"
 may_not_skip $folder .
 says '.*a_copy_goes_into_the_chain.*' $folder/tests/test-llama-adapter

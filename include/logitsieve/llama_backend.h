@@ -18,14 +18,15 @@ typedef struct lsv_llama_backend lsv_llama_backend;
  * The chain stays yours, and may be changed at any time. `raw` and `final` are null, or are filled
  * at each step, as by lsv_chain_sample_ex. All four must outlive the result.
  *
- * LSV_ERROR_VOCAB: the chain's n_vocab is not the model's. LSV_ERROR_ARGUMENT: there can be no
- * such sequence. LSV_ERROR_UNSUPPORTED: the context allows a sequence several outputs in one batch,
- * or cannot sample on its device. */
+ * LSV_ERROR_VOCAB: the chain's n_vocab is not the model's. LSV_ERROR_ARGUMENT: the sequence is not
+ * below n_seq_max. LSV_ERROR_UNSUPPORTED: the context allows a sequence several outputs in one
+ * batch, or cannot sample on its device, or is b9222's and the sequence is not below 32. */
 static inline lsv_status lsv_llama_backend_new(lsv_chain *chain, struct llama_context *context,
                                                llama_seq_id sequence, lsv_logprobs *raw,
                                                lsv_logprobs *final, lsv_llama_backend **out);
 
-/* The sequence gives rows again. Free one backend before making the next for its sequence. */
+/* The sequence gives rows again. Free a backend before its context, and before making the next for
+ * its sequence. */
 static inline void lsv_llama_backend_free(lsv_llama_backend *backend);
 
 /* lsv_chain_sample for the sequence's latest output. Accept the token before the next decode, which
@@ -54,7 +55,8 @@ enum {
     LSV_LLAMA_RAW_ = 32,    /* the greatest logits, for raw log-probabilities */
     LSV_LLAMA_NAMED_ = 416, /* the ids that the plan names */
     LSV_LLAMA_EDITS_ = 4096,
-    LSV_LLAMA_LISTED_ = LSV_LLAMA_TOP_ + LSV_LLAMA_RAW_ + LSV_LLAMA_NAMED_
+    LSV_LLAMA_LISTED_ = LSV_LLAMA_TOP_ + LSV_LLAMA_RAW_ + LSV_LLAMA_NAMED_,
+    LSV_LLAMA_LINE_ = 512 /* the device holds the row as lines of this length */
 };
 
 /* What the device says of one row. With d = (z - greatest) / temperature: */
@@ -67,7 +69,7 @@ typedef struct lsv_llama_summary_ {
 
 /* The record as it comes down. Ids are floats, which hold every token exactly. */
 typedef struct lsv_llama_packet_ {
-    float row_sum; /* NaN or +INFINITY if a logit is */
+    float sum; /* of z. With the padding, it is NaN if a logit is NaN or +INFINITY */
     float variance;
     lsv_llama_summary_ edited;
     lsv_llama_summary_ raw;
@@ -76,7 +78,8 @@ typedef struct lsv_llama_packet_ {
 
 /* These have a buffer of their own, since llama.cpp's graph may be rebuilt at any decode. */
 typedef struct lsv_llama_tensors_ {
-    struct ggml_tensor *row, *packet;
+    struct ggml_tensor *row; /* padded with -INFINITY, to whole lines and a place for each edit */
+    struct ggml_tensor *packet;
     struct ggml_tensor *mask_bytes, *byte_biases;
     struct ggml_tensor *edit_ids, *edits;
     struct ggml_tensor *named, *temperature;
@@ -87,7 +90,7 @@ struct lsv_llama_backend {
     lsv_logprobs *raw, *final;
     struct llama_context *context;
     llama_seq_id sequence;
-    int32_t n_vocab, n_top, n_raw, n_mask_bytes;
+    int32_t n_vocab, n_padded;
     lsv_llama_traffic traffic;
 
     struct llama_sampler *sampler; /* a llama.cpp chain, as llama_set_sampler demands */
@@ -118,6 +121,10 @@ static inline bool lsv_llama_is_early_(void) {
     return sizeof(struct llama_sampler_i) <= offsetof(lsv_llama_table_, ours.backend_reset);
 }
 
+enum {
+    LSV_LLAMA_EARLY_SEQUENCES_ = 32 /* so many rows can be kept in b9222's smallest graph */
+};
+
 /* ---- The graph ---- */
 
 typedef struct ggml_tensor *lsv_llama_node_;
@@ -129,6 +136,12 @@ static inline lsv_llama_node_ lsv_llama_column_(struct ggml_context *g, lsv_llam
 static inline lsv_llama_node_ lsv_llama_take_(struct ggml_context *g, lsv_llama_node_ values,
                                               lsv_llama_node_ ids) {
     return ggml_reshape_1d(g, ggml_get_rows(g, lsv_llama_column_(g, values), ids), ids->ne[0]);
+}
+
+/* Line by line. Vulkan sums a line in as few as eight floats, and over a whole row these would
+ * round away more small weights than LSV_DEVICE_TOLERANCE allows. */
+static inline lsv_llama_node_ lsv_llama_sum_(struct ggml_context *g, lsv_llama_node_ lines) {
+    return ggml_sum(g, ggml_sum_rows(g, lines));
 }
 
 /* Leaves out null parts. The first is not null. */
@@ -143,8 +156,7 @@ static inline lsv_llama_node_ lsv_llama_join_(struct ggml_context *g, const lsv_
 /* ggml cannot test a bit, so each byte of the mask looks up its eight biases. */
 static inline lsv_llama_node_ lsv_llama_masked_(struct ggml_context *g, const lsv_llama_tensors_ *t,
                                                 lsv_llama_node_ row) {
-    lsv_llama_node_ biases = ggml_get_rows(g, t->byte_biases, t->mask_bytes);
-    return ggml_add(g, row, ggml_view_1d(g, biases, row->ne[0], 0));
+    return ggml_add(g, row, ggml_reshape(g, ggml_get_rows(g, t->byte_biases, t->mask_bytes), row));
 }
 
 static inline lsv_llama_node_ lsv_llama_field_(struct ggml_context *g, lsv_llama_node_ edits,
@@ -152,19 +164,39 @@ static inline lsv_llama_node_ lsv_llama_field_(struct ggml_context *g, lsv_llama
     return ggml_view_2d(g, edits, 1, LSV_LLAMA_EDITS_, sizeof(lsv_token_edit), offset);
 }
 
-/* Unused edits each go to a place of their own past the row's end. Of the two parts that are
- * scaled, one is 0, so their sum is exact. */
+/* b9222 clamps in place, so nothing else may read `values`. */
+static inline lsv_llama_node_ lsv_llama_saturated_(struct ggml_context *g, lsv_llama_node_ values) {
+    return ggml_clamp(g, values, -FLT_MAX, FLT_MAX);
+}
+
+/* 0 for each finite value, and any other as it is. */
+static inline lsv_llama_node_ lsv_llama_excess_(struct ggml_context *g, lsv_llama_node_ values) {
+    return ggml_sub(g, values, lsv_llama_saturated_(g, ggml_cont(g, values)));
+}
+
+/* Each result stops at FLT_MAX, as in the stages, so what was infinite is put back at the end. Of
+ * the two parts that are scaled, one is 0, so their sum is exact. */
+static inline lsv_llama_node_ lsv_llama_apply_edits_(struct ggml_context *g, lsv_llama_node_ edits,
+                                                     lsv_llama_node_ z) {
+    lsv_llama_node_ before = lsv_llama_field_(g, edits, offsetof(lsv_token_edit, before));
+    lsv_llama_node_ scale = lsv_llama_field_(g, edits, offsetof(lsv_token_edit, scale));
+    lsv_llama_node_ after = lsv_llama_field_(g, edits, offsetof(lsv_token_edit, after));
+    lsv_llama_node_ last = lsv_llama_field_(g, edits, offsetof(lsv_token_edit, last));
+    lsv_llama_node_ excess = ggml_add(g, lsv_llama_excess_(g, z), lsv_llama_excess_(g, before));
+    z = lsv_llama_saturated_(g, ggml_add(g, z, before));
+    lsv_llama_node_ positive = ggml_relu(g, z), negative = ggml_sub(g, z, positive);
+    z = ggml_add(g, ggml_div(g, positive, scale), ggml_mul(g, negative, scale));
+    z = ggml_add(g, lsv_llama_saturated_(g, z), after);
+    z = ggml_add(g, lsv_llama_saturated_(g, z), last);
+    return ggml_add(g, lsv_llama_saturated_(g, z), excess);
+}
+
+/* Writes over `masked`. Unused edits each go to a place of their own in the padding. */
 static inline lsv_llama_node_ lsv_llama_edited_(struct ggml_context *g, const lsv_llama_tensors_ *t,
-                                                lsv_llama_node_ row) {
-    lsv_llama_node_ padded = lsv_llama_column_(g, ggml_pad(g, row, LSV_LLAMA_EDITS_, 0, 0, 0));
-    lsv_llama_node_ scale = lsv_llama_field_(g, t->edits, offsetof(lsv_token_edit, scale));
-    lsv_llama_node_ z = ggml_get_rows(g, padded, t->edit_ids);
-    z = ggml_add(g, z, lsv_llama_field_(g, t->edits, offsetof(lsv_token_edit, before)));
-    lsv_llama_node_ positive = ggml_relu(g, z);
-    z = ggml_add(g, ggml_div(g, positive, scale), ggml_mul(g, ggml_sub(g, z, positive), scale));
-    z = ggml_add(g, z, lsv_llama_field_(g, t->edits, offsetof(lsv_token_edit, after)));
-    z = ggml_add(g, z, lsv_llama_field_(g, t->edits, offsetof(lsv_token_edit, last)));
-    return ggml_view_1d(g, ggml_set_rows(g, padded, z, t->edit_ids), row->ne[0], 0);
+                                                lsv_llama_node_ masked) {
+    lsv_llama_node_ column = lsv_llama_column_(g, masked);
+    lsv_llama_node_ z = lsv_llama_apply_edits_(g, t->edits, ggml_get_rows(g, column, t->edit_ids));
+    return ggml_reshape(g, ggml_set_rows(g, column, z, t->edit_ids), masked);
 }
 
 typedef struct lsv_llama_list_ {
@@ -173,21 +205,22 @@ typedef struct lsv_llama_list_ {
     lsv_llama_node_ shifted; /* z - greatest, with -FLT_MAX for -INFINITY */
 } lsv_llama_list_;
 
-/* ggml_top_k does not sort. It stands in for ggml_argmax, which need not give a valid index when
- * all is -INFINITY. Raising d to -60 keeps 0 * -INFINITY out, and adds under 1e-19 to the mass. */
+/* ggml_top_k does not sort. Raising d to -60 keeps 0 * -INFINITY out, and adds under 1e-19 to the
+ * mass. With no temperature, b9222 raises `shifted` too. */
 static inline lsv_llama_list_ lsv_llama_list_of_(struct ggml_context *g, lsv_llama_node_ z,
                                                  int32_t length, lsv_llama_node_ temperature) {
     lsv_llama_list_ list;
-    list.ids = ggml_top_k(g, z, length);
+    list.ids = ggml_top_k(g, ggml_reshape_1d(g, z, ggml_nelements(z)), length);
     lsv_llama_node_ top = lsv_llama_take_(g, z, list.ids);
-    lsv_llama_node_ greatest = lsv_llama_take_(g, top, ggml_top_k(g, top, 1));
-    lsv_llama_node_ least = lsv_llama_take_(g, top, ggml_top_k(g, ggml_neg(g, top), 1));
-    list.shifted = ggml_clamp(g, ggml_sub(g, z, greatest), -FLT_MAX, 0.0f);
+    top = lsv_llama_take_(g, top, ggml_argsort(g, top, GGML_SORT_ORDER_DESC));
+    lsv_llama_node_ greatest = ggml_view_1d(g, top, 1, 0);
+    lsv_llama_node_ least = ggml_view_1d(g, top, 1, (size_t)(length - 1) * sizeof(float));
+    list.shifted = lsv_llama_saturated_(g, ggml_sub(g, z, greatest));
     lsv_llama_node_ d = temperature ? ggml_div(g, list.shifted, temperature) : list.shifted;
     d = ggml_clamp(g, d, -60.0f, 0.0f);
     lsv_llama_node_ weights = ggml_exp(g, d);
-    const lsv_llama_node_ fields[] = {greatest, least, ggml_sum_rows(g, weights),
-                                      ggml_sum_rows(g, ggml_mul(g, weights, d))};
+    const lsv_llama_node_ fields[] = {greatest, least, lsv_llama_sum_(g, weights),
+                                      lsv_llama_sum_(g, ggml_mul(g, weights, d))};
     list.summary = lsv_llama_join_(g, fields, sizeof fields / sizeof *fields);
     return list;
 }
@@ -196,20 +229,24 @@ static inline lsv_llama_list_ lsv_llama_list_of_(struct ggml_context *g, lsv_lla
 static inline lsv_llama_node_ lsv_llama_variance_(struct ggml_context *g, lsv_llama_node_ z,
                                                   lsv_llama_node_ shifted) {
     lsv_llama_node_ present = ggml_step(g, ggml_scale_bias(g, z, 0.25f, FLT_MAX / 2));
-    lsv_llama_node_ count = ggml_sum_rows(g, present);
+    lsv_llama_node_ count = lsv_llama_sum_(g, present);
     lsv_llama_node_ values = ggml_mul(g, shifted, present);
-    lsv_llama_node_ mean = ggml_div(g, ggml_sum_rows(g, values), count);
+    lsv_llama_node_ mean = ggml_div(g, lsv_llama_sum_(g, values), count);
     lsv_llama_node_ deviations = ggml_mul(g, ggml_sub(g, values, mean), present);
-    return ggml_div(g, ggml_sum_rows(g, ggml_sqr(g, deviations)), count);
+    return ggml_div(g, lsv_llama_sum_(g, ggml_sqr(g, deviations)), count);
 }
 
+/* `kept` is a view of the row's tensor. A longer view of it takes in the padding, and still waits
+ * for the copy. */
 static inline lsv_llama_node_ lsv_llama_packed_(struct ggml_context *g, const lsv_llama_backend *b,
-                                                lsv_llama_node_ row) {
+                                                lsv_llama_node_ kept) {
     const lsv_llama_tensors_ *const t = &b->device;
+    lsv_llama_node_ row = ggml_view_2d(g, kept, LSV_LLAMA_LINE_, b->n_padded / LSV_LLAMA_LINE_,
+                                       LSV_LLAMA_LINE_ * sizeof(float), 0);
     lsv_llama_node_ z = lsv_llama_edited_(g, t, lsv_llama_masked_(g, t, row));
-    const lsv_llama_list_ top = lsv_llama_list_of_(g, z, b->n_top, t->temperature);
-    const lsv_llama_list_ raw = b->raw ? lsv_llama_list_of_(g, row, b->n_raw, NULL) : top;
-    const lsv_llama_node_ fields[] = {ggml_sum_rows(g, row),
+    const lsv_llama_list_ top = lsv_llama_list_of_(g, z, LSV_LLAMA_TOP_, t->temperature);
+    const lsv_llama_list_ raw = b->raw ? lsv_llama_list_of_(g, row, LSV_LLAMA_RAW_, NULL) : top;
+    const lsv_llama_node_ fields[] = {lsv_llama_sum_(g, z),
                                       lsv_llama_variance_(g, z, top.shifted),
                                       top.summary,
                                       raw.summary,
@@ -221,18 +258,28 @@ static inline lsv_llama_node_ lsv_llama_packed_(struct ggml_context *g, const ls
     return ggml_cpy(g, lsv_llama_join_(g, fields, sizeof fields / sizeof *fields), t->packet);
 }
 
+/* b9222 aborts if its graph fills up. A record takes under 128 tensors, and keeping a row takes 6,
+ * as each later sequence may. The weights and the cache count too, and are under a sixth. */
+static inline bool lsv_llama_has_room_(const lsv_llama_backend *b, const struct ggml_context *g,
+                                       struct ggml_cgraph *graph) {
+    if (!lsv_llama_is_early_())
+        return true;
+    const int n_most = (int)llama_n_seq_max(b->context);
+    const int n = n_most < LSV_LLAMA_EARLY_SEQUENCES_ ? n_most : (int)LSV_LLAMA_EARLY_SEQUENCES_;
+    const int n_needed = 128 + 6 * (n - b->sequence) + ggml_graph_size(graph) / 6;
+    return ggml_used_mem(g) + (size_t)n_needed * ggml_tensor_overhead() <= ggml_get_mem_size(g);
+}
+
 /* llama.cpp downloads data->logits, so that becomes one float. All the rest hangs from it, and so
  * is skipped in a batch that has no output for this sequence. */
 static inline void lsv_llama_build_(struct llama_sampler *sampler, struct ggml_context *g,
                                     struct ggml_cgraph *graph, struct llama_sampler_data *data) {
-    (void)graph;
     lsv_llama_backend *const b = (lsv_llama_backend *)sampler->ctx;
+    lsv_llama_node_ place = ggml_view_1d(g, b->device.row, b->n_vocab, 0);
     /* llama.cpp counts the nodes on a made-up row of another length. */
     const bool is_probe = ggml_nelements(data->logits) != b->n_vocab;
-    lsv_llama_node_ logits = is_probe ? ggml_dup_tensor(g, b->device.row) : data->logits;
-    lsv_llama_node_ kept = ggml_cpy(g, logits, b->device.row);
-    /* A full graph aborts, so a third of it is left to the weights and to later sequences. */
-    b->makes_records = !lsv_llama_is_early_() || ggml_used_mem(g) < ggml_get_mem_size(g) / 3 * 2;
+    lsv_llama_node_ kept = ggml_cpy(g, is_probe ? ggml_dup_tensor(g, place) : data->logits, place);
+    b->makes_records = lsv_llama_has_room_(b, g, graph);
     if (b->makes_records)
         kept = lsv_llama_packed_(g, b, kept);
     data->logits = ggml_cont(g, ggml_view_1d(g, kept, 1, 0));
@@ -248,7 +295,7 @@ static inline void lsv_llama_send_(lsv_llama_backend *b, struct ggml_tensor *to,
 }
 
 static inline void lsv_llama_send_mask_(lsv_llama_backend *b) {
-    const size_t size = (size_t)b->n_mask_bytes;
+    const size_t size = b->plan.n_mask_words * sizeof *b->plan.mask;
     if (!b->plan.has_mask)
         memset(b->plan.mask, 0xff, size);
     if (memcmp(b->plan.mask, b->sent_mask, size) == 0)
@@ -291,16 +338,10 @@ static inline void lsv_llama_send_plan_(struct llama_sampler *sampler) {
 /* Floats are judged by their bits, since a host built with -ffast-math may assume them finite. */
 #define LSV_LLAMA_MINUS_INFINITY_ 0xff800000u
 
-static inline bool lsv_llama_is_finite_(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return (bits & 0x7f800000u) != 0x7f800000u;
-}
-
 static inline bool lsv_llama_is_logit_(float value) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
-    return lsv_llama_is_finite_(value) || bits == LSV_LLAMA_MINUS_INFINITY_;
+    return (bits & 0x7f800000u) != 0x7f800000u || bits == LSV_LLAMA_MINUS_INFINITY_;
 }
 
 static inline void lsv_llama_fetch_(lsv_llama_backend *b, const struct ggml_tensor *from, void *to,
@@ -322,22 +363,30 @@ static inline void lsv_llama_read_sums_(const lsv_llama_packet_ *packet,
     record->raw_entropy = logf(raw.mass) - raw.moment / raw.mass;
 }
 
+static inline size_t lsv_llama_n_chosen_(const lsv_llama_backend *b) {
+    return (size_t)LSV_LLAMA_TOP_ + (b->raw ? (size_t)LSV_LLAMA_RAW_ : 0);
+}
+
 static inline lsv_status lsv_llama_prove_(lsv_llama_backend *b, lsv_token *out) {
-    const size_t n_chosen = (size_t)b->n_top + (size_t)b->n_raw, n = n_chosen + b->plan.n_ids;
+    const size_t n_chosen = lsv_llama_n_chosen_(b), n = n_chosen + b->plan.n_ids;
     lsv_llama_packet_ packet;
     lsv_llama_fetch_(b, b->device.packet, &packet,
                      offsetof(lsv_llama_packet_, lists) + (n_chosen + n) * sizeof(float));
-    if (!lsv_llama_is_logit_(packet.row_sum))
+    if (!lsv_llama_is_logit_(packet.sum))
         return LSV_ERROR_LOGIT;
-    lsv_token ids[LSV_LLAMA_LISTED_];
-    for (size_t i = 0; i < n; i++)
-        ids[i] = i < n_chosen ? (lsv_token)packet.lists[i] : b->named[i - n_chosen];
 
+    /* When few tokens are left, padding fills out the lists. */
     lsv_device_record record = LSV_DEVICE_RECORD_INIT;
+    lsv_token ids[LSV_LLAMA_LISTED_];
+    float *const logits = packet.lists + n_chosen;
+    for (size_t i = 0; i < n; i++) {
+        ids[record.n_ids] = i < n_chosen ? (lsv_token)packet.lists[i] : b->named[i - n_chosen];
+        logits[record.n_ids] = logits[i];
+        record.n_ids += ids[record.n_ids] < b->n_vocab;
+    }
     record.ticket = b->plan.ticket;
     record.ids = ids;
-    record.logits = packet.lists + n_chosen;
-    record.n_ids = n;
+    record.logits = logits;
     record.omitted_max = packet.edited.least_listed;
     if (b->raw)
         record.raw_omitted_max = packet.raw.least_listed;
@@ -350,7 +399,7 @@ static inline const float *lsv_llama_backend_row(lsv_llama_backend *backend) {
         return NULL;
     if (!backend->is_fetched)
         lsv_llama_fetch_(backend, backend->device.row, backend->row,
-                         ggml_nbytes(backend->device.row));
+                         (size_t)backend->n_vocab * sizeof(float));
     backend->is_fetched = true;
     return backend->row;
 }
@@ -390,11 +439,11 @@ static inline bool lsv_llama_allocate_(lsv_llama_backend *b, ggml_backend_buffer
     const struct ggml_init_params params = {n_tensors * ggml_tensor_overhead(), NULL, true};
     struct ggml_context *const g = b->tensor_context = ggml_init(params);
     const int64_t n_scalars = offsetof(lsv_llama_packet_, lists) / sizeof(float);
-    const int64_t n_lists = 2 * ((int64_t)b->n_top + b->n_raw) + LSV_LLAMA_NAMED_;
+    const int64_t n_lists = 2 * (int64_t)lsv_llama_n_chosen_(b) + LSV_LLAMA_NAMED_;
     lsv_llama_tensors_ *const t = &b->device;
-    t->row = ggml_new_tensor_1d(g, GGML_TYPE_F32, b->n_vocab);
+    t->row = ggml_new_tensor_1d(g, GGML_TYPE_F32, b->n_padded);
     t->packet = ggml_new_tensor_1d(g, GGML_TYPE_F32, n_scalars + n_lists);
-    t->mask_bytes = ggml_new_tensor_1d(g, GGML_TYPE_I32, b->n_mask_bytes);
+    t->mask_bytes = ggml_new_tensor_1d(g, GGML_TYPE_I32, b->n_padded / 8);
     t->byte_biases = ggml_new_tensor_2d(g, GGML_TYPE_F32, 8, 256);
     t->edit_ids = ggml_new_tensor_1d(g, GGML_TYPE_I32, LSV_LLAMA_EDITS_);
     t->edits = ggml_new_tensor_1d(g, GGML_TYPE_F32, sizeof b->edits / (sizeof(float)));
@@ -404,6 +453,15 @@ static inline bool lsv_llama_allocate_(lsv_llama_backend *b, ggml_backend_buffer
     return b->buffer != NULL;
 }
 
+static inline void lsv_llama_pad_(lsv_llama_backend *b) {
+    const uint32_t absent = LSV_LLAMA_MINUS_INFINITY_;
+    const size_t n = (size_t)(b->n_padded - b->n_vocab);
+    for (size_t i = 0; i < n; i++)
+        memcpy(&b->words[i], &absent, sizeof absent);
+    ggml_backend_tensor_set(b->device.row, b->words, (size_t)b->n_vocab * sizeof(float),
+                            n * sizeof(float));
+}
+
 /* The graph also runs at steps that have no plan, so its inputs are valid from the start. */
 static inline void lsv_llama_fill_(lsv_llama_backend *b) {
     uint32_t biases[256][8];
@@ -411,7 +469,11 @@ static inline void lsv_llama_fill_(lsv_llama_backend *b) {
         for (unsigned bit = 0; bit < 8; bit++)
             biases[byte][bit] = byte >> bit & 1 ? 0 : LSV_LLAMA_MINUS_INFINITY_;
     ggml_backend_buffer_clear(b->buffer, 0);
+    lsv_llama_pad_(b);
     lsv_llama_send_(b, b->device.byte_biases, biases, sizeof biases);
+    for (size_t i = 0; i < LSV_LLAMA_EDITS_; i++)
+        b->edits[i].scale = 1.0f;
+    lsv_llama_send_(b, b->device.edits, b->edits, sizeof b->edits);
     lsv_llama_send_mask_(b);
     b->n_sent_edits = LSV_LLAMA_EDITS_;
     lsv_llama_send_edits_(b);
@@ -438,17 +500,14 @@ static inline const char *lsv_llama_backend_name_(const struct llama_sampler *sa
 }
 
 /* One block holds the backend and then its arrays. */
-static inline lsv_llama_backend *lsv_llama_backend_for_(int32_t n_vocab, bool wants_raw) {
+static inline lsv_llama_backend *lsv_llama_backend_for_(int32_t n_vocab) {
     const size_t n_words = LSV_MASK_WORDS(n_vocab);
-    const size_t n_items = (size_t)n_vocab + 6 * n_words + LSV_LLAMA_EDITS_;
+    const size_t n_items = (size_t)n_vocab + 6 * n_words + LSV_LLAMA_EDITS_ + LSV_LLAMA_LINE_;
     lsv_llama_backend *const b = (lsv_llama_backend *)calloc(1, sizeof *b + 4 * n_items);
     if (!b)
         return NULL;
     b->n_vocab = n_vocab;
-    b->n_top = n_vocab < LSV_LLAMA_TOP_ ? n_vocab : (int32_t)LSV_LLAMA_TOP_;
-    if (wants_raw)
-        b->n_raw = n_vocab < LSV_LLAMA_RAW_ ? n_vocab : (int32_t)LSV_LLAMA_RAW_;
-    b->n_mask_bytes = (int32_t)(4 * n_words);
+    b->n_padded = ((n_vocab + LSV_LLAMA_EDITS_ - 1) / LSV_LLAMA_LINE_ + 1) * LSV_LLAMA_LINE_;
     b->row = (float *)(b + 1);
     b->sent_mask = (uint32_t *)(b->row + n_vocab);
     b->words = (int32_t *)(b->sent_mask + 2 * n_words);
@@ -484,9 +543,11 @@ static inline lsv_status lsv_llama_backend_new(lsv_chain *chain, struct llama_co
     const int32_t n_vocab = lsv_chain_n_vocab(chain);
     if (n_vocab != llama_vocab_n_tokens(llama_model_get_vocab(llama_get_model(context))))
         return LSV_ERROR_VOCAB;
-    if (sequence < 0 || (size_t)sequence >= llama_max_parallel_sequences())
+    if (sequence < 0 || (uint32_t)sequence >= llama_n_seq_max(context))
         return LSV_ERROR_ARGUMENT;
-    lsv_llama_backend *const b = lsv_llama_backend_for_(n_vocab, raw != NULL);
+    if (lsv_llama_is_early_() && sequence >= LSV_LLAMA_EARLY_SEQUENCES_)
+        return LSV_ERROR_UNSUPPORTED;
+    lsv_llama_backend *const b = lsv_llama_backend_for_(n_vocab);
     if (!b)
         return LSV_ERROR_MEMORY;
     b->chain = chain;

@@ -1,188 +1,208 @@
-/* Backend sampling on a real model. LSV_STEPS sets how many steps each setting takes. */
-#include "fixture.h"
+/* Backend sampling gives the whole row's answer, for rows and chains of any kind. */
+#include "support/model.h"
 
 #include <logitsieve/llama_backend.h>
-#include <logitsieve/text.h>
+
+#include "puppet.h"
 
 enum {
-    REPLY_LENGTH = 50,
-    N_CONTEXT = 256,
-    N_TOP = 20,
-    RECORD_LIMIT = 4096
+    N_VOCAB = 5003,
+    N_TOP = 5,
+    IS_RECENT = LLAMA_SESSION_VERSION >= 10
 };
-
-#define PENALTIES "\"repeat_penalty\": 1.1, \"frequency_penalty\": 0.2, \"presence_penalty\": 0.3"
-#define DEFAULTS "\"top_k\": 40, \"top_p\": 0.95, \"min_p\": 0.05, \"temperature\": 0.8"
-#define BUDGET                                                                                     \
-    "\"reasoning_budget_tokens\": 9, \"reasoning_budget_start_tag\": \"assistant\\n\", "           \
-    "\"reasoning_budget_end_tags\": \"</think>\""
-#define JSON "\"response_format\": {\"type\": \"json_object\"}"
-
-static const struct {
-    const char *name, *settings;
-    bool is_top_p;
-} table[] = {
-    {"temperature 1", "\"temperature\": 1", false},
-    {"with penalties", PENALTIES, false},
-    {"top-p 0.9", "\"top_p\": 0.9", true},
-    {"top-p 0.95", "\"top_p\": 0.95", true},
-    {"top-n-sigma", "\"top_n_sigma\": 1.5", false},
-    {"min-p", "\"min_p\": 0.05", false},
-    {"DRY, XTC, min-p", "\"dry_multiplier\": 0.8, \"xtc_probability\": 0.5, \"min_p\": 0.02",
-     false},
-    {"defaults", DEFAULTS, false},
-    {"under a grammar", DEFAULTS ", " JSON, false},
-    {"and a budget", DEFAULTS ", " JSON ", " BUDGET, false},
-};
-
-static const char *const requests[] = {
-    "Write a story about a lighthouse.", "Why is the sky blue?", "Describe a cat as JSON.",
-    "Write a Python function that sorts a list.", "Plan a weekend in Lisbon."};
-
-static model m;
 
 typedef struct described {
-    lsv_logprobs logprobs;
+    lsv_logprobs values;
     lsv_token tokens[N_TOP];
-    float values[N_TOP];
+    float logprobs[N_TOP];
 } described;
 
 static lsv_logprobs *describe_in(described *d) {
-    d->logprobs = (lsv_logprobs)LSV_LOGPROBS_INIT;
-    d->logprobs.top_tokens = d->tokens;
-    d->logprobs.top_logprobs = d->values;
-    d->logprobs.n_top = N_TOP;
-    return &d->logprobs;
+    d->values = (lsv_logprobs){sizeof d->values, d->tokens, d->logprobs, .n_top = N_TOP};
+    return &d->values;
 }
 
-static void assert_alike(const described *got, const described *expected) {
-    const double tolerance = 2 * LSV_DEVICE_TOLERANCE;
-    const size_t n = (size_t)expected->logprobs.n_found;
-    assert_int_equal(got->logprobs.n_found, n);
-    assert_near(got->logprobs.logprob, expected->logprobs.logprob, tolerance);
-    assert_near(got->logprobs.entropy, expected->logprobs.entropy, tolerance);
-    assert_memory_equal(got->tokens, expected->tokens, n * sizeof *got->tokens);
-    assert_floats_near(got->values, expected->values, n, tolerance);
+/* One sequence, with a row for it. */
+typedef struct slot {
+    lsv_chain *chain;
+    lsv_llama_backend *backend;
+    lsv_logprobs *raw, *final;
+    float *row;
+} slot;
+
+static void attach(slot *s, const puppet *p, llama_seq_id sequence) {
+    const int32_t n = lsv_chain_n_vocab(s->chain);
+    s->row = NEW_ARRAY(float, (size_t)n);
+    random_row(&(rng){(uint64_t)sequence}, ROW_REAL_LIKE, s->row, n);
+    assert_ok(lsv_chain_seed(s->chain, (uint64_t)sequence, 0));
+    assert_ok(lsv_llama_backend_new(s->chain, p->context, sequence, s->raw, s->final, &s->backend));
 }
 
-static lsv_chain *seeded_chain(const char *settings, token_list prompt, int seed) {
-    char json[512];
-    snprintf(json, sizeof json, "{\"seed\": %d, %s}", seed, settings);
-    return chain_of(&m, json, prompt);
+static void start(puppet *p, slot *s) {
+    puppet_init(p, lsv_chain_n_vocab(s->chain), llama_context_default_params());
+    attach(s, p, 0);
 }
 
-static lsv_llama_backend *attach(lsv_chain *chain, llama_seq_id sequence, lsv_logprobs *raw) {
-    lsv_llama_backend *backend = NULL;
-    assert_ok(lsv_llama_backend_new(chain, m.context, sequence, raw, NULL, &backend));
-    return backend;
+static void detach(slot *s) {
+    lsv_llama_backend_free(s->backend);
+    lsv_chain_free(s->chain);
+    free(s->row);
 }
 
-/* ---- Whole replies, with a backend and without ---- */
+static void finish(puppet *p, slot *s) {
+    detach(s);
+    puppet_free(p);
+}
 
-typedef struct written {
-    lsv_token tokens[REPLY_LENGTH];
-    described raw[REPLY_LENGTH];
-    size_t n;
-    lsv_llama_traffic traffic;
-} written;
-
-static void write_reply(const char *settings, int seed, size_t most, bool on_device, bool wants_raw,
-                        written *out) {
-    const token_list prompt = tokenize_request(&m, requests[(size_t)seed % COUNT(requests)]);
-    lsv_chain *chain = seeded_chain(settings, prompt, seed);
-    described step;
-    lsv_logprobs *raw = wants_raw ? describe_in(&step) : NULL;
-    lsv_llama_backend *backend = on_device ? attach(chain, 0, raw) : NULL;
-    model_truncate(&m, 0);
-    for (out->n = 0; out->n < most && !lsv_chain_finish(chain); out->n++) {
-        lsv_token *token = &out->tokens[out->n];
-        lsv_input input = LSV_INPUT_INIT;
-        input.logits =
-            out->n ? model_decode(&m, token - 1, 1) : model_decode(&m, prompt.ids, prompt.n);
-        assert_ok(backend ? lsv_llama_backend_sample(backend, token)
-                          : lsv_chain_sample_ex(chain, &input, token, raw, NULL));
-        assert_ok(lsv_chain_accept(chain, *token));
-        if (raw)
-            out->raw[out->n] = step;
+/* A total is a float, so it is rounded at the size of the greatest logit. */
+static void assert_alike(const lsv_logprobs *got, const lsv_logprobs *expected, double size) {
+    const double tolerance = LSV_DEVICE_TOLERANCE + 0x1p-21 * size;
+    assert_int_equal(got->n_found, expected->n_found);
+    assert_near(got->entropy, expected->entropy, LSV_DEVICE_TOLERANCE);
+    assert_near(got->logprob, expected->logprob, tolerance - 0x1p-21 * fmin(got->logprob, 0));
+    for (int32_t i = 0; i < got->n_found; i++) {
+        assert_int_equal(got->top_tokens[i], expected->top_tokens[i]);
+        assert_near(got->top_logprobs[i], expected->top_logprobs[i],
+                    tolerance - 0x1p-21 * got->top_logprobs[i]);
     }
-    out->traffic = lsv_llama_backend_traffic(backend);
-    lsv_llama_backend_free(backend);
-    lsv_chain_free(chain);
-    free(prompt.ids);
 }
 
-static void add_traffic(lsv_llama_traffic *sum, lsv_llama_traffic more) {
-    sum->n_steps += more.n_steps;
-    sum->n_proved += more.n_proved;
-    sum->bytes_up += more.bytes_up;
-    sum->bytes_down += more.bytes_down;
-}
-
-/* Every other reply has raw log-probabilities. */
-static lsv_llama_traffic compare_replies(const char *settings, int first_seed, size_t n_steps) {
-    static written with, without;
-    lsv_llama_traffic sum = {0};
-    for (int seed = first_seed; sum.n_steps < n_steps; seed++) {
-        const size_t left = n_steps - sum.n_steps, most = left < REPLY_LENGTH ? left : REPLY_LENGTH;
-        const bool wants_raw = seed % 2;
-        write_reply(settings, seed, most, true, wants_raw, &with);
-        write_reply(settings, seed, most, false, wants_raw, &without);
-        assert_int_equal(with.n, without.n);
-        assert_memory_equal(with.tokens, without.tokens, with.n * sizeof *with.tokens);
-        for (size_t i = 0; wants_raw && i < with.n; i++)
-            assert_alike(&with.raw[i], &without.raw[i]);
-        add_traffic(&sum, with.traffic);
-    }
-    const uint64_t in_rows = (sum.n_steps - sum.n_proved) * (uint64_t)m.n_vocab * sizeof(float);
-    assert_in_range(sum.bytes_down - in_rows, 1, sum.n_steps * RECORD_LIMIT);
-    return sum;
-}
-
-/* Logits differ between CPUs, so a sample of this size may miss its share by a few steps. */
-static void assert_share(lsv_llama_traffic traffic, double share) {
-    const double expected_misses = (1 - share) * (double)traffic.n_steps;
-    assert_true((double)(traffic.n_steps - traffic.n_proved) <=
-                expected_misses + 3 * sqrt(expected_misses));
-}
-
-static void a_seed_gives_the_same_text_and_few_steps_need_the_row(void **state) {
-    (void)state;
-    const char *given = getenv("LSV_STEPS");
-    const size_t n_steps = given ? strtoul(given, NULL, 10) : (size_t)2 * REPLY_LENGTH;
-    lsv_llama_traffic top_p = {0}, others = {0};
-    model_start(&m, N_CONTEXT, 1);
-    printf("%-16s %6s %7s %9s %11s\n", "", "steps", "proved", "bytes up", "bytes down");
-    for (size_t i = 0; i < COUNT(table); i++) {
-        const lsv_llama_traffic t = compare_replies(table[i].settings, 101 * (int)i, n_steps);
-        const double n = (double)t.n_steps;
-        printf("%-16s %6.0f %6.1f%% %9.0f %11.0f\n", table[i].name, n, 100 * (double)t.n_proved / n,
-               (double)t.bytes_up / n, (double)t.bytes_down / n);
-        add_traffic(table[i].is_top_p ? &top_p : &others, t);
-    }
-    assert_share(top_p, 0.9);
-    assert_share(others, 0.995);
-}
-
-/* ---- Single steps ---- */
-
-static lsv_token words[] = {504, 1036, 314};
-
-static lsv_chain *chain_for_words(const char *settings) {
-    return seeded_chain(settings, (token_list){words, COUNT(words)}, 1);
+static double greatest_size(const float *row, int32_t n) {
+    float greatest = -FLT_MAX;
+    for (int32_t i = 0; i < n; i++)
+        greatest = fmaxf(greatest, row[i]);
+    return fabsf(greatest);
 }
 
 /* Returns whether the record was enough. */
-static bool sample_as_the_row_does(lsv_llama_backend *backend, lsv_chain *chain) {
-    const uint64_t before = lsv_llama_backend_traffic(backend).n_proved;
-    lsv_token token = LLAMA_TOKEN_NULL, expected;
-    assert_ok(lsv_llama_backend_sample(backend, &token));
-    assert_ok(lsv_chain_sample(chain, lsv_llama_backend_row(backend), &expected));
+static bool sample_as_the_row_does(const slot *s) {
+    const uint64_t before = lsv_llama_backend_traffic(s->backend).n_proved;
+    const lsv_input whole = {sizeof whole, .logits = s->row};
+    const int32_t n = lsv_chain_n_vocab(s->chain);
+    lsv_token token = -1, expected = -1;
+    described raw, final;
+    const lsv_status status = lsv_llama_backend_sample(s->backend, &token);
+    assert_status(status, lsv_chain_sample_ex(s->chain, &whole, &expected, describe_in(&raw),
+                                              describe_in(&final)));
     assert_int_equal(token, expected);
-    return lsv_llama_backend_traffic(backend).n_proved > before;
+    if (status == LSV_OK && s->raw)
+        assert_alike(s->raw, &raw.values, greatest_size(s->row, n));
+    if (status == LSV_OK && s->final)
+        assert_alike(s->final, &final.values, greatest_size(s->row, n));
+    assert_memory_equal(lsv_llama_backend_row(s->backend), s->row, (size_t)n * sizeof *s->row);
+    return lsv_llama_backend_traffic(s->backend).n_proved > before;
 }
 
+static bool step_is_proved(puppet *p, const slot *s) {
+    puppet_decode(p, 0, 1, s->row);
+    return sample_as_the_row_does(s);
+}
+
+/* ---- Rows and chains ---- */
+
+/* One backend serves them all, so what an earlier step sent is still on the device. */
+static void try_random_steps(int32_t n_vocab, bool wants_raw) {
+    const int rounds = test_rounds(150);
+    described raw;
+    puppet p;
+    slot s = {.chain = chain_of(n_vocab, NULL, 0), .raw = wants_raw ? describe_in(&raw) : NULL};
+    start(&p, &s);
+    int n_proved = 0;
+    for (int round = 0; round < rounds; round++) {
+        rng r = {(uint64_t)round << 20 | (uint64_t)n_vocab};
+        const recipe plan = random_recipe(&r, n_vocab, round % 2);
+        replace_stages(s.chain, plan.stages, plan.n_stages);
+        model_begin(&(model){.n_vocab = n_vocab}, s.chain, &r);
+        random_row(&r, (row_shape)rng_below(&r, N_ROW_SHAPES), s.row, n_vocab);
+        n_proved += step_is_proved(&p, &s);
+    }
+    assert_true(n_proved >= rounds / 5);
+    finish(&p, &s);
+}
+
+/* Shorter than the lists, ending inside a mask's byte, and filling the device's lines. */
+static void random_chains_give_the_whole_rows_answer(void **state) {
+    (void)state;
+    const int32_t sizes[] = {3, 255, 1024, N_VOCAB};
+    for (size_t i = 0; i < 2 * COUNT(sizes); i++)
+        try_random_steps(sizes[i / 2], i % 2);
+}
+
+/* Each tail weight is under half a unit in the last place of a float that holds the peak's. */
+static void a_long_tail_is_not_rounded_away(void **state) {
+    (void)state;
+    const int32_t n = 262144;
+    described raw, final;
+    puppet p;
+    slot s = {CHAIN(n, STAGE(DRAW)), .raw = describe_in(&raw), .final = describe_in(&final)};
+    start(&p, &s);
+    for (int32_t i = 0; i < n; i++)
+        s.row[i] = i < 8 ? -0.1f * (float)i : -17.5f;
+    assert_true(step_is_proved(&p, &s));
+    finish(&p, &s);
+}
+
+static void padding_is_never_chosen_and_never_summed(void **state) {
+    (void)state;
+    described raw;
+    puppet p;
+    slot s = {CHAIN(N_VOCAB, STAGE(TOP_N_SIGMA, .sigmas = 1)), .raw = describe_in(&raw)};
+    start(&p, &s);
+    for (int32_t i = 0; i < N_VOCAB; i++)
+        s.row[i] -= 100;
+    assert_true(step_is_proved(&p, &s));
+
+    /* The model's own padding, which leaves fewer tokens than the lists hold. */
+    for (int32_t i = 20; i < N_VOCAB; i++)
+        s.row[i] = ABSENT;
+    assert_true(step_is_proved(&p, &s));
+    finish(&p, &s);
+}
+
+static void a_bad_logit_is_named_even_if_it_is_masked(void **state) {
+    (void)state;
+    puppet p;
+    slot s = {.chain = CHAIN(N_VOCAB, DEFAULT_STAGES)};
+    start(&p, &s);
+    const float bad[] = {NAN, INFINITY};
+    for (size_t i = 0; i < COUNT(bad); i++) {
+        lsv_token token;
+        s.row[777] = bad[i];
+        replace_stages(s.chain, STAGES_N(DEFAULT_STAGES));
+        puppet_decode(&p, 0, 1, s.row);
+        assert_chain_fails(s.chain, lsv_llama_backend_sample(s.backend, &token), LSV_ERROR_LOGIT,
+                           "777");
+        replace_stages(s.chain, STAGES_N(STAGE(ALLOW, LISTING(1, 2))));
+        assert_false(step_is_proved(&p, &s));
+    }
+    finish(&p, &s);
+}
+
+/* The stages stop at FLT_MAX, where the device's floats go on to infinity. */
+static void edits_that_overflow_change_no_token(void **state) {
+    (void)state;
+    const float penalties[] = {1e38f, 2e-38f};
+    puppet p;
+    slot s = {.chain = chain_of(N_VOCAB, NULL, 0)};
+    start(&p, &s);
+    for (int32_t i = 0; i < N_VOCAB; i++)
+        s.row[i] = i % 2 ? -10 : 10;
+    s.row[10] = s.row[12] = 15;
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        replace_stages(s.chain,
+                       STAGES_N(STAGE(PENALTIES, .repeat = penalties[seed % 2], .window = 64),
+                                STAGE(TOP_N_SIGMA, .sigmas = 0.1f)));
+        assert_ok(lsv_chain_prompt(s.chain, TOKENS_N(1, 2)));
+        assert_ok(lsv_chain_seed(s.chain, seed, 0));
+        step_is_proved(&p, &s);
+    }
+    finish(&p, &s);
+}
+
+/* ---- A chain that changes ---- */
+
 static void ban_all_below(lsv_chain *chain, lsv_token end) {
-    lsv_token *tokens = calloc((size_t)end, sizeof *tokens);
+    lsv_token *tokens = NEW_ARRAY(lsv_token, (size_t)end);
     for (lsv_token token = 0; token < end; token++)
         tokens[token] = token;
     assert_ok(lsv_chain_begin_stages(chain));
@@ -192,165 +212,183 @@ static void ban_all_below(lsv_chain *chain, lsv_token end) {
     free(tokens);
 }
 
-static void a_chain_may_change_before_a_decode_or_after_it(void **state) {
+static void edits_may_fill_their_room_then_shrink_and_then_overflow(void **state) {
     (void)state;
-    lsv_chain *chain = chain_for_words(DEFAULTS);
-    model_start(&m, N_CONTEXT, 1);
-    lsv_llama_backend *backend = attach(chain, 0, NULL);
-    model_decode(&m, words, COUNT(words));
-    assert_true(sample_as_the_row_does(backend, chain));
-    ban_all_below(chain, 3000);
-    assert_false(sample_as_the_row_does(backend, chain));
-
-    /* The edits fill their room, then shrink, and then overflow. */
-    const lsv_token ends[] = {4096, 1, 4097};
+    puppet p;
+    slot s = {.chain = chain_of(N_VOCAB, NULL, 0)};
+    start(&p, &s);
+    const lsv_token ends[] = {4096, 1, 4097, 2000};
     for (size_t i = 0; i < COUNT(ends); i++) {
-        ban_all_below(chain, ends[i]);
-        model_decode(&m, words, 1);
-        assert_int_equal(sample_as_the_row_does(backend, chain), ends[i] <= 4096);
+        ban_all_below(s.chain, ends[i]);
+        assert_int_equal(step_is_proved(&p, &s), ends[i] <= 4096);
     }
-    lsv_llama_backend_free(backend);
-    lsv_chain_free(chain);
+    finish(&p, &s);
 }
 
-static void decode_for(llama_seq_id first, llama_seq_id end, llama_pos position) {
-    llama_batch batch = llama_batch_init(end - first, 0, 1);
-    for (; first + batch.n_tokens < end; batch.n_tokens++) {
-        const int32_t i = batch.n_tokens;
-        batch.token[i] = words[0] + first + i;
-        batch.pos[i] = position;
-        batch.n_seq_id[i] = 1;
-        batch.seq_id[i][0] = first + i;
-        batch.logits[i] = true;
-    }
-    assert_int_equal(llama_decode(m.context, batch), 0);
-    llama_batch_free(batch);
+static void change_chain(lsv_chain *chain, int way) {
+    lsv_chain *other = CHAIN(N_VOCAB, STAGE(BAN, LISTING(1, 2)), STAGE(TOP_K, .k = 3));
+    assert_ok(lsv_chain_seed(other, 99, 0));
+    if (way == 0)
+        assert_ok(lsv_chain_rewind(chain, 1));
+    else if (way == 1)
+        assert_ok(lsv_chain_reset(chain));
+    else if (way == 2)
+        assert_ok(lsv_chain_copy(chain, other));
+    else
+        ban_all_below(chain, 3000);
+    lsv_chain_free(other);
 }
 
-static void start_with(struct llama_context_params params) {
-    params.n_ctx = N_CONTEXT;
-    params.n_threads = params.n_threads_batch = 1;
-    params.kv_unified = true;
-    llama_free(m.context);
-    m.context = llama_init_from_model(m.weights, params);
-    assert_non_null(m.context);
-}
-
-/* So many do not fit in b9222's graph. The last sequence has no backend. */
-static void sequences_share_a_batch_and_keep_their_rows(void **state) {
+static void a_change_before_a_decode_is_planned_and_one_after_it_takes_the_row(void **state) {
     (void)state;
-    enum {
-        N = 48
-    };
-    struct llama_context_params params = llama_context_default_params();
-    params.n_seq_max = N + 1;
-    start_with(params);
-    const size_t row_size = (size_t)m.n_vocab * sizeof(float);
-    float *rows = malloc((N + 1) * row_size);
-    decode_for(0, N + 1, 0);
-    memcpy(rows, llama_get_logits(m.context), (N + 1) * row_size);
-    llama_memory_clear(llama_get_memory(m.context), true);
+    for (int way = 0; way < 4; way++) {
+        puppet p;
+        slot s = {.chain = CHAIN(N_VOCAB, USUAL_PENALTIES, DEFAULT_STAGES)};
+        start(&p, &s);
+        next_token(s.chain, s.row);
+        puppet_decode(&p, 0, 1, s.row);
+        change_chain(s.chain, way);
+        assert_false(sample_as_the_row_does(&s));
+        assert_true(step_is_proved(&p, &s));
+        finish(&p, &s);
+    }
+}
 
-    lsv_chain *chains[N];
-    lsv_llama_backend *backends[N];
-    for (llama_seq_id i = 0; i < N; i++)
-        backends[i] = attach(chains[i] = chain_for_words(table[i % 8].settings), i, NULL);
-    decode_for(0, N + 1, 0);
-    assert_memory_equal(llama_get_logits_ith(m.context, N), (char *)rows + N * row_size, row_size);
-    decode_for(N, N + 1, 1);
+/* ---- Several sequences ---- */
+
+static void start_with_sequences(puppet *p, uint32_t n, uint32_t n_at_once) {
+    struct llama_context_params params = llama_context_default_params();
+    params.n_seq_max = n;
+    params.n_ubatch = n_at_once;
+    puppet_init(p, N_VOCAB, params);
+}
+
+/* So many records do not fit in b9222's graph. The last sequence has no backend. */
+static void try_batch(uint32_t n_at_once) {
+    enum {
+        N = 32
+    };
+    puppet p;
+    slot slots[N];
+    float(*rows)[N_VOCAB] = new_array(N + 1, sizeof *rows);
+    start_with_sequences(&p, N + 1, n_at_once);
+    for (llama_seq_id i = 0; i < N; i++) {
+        slots[i] = (slot){.chain = CHAIN(N_VOCAB, STAGE(TOP_K, .k = 1 + i))};
+        attach(&slots[i], &p, i);
+        memcpy(rows[i], slots[i].row, sizeof *rows);
+    }
+    random_row(&(rng){N}, ROW_FLAT, rows[N], N_VOCAB);
+    puppet_decode(&p, 0, N + 1, rows[0]);
+    assert_memory_equal(llama_get_logits_ith(p.context, N), rows[N], sizeof *rows);
+
+    /* A batch without them leaves their outputs as they are. */
+    puppet_decode(&p, N, 1, rows[N]);
     int n_proved = 0;
     for (size_t i = 0; i < N; i++) {
-        n_proved += sample_as_the_row_does(backends[i], chains[i]);
-        assert_memory_equal(lsv_llama_backend_row(backends[i]), (char *)rows + i * row_size,
-                            row_size);
-        lsv_llama_backend_free(backends[i]);
-        lsv_chain_free(chains[i]);
+        n_proved += sample_as_the_row_does(&slots[i]);
+        detach(&slots[i]);
     }
-    printf("%d of %d sequences were proved\n", n_proved, N);
-    assert_true(n_proved >= (LLAMA_SESSION_VERSION >= 10 ? N / 2 : 2));
+    assert_in_range(n_proved, IS_RECENT ? N : 4, N);
+    puppet_decode(&p, 0, 1, rows[1]);
+    assert_memory_equal(llama_get_logits_ith(p.context, 0), rows[1], sizeof *rows);
     free(rows);
+    puppet_free(&p);
 }
 
-static bool spoil_a_logit(struct ggml_tensor *tensor, bool is_asking, void *value) {
-    const bool is_row = strcmp(ggml_get_name(tensor), "result_output") == 0;
-    if (is_row && !is_asking)
-        ggml_backend_tensor_set(tensor, value, 777 * sizeof(float), sizeof(float));
-    return is_row || !is_asking;
-}
-
-static void a_bad_logit_is_named_and_an_absent_one_is_not_bad(void **state) {
+static void sequences_share_a_batch_and_keep_their_rows(void **state) {
     (void)state;
-    static float value;
-    struct llama_context_params params = llama_context_default_params();
-    params.cb_eval = spoil_a_logit;
-    params.cb_eval_user_data = &value;
-    start_with(params);
-    lsv_chain *chain = chain_for_words("\"top_n_sigma\": 1");
-    lsv_llama_backend *backend = attach(chain, 0, NULL);
-    const float bad[] = {NAN, INFINITY};
-    for (size_t i = 0; i < COUNT(bad); i++) {
-        lsv_token token;
-        value = bad[i];
-        model_decode(&m, words, 1);
-        assert_chain_fails(chain, lsv_llama_backend_sample(backend, &token), LSV_ERROR_LOGIT,
-                           "777");
-    }
-    value = -INFINITY;
-    model_decode(&m, words, COUNT(words));
-    assert_true(sample_as_the_row_does(backend, chain));
-    value = -FLT_MAX; /* it counts toward sigma, and overflows the device's sum */
-    model_decode(&m, words, 1);
-    sample_as_the_row_does(backend, chain);
-    lsv_llama_backend_free(backend);
-    lsv_chain_free(chain);
+    try_batch(64);
+    try_batch(8);
 }
 
-static void mistakes_are_refused(void **state) {
+static void a_clone_starts_from_the_row_and_goes_on_with_a_backend_of_its_own(void **state) {
     (void)state;
-    lsv_chain *chain = chain_for_words(DEFAULTS), *small;
+    puppet p;
+    slot first = {.chain = CHAIN(N_VOCAB, USUAL_PENALTIES, DEFAULT_STAGES)}, second = {0};
+    start_with_sequences(&p, 2, 64);
+    attach(&first, &p, 0);
+    puppet_decode(&p, 0, 1, first.row);
+    assert_ok(lsv_chain_clone(first.chain, &second.chain));
+    attach(&second, &p, 1);
+    next_token(second.chain, lsv_llama_backend_row(first.backend));
+    puppet_decode(&p, 1, 1, second.row);
+    assert_true(sample_as_the_row_does(&first));
+    assert_true(sample_as_the_row_does(&second));
+    detach(&second);
+    finish(&p, &first);
+}
+
+/* ---- Mistakes ---- */
+
+static lsv_status status_of_new(lsv_chain *chain, struct llama_context *context,
+                                llama_seq_id sequence) {
     lsv_llama_backend *backend;
-    lsv_token token = LLAMA_TOKEN_NULL;
-    model_start(&m, N_CONTEXT, 1);
-    assert_ok(lsv_chain_new(100, &small));
-    assert_status(lsv_llama_backend_new(small, m.context, 0, NULL, NULL, &backend),
-                  LSV_ERROR_VOCAB);
-    assert_status(lsv_llama_backend_new(chain, m.context, -1, NULL, NULL, &backend),
-                  LSV_ERROR_ARGUMENT);
-    assert_status(lsv_llama_backend_new(chain, NULL, 0, NULL, NULL, &backend), LSV_ERROR_NULL);
-    assert_null(backend);
-
-    backend = attach(chain, 0, NULL);
-    assert_null(lsv_llama_backend_row(backend));
-    assert_status(lsv_llama_backend_sample(backend, &token), LSV_ERROR_ORDER);
-    model_decode(&m, words, COUNT(words));
-    assert_status(lsv_llama_backend_sample(backend, NULL), LSV_ERROR_NULL);
-    assert_ok(lsv_llama_backend_sample(backend, &token));
-    assert_ok(lsv_chain_accept(chain, token));
-    assert_status(lsv_llama_backend_sample(backend, &token), LSV_ERROR_ORDER);
+    const lsv_status status = lsv_llama_backend_new(chain, context, sequence, NULL, NULL, &backend);
+    assert_int_equal(backend != NULL, status == LSV_OK);
     lsv_llama_backend_free(backend);
+    return status;
+}
+
+static void what_cannot_work_is_refused(void **state) {
+    (void)state;
+    lsv_chain *chain = chain_of(N_VOCAB, NULL, 0), *small = chain_of(N_VOCAB - 3, NULL, 0);
+    puppet p;
+    start_with_sequences(&p, 40, 64);
+    assert_status(status_of_new(NULL, p.context, 0), LSV_ERROR_NULL);
+    assert_status(status_of_new(chain, NULL, 0), LSV_ERROR_NULL);
+    assert_status(status_of_new(small, p.context, 0), LSV_ERROR_VOCAB);
+    assert_status(status_of_new(chain, p.context, -1), LSV_ERROR_ARGUMENT);
+    assert_status(status_of_new(chain, p.context, 40), LSV_ERROR_ARGUMENT);
+    assert_status(status_of_new(chain, p.context, 32), IS_RECENT ? LSV_OK : LSV_ERROR_UNSUPPORTED);
+    puppet_free(&p);
 
 #if LLAMA_SESSION_VERSION >= 10
     struct llama_context_params params = llama_context_default_params();
     params.n_outputs_max_per_seq = 4;
-    start_with(params);
-    assert_status(lsv_llama_backend_new(chain, m.context, 0, NULL, NULL, &backend),
-                  LSV_ERROR_UNSUPPORTED);
-    assert_ok(lsv_chain_sample(chain, model_decode(&m, words, 1), &token));
+    puppet_init(&p, N_VOCAB, params);
+    assert_status(status_of_new(chain, p.context, 0), LSV_ERROR_UNSUPPORTED);
+    const float row[N_VOCAB] = {1, 2, 3};
+    puppet_decode(&p, 0, 1, row);
+    assert_memory_equal(llama_get_logits_ith(p.context, 0), row, sizeof row);
+    puppet_free(&p);
 #endif
     lsv_chain_free(small);
     lsv_chain_free(chain);
 }
 
+static void each_position_needs_a_decode(void **state) {
+    (void)state;
+    puppet p;
+    slot s = {.chain = CHAIN(N_VOCAB, DEFAULT_STAGES)};
+    lsv_token token = LLAMA_TOKEN_NULL;
+    start(&p, &s);
+    assert_null(lsv_llama_backend_row(s.backend));
+    assert_status(lsv_llama_backend_sample(s.backend, &token), LSV_ERROR_ORDER);
+    puppet_decode(&p, 0, 1, s.row);
+    assert_status(lsv_llama_backend_sample(s.backend, NULL), LSV_ERROR_NULL);
+    assert_ok(lsv_llama_backend_sample(s.backend, &token));
+    assert_ok(lsv_chain_accept(s.chain, token));
+    assert_status(lsv_llama_backend_sample(s.backend, &token), LSV_ERROR_ORDER);
+
+    /* As after a backtrack of one token. */
+    assert_ok(lsv_chain_rewind(s.chain, 1));
+    assert_true(sample_as_the_row_does(&s));
+    finish(&p, &s);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(mistakes_are_refused),
-        cmocka_unit_test(a_chain_may_change_before_a_decode_or_after_it),
-        cmocka_unit_test(a_bad_logit_is_named_and_an_absent_one_is_not_bad),
+        cmocka_unit_test(a_long_tail_is_not_rounded_away),
+        cmocka_unit_test(padding_is_never_chosen_and_never_summed),
+        cmocka_unit_test(a_bad_logit_is_named_even_if_it_is_masked),
+        cmocka_unit_test(edits_that_overflow_change_no_token),
+        cmocka_unit_test(edits_may_fill_their_room_then_shrink_and_then_overflow),
+        cmocka_unit_test(a_change_before_a_decode_is_planned_and_one_after_it_takes_the_row),
         cmocka_unit_test(sequences_share_a_batch_and_keep_their_rows),
-        cmocka_unit_test(a_seed_gives_the_same_text_and_few_steps_need_the_row),
+        cmocka_unit_test(a_clone_starts_from_the_row_and_goes_on_with_a_backend_of_its_own),
+        cmocka_unit_test(what_cannot_work_is_refused),
+        cmocka_unit_test(each_position_needs_a_decode),
+        cmocka_unit_test(random_chains_give_the_whole_rows_answer),
     };
-    m = load_test_model();
-    const int n_failed = cmocka_run_group_tests(tests, NULL, NULL);
-    model_unload(&m);
-    return n_failed;
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,6 +9,7 @@ endif
 
 cmocka_tests += {
   'llama-adapter': {'sources': files('adapter.c', 'elsewhere.c'), 'dependencies': adapter_needs},
+  'llama-backend': {'sources': files('backend.c', 'puppet.c'), 'dependencies': llama_dep},
   'llama-vocab': {'sources': files('vocab.c'), 'dependencies': [llama_dep, gguf_vocabs_dep]},
 }
 
@@ -36,10 +37,10 @@ engine_needs = declare_dependency(
   link_with: generate_parts,
   dependencies: generate_needs,
 )
-foreach name : ['backend', 'replies', 'text', 'trace']
+foreach name : ['backend-text', 'replies', 'text', 'trace']
   cmocka_tests += {
     'engine-' + name: {
-      'sources': files(name + '.c', 'fixture.c'),
+      'sources': files(name.underscorify() + '.c', 'fixture.c'),
       'dependencies': engine_needs,
       'suite': 'slow',
       'timeout': 600,
