@@ -193,6 +193,9 @@ void report_end(bench *run);
 /* Whether the flags ask for this case. If so, it is shown as in progress. */
 bool begin_case(const bench *run, const char *name);
 
+/* For a suite that prints lines of its own. */
+void clear_progress(void);
+
 /* ---- Suites ---- */
 
 void suite_scenarios(bench *run);
@@ -200,6 +203,7 @@ void suite_engine(bench *run);
 void suite_loop(bench *run);
 void suite_state(bench *run);
 void suite_settings(bench *run);
+void suite_requests(bench *run);
 void suite_text(bench *run);
 void suite_cliffs(bench *run);
 void suite_kernels(bench *run);

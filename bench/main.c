@@ -19,6 +19,7 @@ static const suite suites[] = {
     {"loop", "other inputs and outputs, speculation and long histories", suite_loop},
     {"state", "copying and rewinding a chain", suite_state},
     {"settings", "parsing a request and configuring a chain", suite_settings},
+    {"requests", "costly requests, at their usual size and at ten times it", suite_requests},
     {"text", "the default chain with 16 stop strings and 2,000 banned phrases", suite_text},
     {"cliffs", "hard cases, held to the lesser of llama.cpp and 60 R + 20 us", suite_cliffs},
     {"kernels", "softmax and sorting on their own", suite_kernels},

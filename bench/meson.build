@@ -16,6 +16,7 @@ bench_sources = files(
   'suites/device.c',
   'suites/kernels.c',
   'suites/loop.c',
+  'suites/requests.c',
   'suites/scenarios.c',
   'suites/settings.c',
   'suites/stages.c',

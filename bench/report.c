@@ -18,7 +18,7 @@ enum {
 /* ---- Progress ---- */
 
 /* On a terminal, progress stays on one line that results write over. */
-static void clear_progress(void) {
+void clear_progress(void) {
     if (isatty(STDERR_FILENO))
         fputs("\r\033[K", stderr);
 }

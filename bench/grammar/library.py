@@ -20,6 +20,8 @@ class SchemaParams(C.Structure):
         ("any_key_order", C.c_int32),
         ("closed_objects", C.c_int32),
         ("lenient", C.c_int32),
+        ("memory_limit", C.c_size_t),
+        ("work_limit", C.c_size_t),
     )
 
 

@@ -11,8 +11,6 @@ extern "C" {
 
 #define LSV_MAX_JSON_BYTES (64 * 1024 * 1024)
 #define LSV_MAX_JSON_DEPTH 64
-/* Keys and values, where a list counts as 4 and an object as 16. */
-#define LSV_MAX_JSON_VALUES (1 << 21)
 
 /* Reads a request or a settings file, in UTF-8, into one layer. The text need not end in NUL.
  * Options that it does not name keep their values, and null unsets one. On failure nothing changes.

@@ -51,10 +51,15 @@ typedef struct lsv_grammar_params {
     int32_t bar_control_tokens; /* nonzero: the vocabulary's control tokens, unless preserved, match
                                    only token terminals, and never as text */
     int32_t reserved2;          /* 0 */
+    size_t memory_limit;        /* 0, or as the options of these names: see docs/limits.md */
+    size_t work_limit;
 } lsv_grammar_params;
 
 #define LSV_GRAMMAR_PARAMS_INIT                                                                    \
-    { sizeof(lsv_grammar_params), NULL, 0, NULL, 0, LSV_DEFAULT_CACHE_LIMIT, 0, 0, NULL, 0, 0 }
+    {                                                                                              \
+        sizeof(lsv_grammar_params), NULL, 0, NULL, 0, LSV_DEFAULT_CACHE_LIMIT, 0, 0, NULL, 0, 0,   \
+            0, 0                                                                                   \
+    }
 
 /* Compiles GBNF text for a vocabulary. Null `params` means the defaults. `message`, which may be
  * null, gets a failure in words, with its line and column, cut to `message_size` bytes. */
@@ -106,7 +111,7 @@ LSV_API lsv_status lsv_matcher_forced_tokens(lsv_matcher *matcher, lsv_token *to
 /* Undoes the last n tokens exactly, and with them a trigger that they fired. */
 LSV_API lsv_status lsv_matcher_rewind(lsv_matcher *matcher, size_t n_tokens);
 
-/* Undoes every token. The cache stays. */
+/* Undoes every token, and gives back the memory of a large parse. */
 LSV_API lsv_status lsv_matcher_reset(lsv_matcher *matcher);
 
 /* Whether generation may end here: the text matches the start rule, or no trigger has fired yet. */

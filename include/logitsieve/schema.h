@@ -1,5 +1,5 @@
 /* JSON Schema, drafts 4 to 2020-12, to grammars. Link with logitsieve-json.
- * docs/structured.md has the keywords and the limits. Working memory comes from malloc. */
+ * docs/structured.md has the keywords. Working memory comes from malloc. */
 #ifndef LOGITSIEVE_SCHEMA_H
 #define LOGITSIEVE_SCHEMA_H
 
@@ -17,10 +17,12 @@ typedef struct lsv_schema_params {
     int32_t any_key_order;  /* nonzero: keys need not come in the schema's order */
     int32_t closed_objects; /* nonzero: no unlisted keys, where the schema is silent */
     int32_t lenient;        /* nonzero: drop what cannot be enforced, with a note for each */
+    size_t memory_limit;    /* 0, or as the options of these names: see docs/limits.md */
+    size_t work_limit;
 } lsv_schema_params;
 
 #define LSV_SCHEMA_PARAMS_INIT                                                                     \
-    { sizeof(lsv_schema_params), NULL, NULL, 64, 0, 0, 0 }
+    { sizeof(lsv_schema_params), NULL, NULL, 64, 0, 0, 0, 0, 0 }
 
 /* Compiles a schema, in UTF-8, to a grammar of the JSON texts that satisfy it. Null `params` means
  * the defaults. `message`, which may be null, gets a failure's keyword, JSON pointer and cause:

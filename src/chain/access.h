@@ -12,6 +12,9 @@ const lsv_allocator *lsv_chain_allocator(const lsv_chain *chain);
 /* Runs `add`, which only adds to the chain, and takes back what it added if it fails. */
 lsv_status lsv_chain_add_as_one(lsv_chain *chain, lsv_status (*add)(void *user), void *user);
 
+/* Adds the last stage of that name again, at no cost for its list. There must be one. */
+lsv_status lsv_chain_repeat_stage(lsv_chain *chain, const char *name);
+
 /* Leaves a note that is a warning. Notes are replaced along with the stages. */
 lsv_status lsv_chain_add_note(lsv_chain *chain, const char *format, ...) LSV_PRINTF(2);
 

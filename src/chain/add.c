@@ -23,6 +23,15 @@ static lsv_status add(lsv_chain *chain, lsv_stage stage) {
     return LSV_OK;
 }
 
+lsv_status lsv_chain_repeat_stage(lsv_chain *chain, const char *name) {
+    const lsv_stage_list *stages =
+        chain->replacement.is_open ? &chain->replacement.stages : &chain->sequence.stages;
+    size_t index = stages->count - 1;
+    while (strcmp(stages->items[index].kind->name, name) != 0)
+        index--;
+    return add(chain, lsv_stage_list_repeat_of(stages, index));
+}
+
 /* clang-format off */
 #define UNPACK(...) __VA_ARGS__
 #define DEFINE_ADD(name, parameters, arguments)                                                    \
@@ -75,9 +84,8 @@ static lsv_sequences new_list(lsv_chain *chain) {
     return (lsv_sequences){.allocator = &chain->work.allocator, .error = &chain->work.error};
 }
 
-/* An lsv_sequence_visitor. */
-static lsv_status append_sequence(void *user, const lsv_token *tokens, size_t n) {
-    return lsv_sequences_append(user, tokens, n, 0);
+static lsv_status append_sequence(lsv_sequences *to, const lsv_token *tokens, size_t n) {
+    return lsv_sequences_append(to, tokens, n, 0);
 }
 
 static lsv_status append_list(lsv_sequences *to, lsv_list list) {
@@ -106,11 +114,9 @@ static lsv_status append_breakers(lsv_sequences *to, const lsv_vocab *vocab,
             return LSV_FAIL(error, LSV_ERROR_VOCAB,
                             "dry: breaker strings need a vocabulary: call lsv_chain_set_vocab, "
                             "or give tokens instead");
-        if (vocab)
-            LSV_TRY(lsv_vocab_visit_breakers(vocab, breakers[i], strlen(breakers[i]),
-                                             append_sequence, to, error));
     }
-    return LSV_OK;
+    return vocab ? lsv_vocab_append_breakers(vocab, breakers, n_breakers, (lsv_limits){0}, to)
+                 : LSV_OK;
 }
 
 lsv_status lsv_chain_add_dry_with_strings(lsv_chain *chain, const lsv_dry_params *params,

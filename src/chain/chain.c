@@ -67,6 +67,7 @@ lsv_status lsv_chain_set_vocab(lsv_chain *chain, const lsv_vocab *vocab) {
     LSV_TRY(lsv_chain_share_vocab_ends(chain, vocab));
     chain->vocab = vocab;
     chain->suppresses = lsv_vocab_usable_mask(vocab) != NULL;
+    lsv_output_forget_drain(&chain->sequence.output);
     return LSV_OK;
 }
 

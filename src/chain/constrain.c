@@ -15,6 +15,7 @@ static lsv_status add(lsv_chain *chain, lsv_constraint *made, lsv_status status)
     const lsv_context context = lsv_context_for_adding(chain);
     LSV_TRY(lsv_constraints_add(&context, made, status, chain->before_transaction));
     lsv_constraints_adapt(&context);
+    lsv_output_forget_drain(&chain->sequence.output);
     if (!chain->replacement.is_open)
         lsv_chain_clear_pending(chain);
     return LSV_OK;

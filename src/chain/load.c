@@ -127,8 +127,18 @@ static lsv_status append_with_list(loader *in, lsv_stage stage) {
     return status;
 }
 
+static lsv_status read_repeat(loader *in) {
+    const lsv_stage_list *stages = &in->sequence.stages;
+    const size_t index = lsv_read_u32(&in->body);
+    if (index >= stages->count || stages->items[index].list.count == 0)
+        return fail_corrupt(in->chain, "a stage repeats none that has a list");
+    return append(in, lsv_stage_list_repeat_of(stages, index));
+}
+
 static lsv_status read_stage(loader *in) {
     const size_t length = lsv_read_count(&in->body, 1);
+    if (length == 0 && in->version > 1)
+        return read_repeat(in);
     const char *name = lsv_read_bytes(&in->body, length);
     lsv_stage stage = {.kind = kind_named(name, length)};
     if (!stage.kind)

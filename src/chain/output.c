@@ -45,6 +45,7 @@ static lsv_text_place end_of_whole_characters(const lsv_context *context) {
 void lsv_output_fit_history(lsv_output *output, const lsv_context *context) {
     const uint64_t start = lsv_output_start(context->history);
     const uint64_t end = lsv_history_end(context->history);
+    lsv_output_forget_drain(output);
     if (output->ending.place > end)
         output->ending = (lsv_ending){0};
     if (output->taken.place < start)

@@ -7,7 +7,17 @@
 typedef struct lsv_output {
     lsv_text_place taken; /* never before the output's start in the history */
     lsv_ending ending;
+
+    /* All that could be taken was, when the text was settled up to this place and so many of its
+     * bytes were held. The place is 0 if that is not known. It is not saved. */
+    uint64_t drained_at;
+    size_t n_held_then;
 } lsv_output;
+
+/* For every change to the history but a new token, and to which tokens have text. */
+static inline void lsv_output_forget_drain(lsv_output *output) {
+    output->drained_at = 0;
+}
 
 /* That of a history whose text nobody has taken, and which no stop string or engine has ended. */
 lsv_output lsv_output_untouched(const lsv_context *context);

@@ -52,6 +52,7 @@ lsv_status lsv_chain_commit_stages(lsv_chain *chain) {
     if (fresh->has_seed)
         sequence->seeding.seed = fresh->seed;
     lsv_chain_clear_pending(chain);
+    lsv_output_forget_drain(&sequence->output);
 
     /* The old stages take the new ones' place, where cancelling frees them. */
     const lsv_replacement old = {.stages = sequence->stages, .constraints = sequence->constraints};

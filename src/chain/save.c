@@ -67,6 +67,21 @@ static void write_stage(lsv_writer *writer, const lsv_stage *stage) {
     end_record(writer, body);
 }
 
+/* A stage with no name, and the index of the one that it repeats. */
+static void write_repeat(lsv_writer *writer, const lsv_stage *stage) {
+    const size_t body = begin_record(writer, LSV_RECORD_STAGE);
+    lsv_write_u32(writer, 0);
+    lsv_write_u32(writer, stage->repeats - 1);
+    end_record(writer, body);
+}
+
+static bool has_repeats(const lsv_stage_list *stages) {
+    for (size_t i = 0; i < stages->count; i++)
+        if (stages->items[i].repeats > 0)
+            return true;
+    return false;
+}
+
 static void write_state(lsv_writer *writer, const lsv_stage_state *state) {
     uint64_t bits[2];
     memcpy(bits, state->values, sizeof bits);
@@ -94,7 +109,9 @@ static void write_chain(lsv_writer *writer, lsv_chain *chain) {
     const bool has_output = lsv_output_needs_saving(&sequence->output, &context);
     lsv_write_bytes(writer, LSV_FORMAT_MAGIC, LSV_FORMAT_MAGIC_SIZE);
     /* The other records are as in version 1, which older releases can then still load. */
-    lsv_write_u32(writer, has_output || sequence->constraints.count > 0 ? LSV_FORMAT_VERSION : 1);
+    const bool is_newer =
+        has_output || sequence->constraints.count > 0 || has_repeats(&sequence->stages);
+    lsv_write_u32(writer, is_newer ? LSV_FORMAT_VERSION : 1);
     const size_t total_at = writer->size;
     lsv_write_u64(writer, 0);
 
@@ -102,7 +119,8 @@ static void write_chain(lsv_writer *writer, lsv_chain *chain) {
     write_seeding(writer, &sequence->seeding);
     write_history(writer, &sequence->history);
     for (size_t i = 0; i < sequence->stages.count; i++)
-        write_stage(writer, &sequence->stages.items[i]);
+        (sequence->stages.items[i].repeats > 0 ? write_repeat
+                                               : write_stage)(writer, &sequence->stages.items[i]);
     if (lsv_stage_list_stateful(&sequence->stages))
         write_selector(writer, sequence);
     if (sequence->constraints.count > 0) {

@@ -93,6 +93,18 @@ static size_t write_characters(text_reader *reader, size_t n_final, bool has_end
     return 0;
 }
 
+/* Whether only tokens with no text have come since nothing was left to take. A long run of them
+ * behind held text is then not read again at each call. */
+static bool is_still_drained(const lsv_output *output, const lsv_context *context, uint64_t settled,
+                             size_t n_held) {
+    if (output->drained_at <= output->taken.place || output->drained_at > settled ||
+        output->n_held_then != n_held)
+        return false;
+    text_reader since = {context, settled, {output->drained_at, 0}, {0}};
+    skip_to_text(&since);
+    return since.rest.length == 0;
+}
+
 lsv_status lsv_chain_take_text(lsv_chain *chain, char *buffer, size_t capacity, size_t *length) {
     LSV_TRY(lsv_chain_check_ready(chain));
     const lsv_context context = lsv_context_of(chain, &chain->sequence);
@@ -110,6 +122,11 @@ lsv_status lsv_chain_take_text(lsv_chain *chain, char *buffer, size_t capacity, 
         output->ending.reason != LSV_FINISH_NONE && settled >= output->ending.place;
     const size_t n_held =
         has_ended ? output->ending.n_cut : lsv_constraints_held(&context, settled);
+    if (!has_ended && is_still_drained(output, &context, settled, n_held)) {
+        output->drained_at = settled;
+        *length = 0;
+        return LSV_OK;
+    }
     text_reader reader = {&context, has_ended ? output->ending.place : settled, output->taken, {0}};
     skip_to_text(&reader);
 
@@ -126,6 +143,8 @@ lsv_status lsv_chain_take_text(lsv_chain *chain, char *buffer, size_t capacity, 
                         capacity);
     }
     output->taken = reader.at;
+    output->drained_at = needed == 0 && !has_ended ? settled : 0;
+    output->n_held_then = n_held;
     *length = writer.size;
     return LSV_OK;
 }

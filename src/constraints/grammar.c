@@ -103,7 +103,8 @@ size_t lsv_count_unseen(const lsv_chain_grammar *g, size_t most) {
 static void empty(lsv_chain_grammar *g, const lsv_context *context) {
     g->start = lsv_history_end(context->history);
     g->n_prompt = 0;
-    lsv_grammar_truncate(g, 0);
+    g->length = 0;
+    lsv_matcher_restart(g->matcher);
 }
 
 /* A grammar begins with the generation prompt if it names its first token and allows it all. One

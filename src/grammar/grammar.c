@@ -38,13 +38,27 @@ static lsv_status keep_source(lsv_grammar *grammar, const lsv_program_source *so
     return LSV_OK;
 }
 
+static lsv_status check_limits(lsv_limits limits, lsv_error *error) {
+    const size_t memory = lsv_memory_limit(limits);
+    if (memory < LSV_LEAST_MEMORY_LIMIT || memory > LSV_MOST_MEMORY_LIMIT)
+        return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
+                        "memory_limit is %zu; it must be 0, or from %d to %d", memory,
+                        LSV_LEAST_MEMORY_LIMIT, LSV_MOST_MEMORY_LIMIT);
+    if (limits.work > LSV_MOST_WORK_LIMIT)
+        return LSV_FAIL(error, LSV_ERROR_ARGUMENT, "work_limit is %zu; it must be at most %d",
+                        limits.work, LSV_MOST_WORK_LIMIT);
+    return LSV_OK;
+}
+
 static lsv_status fill(lsv_grammar *grammar, const recipe *from, lsv_error *error) {
     const lsv_allocator *allocator = &grammar->allocator;
+    LSV_TRY(check_limits(from->source.limits, error));
     LSV_TRY(
         lsv_program_compile(&from->source, grammar->vocab, allocator, &grammar->program, error));
     LSV_TRY(lsv_triggers_compile(&grammar->triggers, from->triggers, from->n_triggers,
                                  grammar->vocab, allocator, error));
     grammar->cache_limit = from->cache_limit;
+    grammar->limits = from->source.limits;
     return keep_source(grammar, &from->source) == LSV_OK ? LSV_OK : LSV_FAIL_MEMORY(error);
 }
 
@@ -116,9 +130,11 @@ static lsv_status check_and_build(const lsv_vocab *vocab, const char *text, size
         return LSV_FAIL(error, status, "the allocator needs its size and both of its functions");
 
     const char *start = params.start_rule ? params.start_rule : default_start_rule;
-    recipe from = {.source = {text, length, start, strlen(start), NULL, 0},
-                   .n_triggers = params.n_triggers,
-                   .cache_limit = params.cache_limit};
+    recipe from = {
+        .source =
+            {text, length, start, strlen(start), NULL, 0, {params.memory_limit, params.work_limit}},
+        .n_triggers = params.n_triggers,
+        .cache_limit = params.cache_limit};
     LSV_TRY(lsv_triggers_from_params(&params, vocab, from.triggers, error));
     if (params.bar_control_tokens && lsv_vocab_control_mask(vocab))
         return build_barring(&from, &params, vocab, &adopted, out, error);
@@ -147,7 +163,8 @@ lsv_status lsv_grammar_rebuild(const lsv_grammar *grammar, const lsv_allocator *
                                lsv_grammar **out, lsv_error *error) {
     const lsv_triggers *triggers = &grammar->triggers;
     recipe from = {.source = {grammar->source, grammar->source_length, grammar->start_rule,
-                              grammar->start_rule_length, grammar->barred, grammar->n_barred},
+                              grammar->start_rule_length, grammar->barred, grammar->n_barred,
+                              grammar->limits},
                    .n_triggers = triggers->n,
                    .cache_limit = grammar->cache_limit};
     for (size_t i = 0; i < triggers->n; i++)
@@ -176,7 +193,8 @@ static bool same_bytes(const void *a, size_t a_size, const void *b, size_t b_siz
 
 bool lsv_grammar_equal(const lsv_grammar *a, const lsv_grammar *b) {
     return a == b ||
-           (a->vocab == b->vocab &&
+           (a->vocab == b->vocab && a->limits.memory == b->limits.memory &&
+            a->limits.work == b->limits.work &&
             same_bytes(a->source, a->source_length, b->source, b->source_length) &&
             same_bytes(a->start_rule, a->start_rule_length, b->start_rule, b->start_rule_length) &&
             same_bytes(a->barred, a->n_barred * sizeof(lsv_token), b->barred,
@@ -192,6 +210,8 @@ void lsv_grammar_save(const lsv_grammar *grammar, size_t cache_limit, uint32_t f
     lsv_write_u64(writer, cache_limit);
     if (format_version < 2)
         return;
+    lsv_write_u32(writer, (uint32_t)grammar->limits.memory);
+    lsv_write_u32(writer, (uint32_t)grammar->limits.work);
     lsv_write_u32(writer, (uint32_t)grammar->start_rule_length);
     lsv_write_bytes(writer, grammar->start_rule, grammar->start_rule_length);
     lsv_write_u32(writer, (uint32_t)grammar->n_barred);
@@ -228,6 +248,8 @@ lsv_status lsv_grammar_load(lsv_reader *reader, uint32_t format_version, const l
     const uint64_t cache_limit = lsv_read_u64(reader);
     from.cache_limit = cache_limit < SIZE_MAX ? (size_t)cache_limit : SIZE_MAX;
     if (format_version >= 2) {
+        from.source.limits.memory = lsv_read_u32(reader);
+        from.source.limits.work = lsv_read_u32(reader);
         from.source.start_rule_length = lsv_read_count(reader, 1);
         from.source.start_rule = lsv_read_bytes(reader, from.source.start_rule_length);
         from.source.n_barred = lsv_read_count(reader, sizeof(lsv_token));

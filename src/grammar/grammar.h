@@ -14,6 +14,7 @@ struct lsv_grammar {
     lsv_program *program;
     lsv_triggers triggers;
     size_t cache_limit;
+    lsv_limits limits;
     const char *source;
     size_t source_length;
     const char *start_rule; /* with no NUL */
@@ -33,11 +34,11 @@ static inline bool lsv_grammar_is_lazy(const lsv_grammar *grammar) {
     return grammar->triggers.n > 0;
 }
 
-/* Whether they allow the same tokens, as far as their sources show. */
+/* Whether they allow the same tokens, within the same limits, as far as their sources show. */
 bool lsv_grammar_equal(const lsv_grammar *a, const lsv_grammar *b);
 
 /* The cache limit is an argument, since a matcher's may differ from its grammar's. Version 1 of the
- * format has no start rule and no barred tokens. */
+ * format has no other limits, no start rule and no barred tokens. */
 void lsv_grammar_save(const lsv_grammar *grammar, size_t cache_limit, uint32_t format_version,
                       lsv_writer *writer);
 lsv_status lsv_grammar_load(lsv_reader *reader, uint32_t format_version, const lsv_vocab *vocab,

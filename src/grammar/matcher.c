@@ -60,8 +60,8 @@ static lsv_status add_parts(lsv_matcher *matcher) {
         return LSV_ERROR_MEMORY;
     if (lsv_grammar_is_lazy(grammar))
         LSV_TRY(lsv_misfires_new(&matcher->waited, &matcher->misfires));
-    return lsv_parser_new(grammar->program, matcher->cache_limit, &matcher->allocator,
-                          &matcher->parser, NULL);
+    return lsv_parser_new(grammar->program, matcher->cache_limit, lsv_memory_limit(grammar->limits),
+                          &matcher->allocator, &matcher->parser, NULL);
 }
 
 lsv_status lsv_matcher_create(const lsv_grammar *grammar, size_t cache_limit,
@@ -107,6 +107,13 @@ void lsv_matcher_truncate(lsv_matcher *matcher, size_t length) {
         wait_again(matcher, length);
     else
         lsv_parser_pop(matcher->parser, lsv_matcher_length(matcher) - length);
+}
+
+void lsv_matcher_restart(lsv_matcher *matcher) {
+    lsv_matcher_truncate(matcher, 0);
+    lsv_parser_shrink(matcher->parser);
+    if (matcher->misfires)
+        lsv_misfires_shrink(matcher->misfires);
 }
 
 lsv_status lsv_matcher_reserve(lsv_matcher *matcher, size_t length, lsv_error *error) {
@@ -226,7 +233,7 @@ lsv_status lsv_matcher_rewind(lsv_matcher *matcher, size_t n_tokens) {
 lsv_status lsv_matcher_reset(lsv_matcher *matcher) {
     if (!matcher)
         return LSV_ERROR_NULL;
-    lsv_matcher_truncate(matcher, 0);
+    lsv_matcher_restart(matcher);
     return LSV_OK;
 }
 

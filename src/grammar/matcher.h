@@ -50,6 +50,9 @@ lsv_status lsv_matcher_find_forced(lsv_matcher *matcher, lsv_token *tokens, size
 /* Keeps the first `length` tokens, which are at most all. */
 void lsv_matcher_truncate(lsv_matcher *matcher, size_t length);
 
+/* Keeps no token, and gives back what a large parse took, as far as it has the memory to. */
+void lsv_matcher_restart(lsv_matcher *matcher);
+
 lsv_status lsv_matcher_reserve(lsv_matcher *matcher, size_t length, lsv_error *error);
 
 /* Their grammars are equal. `to` keeps its memory and cache, and a failure changes nothing. */

@@ -10,7 +10,7 @@
 
 enum {
     MOST_KEPT = 8,
-    MOST_SEARCH_WORK = 1 << 27 /* pattern steps run for one mask */
+    WORK_FACTOR = 4 /* over the limit on a step's work, for a mask that may try every token */
 };
 
 /* What the tokens do from one outlook of the patterns and one state of the words. */
@@ -33,8 +33,8 @@ struct lsv_misfires {
     verdicts kept[MOST_KEPT];
     size_t n_kept;
     uint64_t n_uses;
-    lsv_outlook outlook; /* the present one */
-    uint64_t work_limit;
+    lsv_outlook outlook;  /* the present one */
+    uint64_t work_before; /* the present mask */
 
     uint32_t *masks;             /* one for a step's own result, then those of `kept` */
     lsv_outlook_thread *threads; /* of all the outlooks */
@@ -79,6 +79,10 @@ void lsv_misfires_truncate(lsv_misfires *m, size_t n) {
     lsv_trials_truncate(&m->trials, n);
 }
 
+void lsv_misfires_shrink(lsv_misfires *m) {
+    lsv_trials_shrink(&m->trials);
+}
+
 /* The first token of the mask from `token` on, or -1. */
 static lsv_token next_in(const uint32_t *mask, size_t n_words, lsv_token token) {
     size_t word = (size_t)token / 32;
@@ -92,13 +96,19 @@ static lsv_token next_in(const uint32_t *mask, size_t n_words, lsv_token token) 
     return word < n_words ? token : -1;
 }
 
+/* All the pattern steps and the parsers' work so far. */
+static uint64_t work_done(const lsv_misfires *m) {
+    return m->trials.work + (m->waiting->scanner ? lsv_scanner_work(m->waiting->scanner) : 0);
+}
+
 static lsv_status search(lsv_misfires *m, lsv_token token, size_t *from, lsv_error *error) {
     *from = lsv_waiting_try(m->waiting, token);
-    if (m->waiting->scanner && lsv_scanner_work(m->waiting->scanner) > m->work_limit)
+    const uint64_t most = (uint64_t)WORK_FACTOR * lsv_step_work_limit(m->waiting->grammar->limits);
+    if (work_done(m) - m->work_before > most)
         return LSV_FAIL(error, LSV_ERROR_LIMIT,
                         "the triggers can match in too many ways here: one mask passes the limit "
-                        "of %d pattern steps",
-                        MOST_SEARCH_WORK);
+                        "of %s units of work (work_limit)",
+                        lsv_show_digits((double)most, 15).text);
     return LSV_OK;
 }
 
@@ -171,10 +181,9 @@ static lsv_status find_verdicts(lsv_misfires *m, const verdicts **out, lsv_error
 }
 
 lsv_status lsv_misfires_mask(lsv_misfires *m, const uint32_t **mask, lsv_error *error) {
-    if (m->waiting->scanner) {
+    if (m->waiting->scanner)
         lsv_scanner_outlook(m->waiting->scanner, &m->outlook);
-        m->work_limit = lsv_scanner_work(m->waiting->scanner) + MOST_SEARCH_WORK;
-    }
+    m->work_before = work_done(m);
     const verdicts *v = NULL;
     LSV_TRY(find_verdicts(m, &v, error));
 

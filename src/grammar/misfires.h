@@ -25,4 +25,7 @@ void lsv_misfires_truncate(lsv_misfires *misfires, size_t n);
  * End-of-generation never does. It allocates only for parse states. */
 lsv_status lsv_misfires_mask(lsv_misfires *misfires, const uint32_t **mask, lsv_error *error);
 
+/* Once no token is waited, gives back what large parses took. */
+void lsv_misfires_shrink(lsv_misfires *misfires);
+
 #endif

@@ -23,6 +23,7 @@ typedef struct lsv_trials {
     lsv_parser *fresh; /* for replays that start within the token */
     lsv_replay replays[LSV_MOST_REPLAYS];
     size_t n_replays;
+    uint64_t work; /* that its parsers have ever done */
 } lsv_trials;
 
 /* `waiting` must outlive it. It needs releasing even after a failure. */
@@ -31,6 +32,8 @@ void lsv_trials_release(lsv_trials *trials);
 
 /* Call it before the waited tokens are cut to n. */
 void lsv_trials_truncate(lsv_trials *trials, size_t n);
+
+void lsv_trials_shrink(lsv_trials *trials);
 
 /* LSV_ERROR_FORBIDDEN, with no message, if the grammar refuses the text from the offset `from`
  * to the end of `token`, which would come next. */

@@ -78,6 +78,11 @@ static bool write_root(lsv_compilation *c, const lsv_reply_format *format, bool 
     return answer != NULL;
 }
 
+static void drop_parsed(lsv_compilation *c) {
+    while (c->n_parsed > 0)
+        json_object_put(c->parsed[--c->n_parsed]);
+}
+
 static void lower(lsv_compilation *c, json_object *value, bool with_tools) {
     const lsv_reply_format format = c->key ? lsv_json_read_format(c, value) : (lsv_reply_format){0};
     if (with_tools && (format.structural_tag || format.gbnf))
@@ -89,6 +94,7 @@ static void lower(lsv_compilation *c, json_object *value, bool with_tools) {
         length = (size_t)json_object_get_string_len(format.gbnf);
     } else if (write_root(c, &format, with_tools)) {
         text = lsv_rules_text(c->rules, &length);
+        drop_parsed(c); /* so that the trees and the compiled grammar never add up */
     }
     if (lsv_rules_status(c->rules) != LSV_OK)
         fail(c, lsv_rules_status(c->rules), lsv_rules_message(c->rules));
@@ -107,6 +113,9 @@ lsv_status lsv_json_compile(const lsv_options *options, const char *format, bool
     params.any_key_order = number_of(&c, "schema_any_key_order");
     params.closed_objects = number_of(&c, "schema_closed_objects");
     params.lenient = number_of(&c, "schema_lenient");
+    params.memory_limit = lsv_json_memory_limit(options);
+    params.work_limit = (size_t)number_of(&c, "work_limit");
+    c.budget = lsv_schema_tree_budget(&params);
     json_object *value = NULL;
     if (format) {
         value = parse_option(&c, format);
@@ -118,7 +127,6 @@ lsv_status lsv_json_compile(const lsv_options *options, const char *format, bool
     if (c.status == LSV_OK)
         lower(&c, value, with_tools);
     lsv_rules_free(c.rules);
-    for (size_t i = 0; i < c.n_parsed; i++)
-        json_object_put(c.parsed[i]);
+    drop_parsed(&c);
     return c.status;
 }

@@ -1,7 +1,5 @@
 #include "formats.h"
 
-#include "parse.h"
-
 #include <stdio.h>
 #include <string.h>
 
@@ -10,7 +8,7 @@ json_object *lsv_parse_for(lsv_compilation *c, const char *key, const char *text
         return NULL;
     char cause[LSV_MESSAGE_SIZE];
     json_object **value = &c->parsed[c->n_parsed++];
-    c->status = lsv_json_read(text, length, value, cause);
+    c->status = lsv_json_read(text, length, &c->budget, value, cause);
     if (c->status != LSV_OK)
         snprintf(c->message, LSV_MESSAGE_SIZE, "%.40s: %.270s", key, cause);
     return *value;

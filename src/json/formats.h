@@ -2,6 +2,7 @@
 #ifndef LSV_JSON_FORMATS_H
 #define LSV_JSON_FORMATS_H
 
+#include "parse.h"
 #include "schema/rules.h"
 
 #include <logitsieve/options.h>
@@ -17,6 +18,7 @@ typedef struct lsv_compilation {
     lsv_rules *rules;
     json_object *parsed[4]; /* a format, a text inside it, the tools, and the choice among them */
     size_t n_parsed;
+    lsv_json_budget budget; /* of those */
 } lsv_compilation;
 
 /* The compilation keeps the value. Null after a failure. */

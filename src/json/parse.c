@@ -23,12 +23,18 @@ static size_t feed(parser *p, const char *bytes, size_t length) {
 
 static lsv_status run(parser *p, lsv_json_screen *screen, const char **cause) {
     for (bool more = true; more && p->error == json_tokener_continue;) {
-        more = lsv_json_screen_on(screen);
+        const lsv_json_pause pause = lsv_json_screen_on(screen);
+        more = pause != LSV_JSON_NO_PAUSE;
+        if (pause == LSV_JSON_AFTER_LONG_CONTENT) { /* json-c gets only its quotes */
+            p->offset += feed(p, screen->text + p->offset, screen->string_at + 1 - p->offset);
+            p->offset = p->error == json_tokener_continue ? screen->at - 1 : p->offset;
+        }
         if (screen->status == LSV_ERROR_LIMIT)
             p->offset = screen->at;
         else
             p->offset += feed(p, screen->text + p->offset, screen->at - p->offset);
-        if (more) /* json-c clamps an integer, but keeps the digits of any other number */
+        /* json-c clamps an integer, but keeps the digits of any other number. */
+        if (pause == LSV_JSON_AFTER_HUGE_INTEGER)
             feed(p, ".0", 2);
     }
     if (screen->status != LSV_OK && p->offset == screen->at) {
@@ -46,8 +52,14 @@ static lsv_status run(parser *p, lsv_json_screen *screen, const char **cause) {
     return LSV_ERROR_SYNTAX;
 }
 
-lsv_status lsv_json_parse(const char *text, size_t length, json_object **value,
-                          lsv_json_fault *fault) {
+size_t lsv_json_memory_limit(const lsv_options *options) {
+    double limit = 0;
+    lsv_options_get(options, "memory_limit", &limit);
+    return (size_t)limit;
+}
+
+lsv_status lsv_json_parse(const char *text, size_t length, lsv_json_budget *budget,
+                          json_object **value, lsv_json_fault *fault) {
     *value = NULL;
     *fault = (lsv_json_fault){0, "out of memory", 0};
     /* json-c counts a value inside the innermost list or object as one more level. */
@@ -55,7 +67,7 @@ lsv_status lsv_json_parse(const char *text, size_t length, json_object **value,
     if (!p.tokener)
         return LSV_ERROR_MEMORY;
     json_tokener_set_flags(p.tokener, JSON_TOKENER_VALIDATE_UTF8);
-    lsv_json_screen screen = {.text = text, .length = length};
+    lsv_json_screen screen = {.text = text, .length = length, .budget = budget};
     const char *cause = NULL;
     errno = 0;
     const lsv_status status = run(&p, &screen, &cause);
@@ -111,8 +123,9 @@ static lsv_status fail(char *message, lsv_status status, const char *cause) {
     return status;
 }
 
-lsv_status lsv_json_read_lossy(const char *text, size_t length, json_object **value,
-                               unsigned *losses, char message[LSV_MESSAGE_SIZE]) {
+lsv_status lsv_json_read_lossy(const char *text, size_t length, lsv_json_budget *budget,
+                               json_object **value, unsigned *losses,
+                               char message[LSV_MESSAGE_SIZE]) {
     *value = NULL;
     if (!text)
         return fail(message, LSV_ERROR_NULL, "text is null");
@@ -125,7 +138,7 @@ lsv_status lsv_json_read_lossy(const char *text, size_t length, json_object **va
         length -= 3;
     }
     lsv_json_fault fault;
-    const lsv_status status = lsv_json_parse(text, length, value, &fault);
+    const lsv_status status = lsv_json_parse(text, length, budget, value, &fault);
     if (status == LSV_ERROR_MEMORY)
         return fail(message, status, fault.cause);
     if (status != LSV_OK) {

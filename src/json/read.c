@@ -159,7 +159,8 @@ static lsv_status read_text(lsv_options *options, lsv_layer layer, const char *t
     json_object *root;
     reader r = {options, layer, 0};
     char message[LSV_MESSAGE_SIZE];
-    lsv_status status = lsv_json_read_lossy(text, length, &root, &r.losses, message);
+    lsv_json_budget budget = {.bytes = lsv_json_memory_limit(options), .is_request = true};
+    lsv_status status = lsv_json_read_lossy(text, length, &budget, &root, &r.losses, message);
     if (status != LSV_OK)
         return lsv_json_fail(options, status, message);
     status = lsv_json_is(root, json_type_object)

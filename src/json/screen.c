@@ -2,15 +2,27 @@
 
 #include <string.h>
 
-/* In proportion to the memory that json-c takes for each. */
+/* The bytes that each takes in json-c, and in the options if it is copied there. */
 enum {
-    OBJECT_WEIGHT = 16,
-    LIST_WEIGHT = 4
+    OBJECT_BYTES = 800,
+    LIST_BYTES = 400,
+    ENTRY_BYTES = 88,   /* a key, or a value that is not the first */
+    STRING_BYTES = 64,  /* more than an integer */
+    BYTES_PER_BYTE = 4, /* of a string, or of a number that is not an integer */
+    LONG_CONTENT = 4096
 };
 
 static void fail(lsv_json_screen *screen, lsv_status status, const char *cause) {
     screen->status = status;
     screen->cause = cause;
+}
+
+static void spend(lsv_json_screen *screen, size_t bytes) {
+    screen->budget->ran_out = bytes > screen->budget->bytes;
+    if (screen->budget->ran_out)
+        fail(screen, LSV_ERROR_LIMIT, "reading it would take too much memory (memory_limit)");
+    else
+        screen->budget->bytes -= bytes;
 }
 
 static bool is_one_of(const lsv_json_screen *screen, size_t at, const char *bytes) {
@@ -36,13 +48,29 @@ static size_t pass_escape(lsv_json_screen *screen, size_t at) {
     return 2;
 }
 
-static void pass_string(lsv_json_screen *screen) {
+/* Returns whether it is long content. */
+static bool pass_string(lsv_json_screen *screen) {
     const char quote = screen->text[screen->at];
+    screen->string_at = screen->at;
     size_t at = screen->at + 1;
     screen->last_string_has_nul = false;
     while (at < screen->length && screen->text[at] != quote)
         at += screen->text[at] == '\\' ? pass_escape(screen, at) : 1;
-    screen->at = at < screen->length ? at + 1 : screen->length;
+    const size_t length = at - screen->at;
+    const bool is_long_content = screen->in_content && length > LONG_CONTENT && at < screen->length;
+    spend(screen, STRING_BYTES + (is_long_content ? 0 : BYTES_PER_BYTE * length));
+    if (screen->status == LSV_OK)
+        screen->at = at < screen->length ? at + 1 : screen->length;
+    return is_long_content && screen->status == LSV_OK;
+}
+
+static bool is_key_of_content(const lsv_json_screen *screen) {
+    static const char *const keys[] = {"\"messages\"", "\"prompt\"", "\"input\"", "\"images\"",
+                                       "\"image_data\""};
+    bool is_one = false;
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        is_one |= has_at(screen, screen->string_at, keys[i]);
+    return is_one;
 }
 
 static bool is_past_64_bits(const char *integer, size_t length) {
@@ -65,7 +93,9 @@ static bool pass_number(lsv_json_screen *screen) {
         fail(screen, LSV_ERROR_SYNTAX, "an integer may not start with 0");
     else if (length > 1 && is_one_of(screen, end - 1, "eE+-"))
         fail(screen, LSV_ERROR_SYNTAX, "a number ends too soon");
-    else
+    else if (!is_integer || length > 18)
+        spend(screen, STRING_BYTES + BYTES_PER_BYTE * length);
+    if (screen->status == LSV_OK)
         screen->at = end;
     return screen->status == LSV_OK && is_integer && is_past_64_bits(number, length);
 }
@@ -73,15 +103,17 @@ static bool pass_number(lsv_json_screen *screen) {
 static void pass_punctuation(lsv_json_screen *screen, char c) {
     const bool closes = c == '}' || c == ']';
     screen->depth += (c == '{' || c == '[') - closes;
-    screen->weight += c == '{' ? OBJECT_WEIGHT : c == '[' ? LIST_WEIGHT : c == ',' || c == ':';
+    if (c == '{' || c == '[' || c == ',' || c == ':')
+        spend(screen, c == '{' ? OBJECT_BYTES : c == '[' ? LIST_BYTES : ENTRY_BYTES);
+    if (screen->status != LSV_OK)
+        return;
+    if (screen->budget->is_request && screen->depth == 1 && (c == ':' || c == ','))
+        screen->in_content = c == ':' && is_key_of_content(screen);
     if (c == ':' && screen->last_string_has_nul)
         screen->losses |= LSV_JSON_CUT_KEY;
 
     if (screen->depth > LSV_MAX_JSON_DEPTH)
         fail(screen, LSV_ERROR_LIMIT, "it is nested more than 64 levels deep");
-    else if (screen->weight > (size_t)LSV_MAX_JSON_VALUES)
-        fail(screen, LSV_ERROR_LIMIT,
-             "it has more than 2097152 keys and values, counting a list as 4 and an object as 16");
     else if (closes && screen->last == ',')
         fail(screen, LSV_ERROR_SYNTAX, "JSON allows no comma after the last entry");
     else if (c == '/' || c == '#')
@@ -95,18 +127,18 @@ static void pass_punctuation(lsv_json_screen *screen, char c) {
         screen->at++;
 }
 
-bool lsv_json_screen_on(lsv_json_screen *screen) {
-    bool past_64_bits = false;
-    while (screen->at < screen->length && screen->status == LSV_OK && !past_64_bits) {
+lsv_json_pause lsv_json_screen_on(lsv_json_screen *screen) {
+    lsv_json_pause pause = LSV_JSON_NO_PAUSE;
+    while (screen->at < screen->length && screen->status == LSV_OK && pause == LSV_JSON_NO_PAUSE) {
         const char c = screen->text[screen->at];
         if (c == '"' || c == '\'')
-            pass_string(screen);
+            pause = pass_string(screen) ? LSV_JSON_AFTER_LONG_CONTENT : pause;
         else if (c == '-' || (c >= '0' && c <= '9'))
-            past_64_bits = pass_number(screen);
+            pause = pass_number(screen) ? LSV_JSON_AFTER_HUGE_INTEGER : pause;
         else
             pass_punctuation(screen, c);
         if ((unsigned char)c > ' ')
             screen->last = c;
     }
-    return past_64_bits;
+    return pause;
 }

@@ -6,12 +6,14 @@
 
 #include "parse.h"
 
-/* Set the first two fields, and leave the others zero. */
+/* Set the first three fields, and leave the others zero. */
 typedef struct lsv_json_screen {
     const char *text;
     size_t length;
+    lsv_json_budget *budget;
     size_t at;
-    size_t weight;
+    size_t string_at; /* where the last string opened */
+    bool in_content;  /* under a request's key whose text is only for the model */
     int depth;
     char last; /* the last byte that was neither white space nor inside a string */
     bool last_string_has_nul;
@@ -20,8 +22,13 @@ typedef struct lsv_json_screen {
     const char *cause;
 } lsv_json_screen;
 
-/* Moves `at` to the end, or to a fault. Returns true if it stopped before either, just after an
- * integer that does not fit 64 bits. */
-bool lsv_json_screen_on(lsv_json_screen *screen);
+typedef enum lsv_json_pause {
+    LSV_JSON_NO_PAUSE,
+    LSV_JSON_AFTER_HUGE_INTEGER, /* one that does not fit 64 bits */
+    LSV_JSON_AFTER_LONG_CONTENT  /* a string that nothing reads, such as an image */
+} lsv_json_pause;
+
+/* Moves `at` to the end, to a fault, or to a pause. */
+lsv_json_pause lsv_json_screen_on(lsv_json_screen *screen);
 
 #endif

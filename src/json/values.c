@@ -1,6 +1,7 @@
 #include "values.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 lsv_status lsv_json_refuse_as(lsv_json_field *field, const char *written) {
@@ -21,9 +22,15 @@ lsv_status lsv_json_refuse(lsv_json_field *field, json_object *value) {
 lsv_status lsv_json_parse_inner(lsv_json_field *field, const char *text, size_t length,
                                 json_object **value) {
     lsv_json_fault fault;
-    return lsv_json_parse(text, length, value, &fault) == LSV_ERROR_MEMORY
-               ? lsv_json_fail_memory(field->options)
-               : LSV_OK;
+    lsv_json_budget budget = {.bytes = lsv_json_memory_limit(field->options) / 4};
+    if (lsv_json_parse(text, length, &budget, value, &fault) == LSV_ERROR_MEMORY)
+        return lsv_json_fail_memory(field->options);
+    if (!budget.ran_out)
+        return LSV_OK;
+    char message[LSV_MESSAGE_SIZE];
+    snprintf(message, sizeof message, "%.60s: the string holds JSON, and %s", field->name,
+             fault.cause);
+    return lsv_json_fail(field->options, LSV_ERROR_LIMIT, message);
 }
 
 /* What a string holds, if it holds JSON, or else the value itself. The caller puts *inner. */

@@ -25,7 +25,9 @@ static bool reads_back_as(json_object *value, double number) {
     const char *text = json_object_to_json_string(value);
     json_object *again = NULL;
     lsv_json_fault fault;
-    const bool same = text && lsv_json_parse(text, strlen(text), &again, &fault) == LSV_OK &&
+    const bool same = text &&
+                      lsv_json_parse(text, strlen(text), &(lsv_json_budget){.bytes = SIZE_MAX},
+                                     &again, &fault) == LSV_OK &&
                       json_object_get_double(again) == number;
     json_object_put(again);
     return same;
@@ -123,7 +125,8 @@ static lsv_status check_readable(lsv_options *options, const char *text, size_t 
         return lsv_json_fail(options, LSV_ERROR_LIMIT, "the JSON text would be longer than 64 MB");
     json_object *again;
     lsv_json_fault fault;
-    const lsv_status status = lsv_json_parse(text, length, &again, &fault);
+    const lsv_status status =
+        lsv_json_parse(text, length, &(lsv_json_budget){.bytes = SIZE_MAX}, &again, &fault);
     json_object_put(again);
     if (status == LSV_ERROR_MEMORY)
         return lsv_json_fail_memory(options);

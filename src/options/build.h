@@ -2,6 +2,7 @@
 #ifndef LSV_OPTIONS_BUILD_H
 #define LSV_OPTIONS_BUILD_H
 
+#include "base/limits.h"
 #include "base/sequences.h"
 #include "options/pipeline.h"
 
@@ -10,6 +11,7 @@ typedef struct lsv_build {
     const lsv_options *options;
     const lsv_allocator *allocator; /* the chain's, as is the error */
     lsv_error *error;
+    lsv_limits limits;
     lsv_pipeline pipeline;
     lsv_sequences list;        /* for the stage that is being added */
     bool format_has_reasoning; /* one of its own tags holds the reasoning's end tag */
@@ -41,6 +43,9 @@ lsv_status lsv_append_text_if_possible(lsv_build *build, const char *text, size_
 
 /* Replaces the list with the preserved tokens. */
 lsv_status lsv_list_preserved_tokens(lsv_build *build);
+
+/* Sets the build's limits, and refuses lists that pass them. */
+lsv_status lsv_apply_limits(lsv_build *build);
 
 /* The parts of the chain, in the order in which they are added. */
 lsv_status lsv_add_text_rules(lsv_build *build);

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "chain/access.h"
 #include "options/build.h"
+#include "vocab/vocab.h"
 
 static lsv_penalties_params window_of(const lsv_options *options, const lsv_penalty *penalty) {
     lsv_penalties_params params = LSV_PENALTIES_PARAMS_INIT;
@@ -69,6 +70,12 @@ static lsv_status add_dry_with(lsv_build *build, lsv_items breakers, const char 
             strings[n_strings++] = breaker->text;
         LSV_TRY(lsv_append_tokens(build, breaker->tokens, breaker->n_tokens, 0));
     }
+    const lsv_vocab *vocab = lsv_chain_vocab(build->chain);
+    if (n_strings > 0 && !vocab)
+        return LSV_FAIL(build->error, LSV_ERROR_VOCAB,
+                        "strings, such as the default ones, need a vocabulary: call "
+                        "lsv_chain_set_vocab, or give token ids, or [] for none");
+    LSV_TRY(lsv_vocab_append_breakers(vocab, strings, n_strings, build->limits, &build->list));
     lsv_dry_params params = LSV_DRY_PARAMS_INIT;
     params.breakers = build->list.tokens;
     params.breaker_lengths = build->list.lengths;
@@ -78,13 +85,7 @@ static lsv_status add_dry_with(lsv_build *build, lsv_items breakers, const char 
     params.allowed_length = lsv_integer(options, OPT_DRY_ALLOWED_LENGTH);
     params.window = lsv_integer(options, OPT_DRY_PENALTY_LAST_N);
     params.skip_prompt = !lsv_flag(options, OPT_DRY_COUNTS_PROMPT);
-    if (n_strings == 0)
-        return lsv_chain_add_dry(build->chain, &params);
-    if (!lsv_chain_vocab(build->chain))
-        return LSV_FAIL(build->error, LSV_ERROR_VOCAB,
-                        "strings, such as the default ones, need a vocabulary: call "
-                        "lsv_chain_set_vocab, or give token ids, or [] for none");
-    return lsv_chain_add_dry_with_strings(build->chain, &params, strings, n_strings);
+    return lsv_chain_add_dry(build->chain, &params);
 }
 
 static lsv_status add_dry(lsv_build *build) {
@@ -136,6 +137,15 @@ static lsv_status add_sampler(lsv_build *build, lsv_sampler sampler) {
     }
 }
 
+/* A sampler with a list is built once, however often it is listed. */
+static lsv_status add_listed(lsv_build *build, size_t index) {
+    const lsv_sampler sampler = build->pipeline.samplers[index];
+    for (size_t i = 0; i < index && (sampler == SAMPLER_DRY || sampler == SAMPLER_XTC); i++)
+        if (build->pipeline.samplers[i] == sampler)
+            return lsv_chain_repeat_stage(build->chain, sampler == SAMPLER_DRY ? "dry" : "xtc");
+    return add_sampler(build, sampler);
+}
+
 static lsv_status add_selector(lsv_build *build) {
     if (!lsv_flag(build->options, OPT_DO_SAMPLE))
         return lsv_chain_add_greedy(build->chain);
@@ -150,6 +160,7 @@ static lsv_status add_selector(lsv_build *build) {
 static lsv_status add_all(void *user) {
     lsv_build *build = user;
     const lsv_pipeline *pipeline = &build->pipeline;
+    LSV_TRY(lsv_apply_limits(build));
     LSV_TRY(lsv_add_text_rules(build));
     LSV_TRY(lsv_add_grammar(build));
     LSV_TRY(lsv_add_reasoning(build));
@@ -157,10 +168,10 @@ static lsv_status add_all(void *user) {
     LSV_TRY(lsv_add_banned_tokens(build));
     size_t i = 0;
     for (; i < pipeline->n_samplers && lsv_has_trait(pipeline->samplers[i], READS_HISTORY); i++)
-        LSV_TRY(add_sampler(build, pipeline->samplers[i]));
+        LSV_TRY(add_listed(build, i));
     LSV_TRY(lsv_add_allow_list_and_end_guards(build));
     for (; i < pipeline->n_samplers; i++)
-        LSV_TRY(add_sampler(build, pipeline->samplers[i]));
+        LSV_TRY(add_listed(build, i));
     return add_selector(build);
 }
 

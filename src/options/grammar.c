@@ -15,6 +15,9 @@ static lsv_status compile_and_add(lsv_build *build, const char *text, size_t len
                                   lsv_grammar_params params, const char *made_from) {
     params.preserved_tokens = build->list.tokens;
     params.n_preserved_tokens = build->list.n_tokens;
+    params.cache_limit = (size_t)lsv_integer(build->options, OPT_CACHE_LIMIT);
+    params.memory_limit = build->limits.memory;
+    params.work_limit = build->limits.work;
     lsv_grammar *grammar;
     lsv_error message;
     lsv_status status =

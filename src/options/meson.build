@@ -7,6 +7,7 @@ lsv_sources += files(
   'get.c',
   'grammar.c',
   'idle.c',
+  'limits.c',
   'lists.c',
   'names.c',
   'notes.c',

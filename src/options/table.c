@@ -1,5 +1,9 @@
 #include "options/table.h"
 
+#include "base/limits.h"
+
+#include <logitsieve/matcher.h>
+
 #include <float.h>
 
 const char *const lsv_dialect_names[N_DIALECTS] = {"neutral", "llama.cpp", "transformers", "vllm"};
@@ -213,6 +217,20 @@ const lsv_option_row lsv_option_rows[] = {
         "Text that is forced before the end tag.")
     ROW(REASONING_CONTROL, ("reasoning_control"), (FLAG), ALL(0),
         "Follows reasoning blocks even with no budget, for lsv_chain_end_reasoning.")
+
+    ROW(MEMORY_LIMIT, ("memory_limit"),
+        (INTEGER(LSV_LEAST_MEMORY_LIMIT, LSV_MOST_MEMORY_LIMIT), NEW_NAME, ENGINES_OWN),
+        ALL(64 << 20),
+        "The bytes that reading a request, compiling it or following its grammar may take. A "
+        "request cannot set it.")
+    ROW(WORK_LIMIT, ("work_limit"), (INTEGER(100000, LSV_MOST_WORK_LIMIT), NEW_NAME, ENGINES_OWN),
+        ALL(12000000),
+        "The units of work, each of a few nanoseconds, that a part of configuring or one step of "
+        "a grammar may take. A request cannot set it.")
+    ROW(CACHE_LIMIT, ("cache_limit"), (INTEGER(0, LSV_MOST_MEMORY_LIMIT), NEW_NAME, ENGINES_OWN),
+        ALL(LSV_DEFAULT_CACHE_LIMIT),
+        "The bytes of a chain's own cache for its grammar. Less is slower, and gives the same "
+        "tokens. A request cannot set it.")
 
     ROW(N, ("n", "n_cmpl", "candidate_count", "num_return_sequences"),
         (INTEGER(1, INT32_MAX)), ALL(1),

@@ -27,8 +27,9 @@ typedef struct found_breaker {
     int32_t length;
 } found_breaker;
 
-/* Improves on `best` with the breakers of several tokens, which start no further back than it.
- * Chaining the places of each head lets a breaker be tried only where its own head is. */
+/* Improves on `best` with the breakers of several tokens, which start no further back than it. A
+ * plain function has no trie, and reads the list anyway. Chaining the places of each head lets a
+ * breaker be tried only where its own head is. */
 static found_breaker latest_long_breaker(const lsv_stage *stage, lsv_window window,
                                          found_breaker best, int32_t *nearest, int32_t *further) {
     const lsv_list *list = &stage->list;
@@ -67,10 +68,15 @@ static int32_t length_cap(const lsv_stage *stage, lsv_workspace *work, lsv_windo
     bool passed_head = false;
     while (latest.back < searched && latest.length == 0) {
         const lsv_token token = window.tokens[window.n - ++latest.back];
-        latest.length = lsv_mask_has(stage->singles, token);
-        passed_head |= stage->heads && lsv_mask_has(stage->heads, token);
+        const bool is_head = stage->heads && lsv_mask_has(stage->heads, token);
+        if (is_head && stage->trie.edges)
+            latest.length = (int32_t)lsv_sequence_trie_match(
+                stage->trie, window.tokens + window.n - latest.back, (size_t)latest.back);
+        if (latest.length == 0)
+            latest.length = lsv_mask_has(stage->singles, token);
+        passed_head |= is_head;
     }
-    if (passed_head)
+    if (passed_head && !stage->trie.edges)
         latest = latest_long_breaker(stage, window, latest, (int32_t *)work->spare.keys, spare);
     return latest.length > 0 ? lsv_smaller(latest.back - latest.length, wanted) : wanted;
 }
@@ -120,6 +126,7 @@ const lsv_stage_kind lsv_dry_kind = {
     .list_name = "breakers",
     .has_lengths = true,
     .has_sets = true,
+    .has_trie = true,
     .is_off = has_no_effect,
     .repeat_window = window_size,
     .edit = penalise_repeats,

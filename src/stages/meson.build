@@ -26,6 +26,7 @@ lsv_sources += files(
   'plain.c',
   'repeats.c',
   'sequence_bias.c',
+  'sequence_trie.c',
   'smoothing.c',
   'softmax.c',
   'stage.c',

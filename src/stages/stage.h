@@ -5,6 +5,7 @@
 #include "base/mask.h"
 #include "candidates/candidates.h"
 #include "candidates/estimate.h"
+#include "stages/sequence_trie.h"
 
 #include <logitsieve/stages.h>
 
@@ -39,9 +40,11 @@ typedef struct lsv_stage {
     const uint32_t *heads;   /* a mask of the first tokens of the others */
 
     /* Filled in by a chain. */
-    uint32_t ordinal; /* how many earlier stages of this kind are on */
-    void *storage;    /* holds the list and the masks */
-    void *derived;    /* null if it keeps none, as when it runs as a plain function */
+    uint32_t ordinal;       /* how many earlier stages of this kind are on */
+    uint32_t repeats;       /* 1 + the index of an equal stage whose storage it borrows, or 0 */
+    void *storage;          /* holds the list, the masks and the trie */
+    lsv_sequence_trie trie; /* of the longer sequences; empty in a plain function */
+    void *derived;          /* null if it keeps none, as when it runs as a plain function */
     size_t derived_room;
 } lsv_stage;
 
@@ -138,6 +141,7 @@ struct lsv_stage_kind {
     bool has_lengths;
     bool has_values;
     bool has_sets; /* it uses `singles` or `heads` */
+    bool has_trie;
     bool needs_tokens;
     bool needs_callback;
     bool takes_added_ends; /* its list gets every end token of its chain */

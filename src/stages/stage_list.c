@@ -8,6 +8,7 @@ typedef struct storage_sizes {
     size_t tokens;
     size_t values;
     size_t sets;
+    size_t trie;
 } storage_sizes;
 
 static storage_sizes sizes_of(const lsv_stage *stage, int32_t n_vocab) {
@@ -15,7 +16,8 @@ static storage_sizes sizes_of(const lsv_stage *stage, int32_t n_vocab) {
     return (storage_sizes){stage->longest > 1 ? list->count * sizeof *list->lengths : 0,
                            stage->n_tokens * sizeof *list->tokens,
                            stage->kind->has_values ? list->count * sizeof *list->values : 0,
-                           lsv_stage_set_words(stage, n_vocab) * sizeof *stage->singles};
+                           lsv_stage_set_words(stage, n_vocab) * sizeof *stage->singles,
+                           stage->trie.size * sizeof *stage->trie.edges};
 }
 
 static const void *place(char **next, const void *from, size_t size) {
@@ -25,22 +27,37 @@ static const void *place(char **next, const void *from, size_t size) {
     return memcpy(*next - size, from, size);
 }
 
+static void place_trie(char **next, lsv_stage *stage, size_t bytes) {
+    const lsv_trie_edge *original = stage->trie.edges;
+    stage->trie.edges = (void *)*next;
+    *next += bytes;
+    if (original)
+        memcpy(stage->trie.edges, original, bytes);
+    else
+        lsv_sequence_trie_fill(stage->trie, stage->list.tokens, stage->list.lengths,
+                               stage->list.count);
+}
+
 /* Points a checked stage at storage of its own. Lengths that are all 1 are dropped, so that equal
  * lists look equal. */
 static lsv_status take_storage(lsv_stage *stage, lsv_workspace *work) {
-    const storage_sizes sizes = sizes_of(stage, work->n_vocab);
     lsv_list *list = &stage->list;
+    if (stage->kind->has_trie && stage->longest > 1 && stage->trie.size == 0)
+        stage->trie.size = lsv_sequence_trie_size(list->tokens, list->lengths, list->count);
+    const storage_sizes sizes = sizes_of(stage, work->n_vocab);
     if (list->count == 0) {
         *list = (lsv_list){0};
         return LSV_OK;
     }
-    char *next = stage->storage =
-        lsv_allocate(&work->allocator, sizes.lengths + sizes.tokens + sizes.values + sizes.sets, 1);
+    char *next = stage->storage = lsv_allocate(
+        &work->allocator, sizes.lengths + sizes.tokens + sizes.values + sizes.sets + sizes.trie, 1);
     if (!next)
         return LSV_FAIL_MEMORY(&work->error);
     list->lengths = place(&next, list->lengths, sizes.lengths);
     list->tokens = place(&next, list->tokens, sizes.tokens);
     list->values = place(&next, list->values, sizes.values);
+    if (sizes.trie > 0)
+        place_trie(&next, stage, sizes.trie);
     if (stage->singles) {
         stage->singles = place(&next, stage->singles, sizes.sets);
         stage->heads = stage->heads ? stage->singles + LSV_MASK_WORDS(work->n_vocab) : NULL;
@@ -48,6 +65,15 @@ static lsv_status take_storage(lsv_stage *stage, lsv_workspace *work) {
         lsv_stage_fill_sets(stage, work->n_vocab, (void *)next);
     }
     return LSV_OK;
+}
+
+/* The lender comes earlier in the list, so it is freed later. */
+static void borrow_storage(lsv_stage *stage, const lsv_stage *lender) {
+    stage->storage = NULL;
+    stage->list = lender->list;
+    stage->singles = lender->singles;
+    stage->heads = lender->heads;
+    stage->trie = lender->trie;
 }
 
 static lsv_status push(lsv_stage_list *list, lsv_stage stage, lsv_workspace *work) {
@@ -59,7 +85,10 @@ static lsv_status push(lsv_stage_list *list, lsv_stage stage, lsv_workspace *wor
         return LSV_FAIL_MEMORY(&work->error);
     stage.derived = NULL;
     stage.derived_room = 0;
-    LSV_TRY(take_storage(&stage, work));
+    if (stage.repeats > 0)
+        borrow_storage(&stage, &list->items[stage.repeats - 1]);
+    else
+        LSV_TRY(take_storage(&stage, work));
     list->items[list->count++] = stage;
     return LSV_OK;
 }
@@ -72,7 +101,9 @@ lsv_status lsv_stage_list_append(lsv_stage_list *list, lsv_stage stage, lsv_work
     if (list->count == LSV_MAX_STAGES)
         return LSV_FAIL(&work->error, LSV_ERROR_LIMIT, "a chain has at most %d stages",
                         LSV_MAX_STAGES);
-    LSV_TRY(lsv_stage_check(&stage, work->n_vocab, &work->error));
+    if (stage.repeats == 0)
+        LSV_TRY(lsv_stage_check(&stage, work->n_vocab, &work->error));
+    stage.ordinal = 0;
     for (size_t i = 0; i < list->count; i++)
         stage.ordinal += list->items[i].kind == stage.kind && list->items[i].is_on;
     return push(list, stage, work);
@@ -155,6 +186,7 @@ bool lsv_stage_equal(const lsv_stage *a, const lsv_stage *b) {
 bool lsv_stage_list_equal(const lsv_stage_list *a, const lsv_stage_list *b) {
     bool equal = a->count == b->count;
     for (size_t i = 0; equal && i < a->count; i++)
-        equal = lsv_stage_equal(&a->items[i], &b->items[i]);
+        equal = a->items[i].repeats == b->items[i].repeats &&
+                (a->items[i].repeats > 0 || lsv_stage_equal(&a->items[i], &b->items[i]));
     return equal;
 }

@@ -10,6 +10,14 @@ typedef struct lsv_stage_list {
     size_t capacity;
 } lsv_stage_list;
 
+/* A stage to append, which runs as the one at `index` does and shares its list. */
+static inline lsv_stage lsv_stage_list_repeat_of(const lsv_stage_list *list, size_t index) {
+    lsv_stage stage = list->items[index];
+    if (stage.repeats == 0 && stage.list.count > 0)
+        stage.repeats = (uint32_t)index + 1;
+    return stage;
+}
+
 /* Checks a stage, and appends a copy of it. */
 lsv_status lsv_stage_list_append(lsv_stage_list *list, lsv_stage stage, lsv_workspace *work);
 

@@ -1,7 +1,9 @@
-/* Turns a DRY breaker string into the token sequences that spell it. */
+/* Turns DRY's breaker strings into the token sequences that spell them. */
+#include "base/memory.h"
 #include "vocab/pieces.h"
 #include "vocab/vocab.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* llama.cpp's limits, so that the same string gives the same breakers. */
@@ -78,7 +80,8 @@ static lsv_status visit_token(search *s, lsv_token token) {
     const sequence *seen[LONGEST_BREAKER];
     size_t n_seen = 0;
     for (size_t overlap = 1; overlap < s->length && overlap <= length; overlap++) {
-        if (memcmp(piece + length - overlap, s->text, overlap) != 0)
+        const char *end = piece + length - overlap;
+        if (*end != s->text[0] || memcmp(end, s->text, overlap) != 0)
             continue;
         LSV_TRY(tokenize_tail(s, overlap));
         sequence *found = &s->by_overlap[overlap];
@@ -120,4 +123,63 @@ lsv_status lsv_vocab_visit_breakers(const lsv_vocab *vocab, const char *text, si
 lsv_status lsv_vocab_breakers(const lsv_vocab *vocab, const char *text, size_t length,
                               lsv_sequence_visitor visit, void *user) {
     return lsv_vocab_visit_breakers(vocab, text, length, visit, user, NULL);
+}
+
+/* ---- Lists of breakers ---- */
+
+enum {
+    WORK_PER_BREAKER = 40000, /* each takes a pass over the vocabulary */
+    BYTES_PER_TOKEN = 12,     /* in the growing list, and then in the stage */
+    BYTES_PER_SEQUENCE = 44
+};
+
+typedef struct bounded_list {
+    lsv_sequences *list;
+    size_t most_bytes;
+} bounded_list;
+
+/* An lsv_sequence_visitor. */
+static lsv_status append_within_limit(void *user, const lsv_token *tokens, size_t n) {
+    const bounded_list *to = user;
+    if (BYTES_PER_TOKEN * to->list->n_tokens + BYTES_PER_SEQUENCE * to->list->n > to->most_bytes)
+        return LSV_FAIL(to->list->error, LSV_ERROR_LIMIT,
+                        "the ways to spell the strings take more than %zu MB (memory_limit)",
+                        to->most_bytes >> 20);
+    return lsv_sequences_append(to->list, tokens, n, 0);
+}
+
+static int compare_breakers(const void *a, const void *b) {
+    return strncmp(*(const char *const *)a, *(const char *const *)b, LONGEST_BREAKER);
+}
+
+/* It sorts them, as their order changes no result. */
+static lsv_status append_distinct(const lsv_vocab *vocab, const char **breakers, size_t n,
+                                  lsv_limits limits, lsv_sequences *list) {
+    qsort((void *)breakers, n, sizeof *breakers, compare_breakers);
+    size_t n_distinct = 1;
+    for (size_t i = 1; i < n; i++)
+        if (strncmp(breakers[i], breakers[n_distinct - 1], LONGEST_BREAKER) != 0)
+            breakers[n_distinct++] = breakers[i];
+    if (limits.work > 0 && n_distinct > limits.work / WORK_PER_BREAKER)
+        return LSV_FAIL(list->error, LSV_ERROR_LIMIT,
+                        "there are %zu different strings; the limit is %zu (work_limit)",
+                        n_distinct, limits.work / WORK_PER_BREAKER);
+    bounded_list to = {list, limits.memory > 0 ? limits.memory : SIZE_MAX};
+    for (size_t i = 0; i < n_distinct; i++)
+        LSV_TRY(lsv_vocab_visit_breakers(vocab, breakers[i], strlen(breakers[i]),
+                                         append_within_limit, &to, list->error));
+    return LSV_OK;
+}
+
+lsv_status lsv_vocab_append_breakers(const lsv_vocab *vocab, const char *const *breakers, size_t n,
+                                     lsv_limits limits, lsv_sequences *list) {
+    if (n == 0)
+        return LSV_OK;
+    const char **copy = (const char **)lsv_allocate(list->allocator, n, sizeof *copy);
+    if (!copy)
+        return LSV_FAIL_MEMORY(list->error);
+    memcpy((void *)copy, (const void *)breakers, n * sizeof *copy);
+    const lsv_status status = append_distinct(vocab, copy, n, limits, list);
+    lsv_release(list->allocator, (void *)copy);
+    return status;
 }

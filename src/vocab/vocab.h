@@ -2,6 +2,7 @@
 #ifndef LSV_VOCAB_VOCAB_H
 #define LSV_VOCAB_VOCAB_H
 
+#include "base/limits.h"
 #include "vocab/tokenize.h"
 
 #include <logitsieve/vocab.h>
@@ -25,5 +26,9 @@ lsv_tokenizer lsv_vocab_tokenizer(const lsv_vocab *vocab, void **user);
 /* lsv_vocab_breakers, with a message on failure. */
 lsv_status lsv_vocab_visit_breakers(const lsv_vocab *vocab, const char *text, size_t length,
                                     lsv_sequence_visitor visit, void *user, lsv_error *error);
+
+/* Appends the sequences of each distinct breaker. A limit of 0 is none here. */
+lsv_status lsv_vocab_append_breakers(const lsv_vocab *vocab, const char *const *breakers, size_t n,
+                                     lsv_limits limits, lsv_sequences *list);
 
 #endif

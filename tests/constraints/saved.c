@@ -40,6 +40,7 @@ static const unsigned char record[] = {
     SOURCE,
     U32(2), U32(0), U32(TOOL), U32(1), U32(2), 'a', 'b',
     0, 0, 0, 1, 0, 0, 0, 0,
+    U32(0), U32(0),                                     /* no limit on memory or work was set */
     U32(4), 'r', 'o', 'o', 't', U32(0),                 /* the start rule; no barred token */
     U32(0), U64(1), U32(0), U32('x'), U32(THINK),       /* not for the answer; no generation prompt */
     U32(2), U32(1), U32(0), U32(1), U32(0), U32(0), U32(4), U32(1), U32(0),

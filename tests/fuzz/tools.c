@@ -33,7 +33,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const input source = take_until(&in, '\0');
     char message[LSV_MESSAGE_SIZE];
     json_object *json;
-    if (lsv_json_read((const char *)source.data, source.left, &json, message) != LSV_OK)
+    if (lsv_json_read((const char *)source.data, source.left, &(lsv_json_budget){.bytes = SIZE_MAX},
+                      &json, message) != LSV_OK)
         return 0;
     lsv_schema_params params = LSV_SCHEMA_PARAMS_INIT;
     params.note = check_note;

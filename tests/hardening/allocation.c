@@ -127,8 +127,8 @@ static void follow_with_a_matcher(server *s) {
 }
 
 static void set_options(server *s) {
-    static const char *const order[] = {"penalties", "dry", "top_k",       "tfs",
-                                        "top_h",     "xtc", "temperature", "smoothing"};
+    static const char *const order[] = {"penalties", "dry", "top_k", "tfs",         "top_h",
+                                        "xtc",       "dry", "xtc",   "temperature", "smoothing"};
     CALL(lsv_options_new_with("neutral", &s->allocator.base, &s->options));
     CALL(read_settings(s->options, LSV_LAYER_SERVER, server_settings));
     CALL(lsv_options_set_strings(s->options, LSV_LAYER_MODEL, "samplers", order, COUNT(order)));

@@ -150,6 +150,7 @@ static lsv_status ban_by_option(size_t n) {
     lsv_chain *chain = new_chain();
     lsv_token *tokens = NEW_ARRAY(lsv_token, n);
     assert_ok(lsv_options_new("neutral", &options));
+    assert_ok(lsv_options_set(options, LSV_LAYER_SERVER, "memory_limit", 1 << 30));
     const lsv_status status =
         lsv_options_set_tokens(options, LSV_LAYER_REQUEST, "suppress_tokens", tokens, n);
     assert_ok(lsv_chain_configure(chain, options));

@@ -9,6 +9,7 @@ cmocka_tests += {
     'sources': files('allocation.c', 'server.c'),
     'dependencies': logitsieve_json_internal_dep,
   },
+  'costs': {'sources': files('costs.c'), 'dependencies': logitsieve_json_internal_dep},
   'threads': {
     'sources': files('threads.c', 'server.c'),
     'dependencies': [logitsieve_json_internal_dep, dependency('threads')],

@@ -104,6 +104,9 @@ static void run(void *(*job)(void *), worker workers[N_THREADS], bool at_once) {
 }
 
 static shared set_up(bool lazy) {
+    static const char repeating_order[] =
+        "{\"samplers\": [\"penalties\", \"dry\", \"dry\", \"top_k\", \"xtc\", \"xtc\", \"temperature\"]}";
+    lsv_options *repeating = NULL;
     shared all;
     assert_ok(new_vocab(NULL, &all.vocab));
     assert_ok(lsv_vocab_set_eog(all.vocab, TOKENS_N(EOS)));
@@ -111,8 +114,14 @@ static shared set_up(bool lazy) {
     assert_ok(lsv_options_new("neutral", &all.options));
     assert_ok(read_settings(all.options, LSV_LAYER_SERVER, server_settings));
     assert_ok(read_settings(all.options, LSV_LAYER_REQUEST, eager_request));
+    assert_ok(read_settings(all.options, LSV_LAYER_MODEL, repeating_order));
     all.prototype = CHAIN(N_VOCAB, USUAL_PENALTIES, DEFAULT_STAGES);
     assert_ok(lsv_chain_set_vocab(all.prototype, all.vocab));
+    assert_ok(lsv_options_new("neutral", &repeating));
+    assert_ok(read_settings(repeating, LSV_LAYER_SERVER, server_settings));
+    assert_ok(read_settings(repeating, LSV_LAYER_MODEL, repeating_order));
+    assert_ok(lsv_chain_add_options(all.prototype, repeating));
+    lsv_options_free(repeating);
     assert_ok(lsv_chain_add_grammar(all.prototype, all.grammar));
     return all;
 }

@@ -15,6 +15,7 @@ static void running_out_is_no_syntax_error(void **state) {
     for (int i = 1; i <= N_OBJECTS; i++)
         length += (size_t)sprintf(text + length, i < N_OBJECTS ? "{}," : "{}]}");
     lsv_options *options = new_options("neutral");
+    assert_ok(lsv_options_set(options, LSV_LAYER_SERVER, "memory_limit", 128 << 20));
 
     struct rlimit usual;
     assert_int_equal(getrlimit(RLIMIT_DATA, &usual), 0);

@@ -119,7 +119,8 @@ static void numbers_and_key_order_are_kept(void **state) {
                                "\"m\":18446744073709551615}";
     json_object *value;
     char message[LSV_MESSAGE_SIZE];
-    assert_ok(lsv_json_read(text, strlen(text), &value, message));
+    assert_ok(
+        lsv_json_read(text, strlen(text), &(lsv_json_budget){.bytes = SIZE_MAX}, &value, message));
     assert_string_equal(json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN),
                         "{\"z\":18446744073709551616.0,\"a\":[0.10,-99999999999999999999999.0],"
                         "\"m\":18446744073709551615}");
@@ -137,7 +138,9 @@ static void an_exact_reading_refuses_what_would_be_lost(void **state) {
     for (size_t i = 0; i < COUNT(cases); i++) {
         json_object *value;
         char message[LSV_MESSAGE_SIZE];
-        const lsv_status status = lsv_json_read(cases[i][0], strlen(cases[i][0]), &value, message);
+        const lsv_status status =
+            lsv_json_read(cases[i][0], strlen(cases[i][0]), &(lsv_json_budget){.bytes = SIZE_MAX},
+                          &value, message);
         if (cases[i][1])
             assert_fails(status, LSV_ERROR_UNSUPPORTED, message, cases[i][1]);
         else

@@ -188,7 +188,7 @@ static char *many_messages(size_t n) {
 static void a_tree_too_large_is_refused_before_it_is_built(void **state) {
     (void)state;
     char *text = many_messages(1000000);
-    check_refusal(text, LSV_ERROR_LIMIT, "more than 2097152 keys and values");
+    check_refusal(text, LSV_ERROR_LIMIT, "too much memory (memory_limit)");
     free(text);
     text = many_messages(20000);
     lsv_options_free(options_from("neutral", text));

@@ -116,7 +116,8 @@ static const char tested_elsewhere[] =
     " sampler_priority temperature_last dynamic_temperature forced_bos_token_id penalize_newline"
     " backtrack generation_prompt json_schema structured_outputs response_format format "
     "schema_any_key_order schema_closed_objects schema_whitespace schema_lenient tools tool_choice "
-    "parallel_tool_calls tool_call_format grammar_bars_control_tokens grammar_after_reasoning ";
+    "parallel_tool_calls tool_call_format grammar_bars_control_tokens grammar_after_reasoning "
+    "memory_limit work_limit cache_limit "; /* in hardening/costs.c */
 
 /* Few tokens are likely, so that they repeat, and the logits are coarse, so that they tie. */
 static void fill_row(rng *r, float *row) {

@@ -45,7 +45,7 @@ static const char *const options_beyond_b10621[] = {
     "forced_bos_token_id", "forced_eos_token_id", "exponential_decay_length_penalty",
     "max_new_tokens", "max_length", "sampler_priority", "sampler_order", "temperature_last",
     "dynatemp_low", "dynatemp_high", "dynamic_temperature", "banned_tokens", "grammar_string",
-    "return_logprob",
+    "return_logprob", "memory_limit", "work_limit", "cache_limit",
 };
 
 /* clang-format on */
@@ -190,6 +190,9 @@ static const char *const later_keys[] = {
     "rep_pen_slope",
     "repetition_detection",
     "backtrack",
+    "memory_limit",
+    "work_limit",
+    "cache_limit",
     "generation_prompt",
     "response_format",
     "format",

@@ -29,7 +29,7 @@ static void put_default(lsv_option option, lsv_dialect dialect) {
     if (row->type == LSV_OPTION_FLAG)
         put("%s", row->defaults[dialect] != 0 ? "true" : "false");
     else if (lsv_is_scalar(row->type))
-        put("%g", row->defaults[dialect]);
+        put(row->type == LSV_OPTION_INTEGER ? "%.0f" : "%g", row->defaults[dialect]);
     else if (option == OPT_SAMPLERS || list.n == 0)
         put("%s", option == OPT_SAMPLERS ? "[see below](#stage-order)" : "none");
     else
@@ -79,6 +79,7 @@ static void put_options(void) {
         [OPT_JSON_SCHEMA] = "Formats of the reply",
         [OPT_SCHEMA_ANY_KEY_ORDER] = "Schemas and tools",
         [OPT_GRAMMAR] = "Grammars and reasoning",
+        [OPT_MEMORY_LIMIT] = "[Limits](limits.md)",
         [OPT_FIRST_FOR_ENGINE] = "For the engine to read back",
     };
     for (lsv_option option = 0; option < N_OPTIONS; option++) {

@@ -78,10 +78,12 @@ class Benchmark(ToolTest):
         trace = self.file("reply.npy", npy([[0, 1, 5, 2], [9, 1, 5, 2]]))
         trace.with_suffix(".tokens").write_text("1 3 2 0\n")
         cases = "penalised,after 128,creative,clone,copy,rewind,accept,request,of 32000,mirostat 2"
-        cases += ",batch,masked"
+        cases += ",batch,masked,dry listed"
         flags = ["--json", "--trace", trace.parent, "--scenario", cases]
         report = json.loads(self.output(*flags, self.ROWS))
         del report["suites"]["device"]  # it times nothing, and has a test of its own
+        (repeats,) = report["suites"].pop("requests")
+        self.assertEqual((repeats["usual"]["steps"], repeats["larger"]["steps"]), (100, 100))
         self.assertEqual(len(report["suites"]), 10)
         for name, lines in report["suites"].items():
             self.assertTrue(lines, name)

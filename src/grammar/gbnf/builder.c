@@ -7,10 +7,11 @@
 
 bool lsv_build_can_grow(lsv_builder *builder, size_t more) {
     const lsv_program *program = builder->program;
-    if (builder->status == LSV_OK && more + program->n_ops + program->n_edges > LSV_MAX_PROGRAM)
+    const size_t most = lsv_most_parts(program->limits);
+    if (builder->status == LSV_OK && more + program->n_ops + program->n_edges > most)
         builder->status =
             LSV_FAIL_AT(&builder->source, builder->source.at, LSV_ERROR_LIMIT,
-                        "the compiled grammar passes the limit of %d parts", LSV_MAX_PROGRAM);
+                        "the compiled grammar passes the limit of %zu parts (memory_limit)", most);
     return builder->status == LSV_OK;
 }
 

@@ -26,8 +26,8 @@ static lsv_status bar_tokens(lsv_program *program, const lsv_token *tokens, size
  * told why. */
 static lsv_status try_start(const lsv_program *program, const lsv_source *source) {
     lsv_parser *parser;
-    const lsv_status status =
-        lsv_parser_new(program, 0, &program->allocator, &parser, source->error);
+    const lsv_status status = lsv_parser_new(program, 0, lsv_memory_limit(program->limits),
+                                             &program->allocator, &parser, source->error);
     if (status == LSV_ERROR_LIMIT)
         lsv_source_locate(source, program->rules[LSV_ROOT_RULE].name_at);
     lsv_parser_free(parser);
@@ -63,8 +63,10 @@ lsv_status lsv_program_compile(const lsv_program_source *source, const lsv_vocab
     builder.program = lsv_allocate(allocator, 1, sizeof *builder.program);
     if (!builder.program)
         return LSV_FAIL_MEMORY(error);
-    *builder.program = (lsv_program){
-        .allocator = *allocator, .vocab = vocab, .shared = lsv_vocab_open_shared(vocab)};
+    *builder.program = (lsv_program){.allocator = *allocator,
+                                     .vocab = vocab,
+                                     .shared = lsv_vocab_open_shared(vocab),
+                                     .limits = source->limits};
 
     const lsv_status status = build(&builder);
     lsv_builder_release(&builder);

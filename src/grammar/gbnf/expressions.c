@@ -198,7 +198,8 @@ lsv_status lsv_read_expression(lsv_builder *builder, lsv_expression *out) {
     lsv_program *program = builder->program;
     lsv_source *source = &builder->source;
     if (!program->languages)
-        LSV_TRY(lsv_languages_new(&program->allocator, source->error, &program->languages));
+        LSV_TRY(lsv_languages_new(&program->allocator, program->limits, source->error,
+                                  &program->languages));
     if (lsv_source_take_next(source, ")"))
         return lsv_source_blame(source, source->at,
                                 lsv_languages_length(program->languages, 0, UINT32_MAX, out));

@@ -26,14 +26,36 @@ lsv_fragment lsv_build_character(lsv_builder *builder, uint32_t code) {
     return (lsv_fragment){lsv_build_reader(builder, LSV_OP_BYTE, &lead, 1), exit};
 }
 
+/* The bytes from here to the end of the literal, or to a fault in it. */
+static size_t bytes_left(lsv_source source, uint32_t opened_at) {
+    size_t n = 0;
+    uint32_t code;
+    source.error = &(lsv_error){""};
+    while (!lsv_source_take(&source, "\"") &&
+           lsv_source_in_literal(&source, opened_at, &code) == LSV_OK)
+        n += lsv_utf8_length(code);
+    return n;
+}
+
+/* Each byte takes an operation and an edge, so a long literal is measured before it is built. */
 lsv_status lsv_read_literal(lsv_builder *builder, lsv_fragment *out) {
+    enum {
+        LONG_LITERAL = 4096
+    };
     lsv_source *source = &builder->source;
     const uint32_t opened_at = source->at++;
     *out = lsv_build_empty(builder);
-    while (!lsv_source_take(source, "\"")) {
+    for (size_t n = 0; !lsv_source_take(source, "\""); n++) {
+        if (n == LONG_LITERAL && !lsv_build_can_grow(builder, 2 * bytes_left(*source, opened_at)))
+            break;
         uint32_t code;
         LSV_TRY(lsv_source_in_literal(source, opened_at, &code));
-        *out = lsv_build_sequence(builder, *out, lsv_build_character(builder, code));
+        const lsv_fragment character = lsv_build_character(builder, code);
+        LSV_TRY(builder->status);
+        /* Its entry is the newest operation, and takes the place of the jump to it. */
+        lsv_program *program = builder->program;
+        program->ops[out->exit] = program->ops[--program->n_ops];
+        out->exit = character.exit;
     }
     return builder->status;
 }

@@ -6,6 +6,7 @@
 
 enum {
     FIRST_BYTES = 384 << 10,
+    AMPLE_BYTES = 4 * FIRST_BYTES,
     MOST_BYTES = 1 << 30,
     MOST_OWN_BYTES = 2 << 20,
     MASKS_TO_FILL = 8,  /* a cache that fewer new masks fill is too small */
@@ -67,7 +68,7 @@ static size_t least_bytes(const lsv_cache *cache, size_t height) {
     const lsv_program *program = cache->automaton.program;
     const size_t per_byte = 512 + program->n_classes * sizeof(lsv_ref);
     return 4096 + 2 * height + smaller(cache->slices->longest, DEEPEST_PATH) * per_byte +
-           smaller(program->width, LSV_MAX_ITEMS) * sizeof(lsv_parse_item);
+           smaller(program->width, lsv_most_items(program->limits)) * sizeof(lsv_parse_item);
 }
 
 static size_t bytes_for(const lsv_cache *cache, size_t height, size_t wanted) {
@@ -113,21 +114,36 @@ lsv_status lsv_cache_keep_up(lsv_cache *cache, size_t height) {
     return lsv_cache_reserve(cache, height, is_short ? path + path / 2 : first);
 }
 
+lsv_status lsv_cache_reserve_ahead(lsv_cache *cache, size_t height) {
+    return lsv_cache_reserve(cache, height, AMPLE_BYTES);
+}
+
+/* Replaces the store with an empty one. A failure changes nothing. */
+static lsv_status start_again(lsv_cache *cache, size_t height, size_t wanted) {
+    lsv_store *store = &cache->automaton.store;
+    lsv_cache fresh = *cache;
+    fresh.automaton.store =
+        (lsv_store){.allocator = store->allocator, .state_words = store->state_words};
+    LSV_TRY(lsv_cache_reserve(&fresh, height, wanted));
+    lsv_store_release(store);
+    *cache = fresh;
+    lsv_cache_empty(cache);
+    return LSV_OK;
+}
+
+void lsv_cache_shrink(lsv_cache *cache, size_t height) {
+    if (cache->automaton.store.bytes > AMPLE_BYTES)
+        (void)start_again(cache, height, AMPLE_BYTES);
+}
+
 lsv_status lsv_cache_set_budget(lsv_cache *cache, size_t height, size_t budget) {
     lsv_store *store = &cache->automaton.store;
     const bool keeps_own = cache->own.limit <= own_bytes(budget);
     budget -= keeps_own ? cache->own.limit : 0;
     lsv_cache changed = *cache;
     changed.budget = budget;
-    if (store->bytes > budget) {
-        changed.automaton.store =
-            (lsv_store){.allocator = store->allocator, .state_words = store->state_words};
-        changed.epoch++;
-        changed.masked = LSV_NO_REF;
-        changed.n_bit_sets = 0;
-        LSV_TRY(lsv_cache_reserve(&changed, height, budget));
-        lsv_store_release(store);
-    }
+    if (store->bytes > budget)
+        LSV_TRY(start_again(&changed, height, budget));
     *cache = changed;
     if (!keeps_own)
         lsv_shared_reset(&cache->own, 0, store->allocator);

@@ -60,6 +60,12 @@ lsv_status lsv_cache_reserve(lsv_cache *cache, size_t height, size_t wanted);
 /* The same, by as much as keeps room for the next masks. */
 lsv_status lsv_cache_keep_up(lsv_cache *cache, size_t height);
 
+/* The same, to a size that ordinary grammars never outgrow. */
+lsv_status lsv_cache_reserve_ahead(lsv_cache *cache, size_t height);
+
+/* Starts a cache that is larger than that again, unless there is no memory for it. */
+void lsv_cache_shrink(lsv_cache *cache, size_t height);
+
 lsv_status lsv_cache_set_budget(lsv_cache *cache, size_t height, size_t budget);
 
 void lsv_cache_empty(lsv_cache *cache);

@@ -47,11 +47,43 @@ void lsv_meet_all(lsv_automaton *automaton, lsv_ref ref) {
         lsv_worklist_meet(automaton->list, lsv_record_items(record)[i]);
 }
 
+/* Where matching goes on, past a call that ends its rule. */
+static const lsv_op *past_tail_call(const lsv_program *program, uint32_t index) {
+    const lsv_op *op = &program->ops[index];
+    const bool is_tail_call = op->kind == LSV_OP_CALL && op->next == LSV_THE_RETURN;
+    return is_tail_call ? &program->ops[program->rules[op->rule].start] : op;
+}
+
+/* Whether all that is left of a rule is any run of some bytes, such as white space. */
+static bool is_closing_run(const lsv_program *program, uint32_t index) {
+    const lsv_op *loop = past_tail_call(program, index);
+    if (loop->kind != LSV_OP_FORK ||
+        (loop->next != LSV_THE_RETURN && loop->other != LSV_THE_RETURN))
+        return false;
+    const lsv_op *reader = &program->ops[loop->next == LSV_THE_RETURN ? loop->other : loop->next];
+    bool loops = reader->kind == LSV_OP_BYTE;
+    for (uint32_t i = 0; loops && i < reader->n_edges; i++)
+        loops = past_tail_call(program, program->edges[reader->first_edge + i].to) == loop;
+    return loops;
+}
+
+/* Two such runs match what one does. So the run after a call adds nothing if each of the rule's
+ * callers goes on with that same run. */
+static bool is_absorbed(const lsv_automaton *automaton, uint32_t next, lsv_ref callers) {
+    if (!is_closing_run(automaton->program, next))
+        return false;
+    const lsv_record *frame = lsv_record_at(&automaton->store, callers);
+    for (uint32_t i = 0; i < frame->n_items; i++)
+        if (lsv_record_items(frame)[i].op != next)
+            return false;
+    return true;
+}
+
 static void call(lsv_automaton *automaton, lsv_parse_item item, const lsv_op *op) {
     const lsv_rule *callee = &automaton->program->rules[op->rule];
     if (callee->nullable)
         lsv_worklist_meet(automaton->list, lsv_item_moved(item, op->next));
-    if (op->next != LSV_THE_RETURN) {
+    if (op->next != LSV_THE_RETURN && !is_absorbed(automaton, op->next, item.frame)) {
         lsv_worklist_queue(automaton->list, callee->rank, lsv_item_moved(item, op->next));
         return;
     }

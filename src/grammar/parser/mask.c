@@ -38,7 +38,7 @@ static lsv_status add_token_terminals(lsv_cache *cache, const lsv_record *state)
         const lsv_op *op = &program->ops[items[i].op];
         for (uint32_t j = 0; op->kind == LSV_OP_TOKEN && j < op->n_edges; j++)
             add_token_range(cache, &program->edges[op->first_edge + j]);
-        if (cache->automaton.list->work > LSV_MAX_WORK)
+        if (cache->automaton.list->work > cache->automaton.list->most_work)
             return LSV_ERROR_LIMIT;
     }
     return LSV_OK;

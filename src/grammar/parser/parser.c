@@ -9,6 +9,7 @@
 
 enum {
     FIRST_STORE_BYTES = 16 << 10,
+    LARGE_STORE_BYTES = 1 << 20, /* a smaller one is worth keeping for the next text */
     SPARE_ITEMS = 512,
     /* Room for tokens that are only tried. A distinct text takes several records a byte. */
     SPARE_STEPS = 64,
@@ -48,19 +49,20 @@ static lsv_status explain(const lsv_parser *parser, lsv_status status, lsv_error
     if (status == LSV_ERROR_MEMORY)
         return LSV_FAIL_MEMORY(error);
     if (status == LSV_ERROR_BUFFER)
+        return LSV_FAIL(
+            error, LSV_ERROR_LIMIT,
+            "the grammar's parse states pass the limit of %zu MB (memory_limit): the text nests too "
+            "deeply, or the grammar is too ambiguous",
+            parser->sequence.store.max_bytes >> 20);
+    if (parser->list.work > parser->list.most_work)
         return LSV_FAIL(error, LSV_ERROR_LIMIT,
-                        "the grammar's parse states pass the limit of %d MB: the text nests too "
-                        "deeply, or the grammar is too ambiguous",
-                        LSV_MAX_PARSE_BYTES >> 20);
-    if (parser->list.work > LSV_MAX_WORK)
-        return LSV_FAIL(error, LSV_ERROR_LIMIT,
-                        "the grammar is too ambiguous here: one step passes the limit of %d units "
-                        "of work",
-                        LSV_MAX_WORK);
+                        "the grammar is too ambiguous here: one step passes the limit of %zu units "
+                        "of work (work_limit)",
+                        parser->list.most_work);
     return LSV_FAIL(error, LSV_ERROR_LIMIT,
                     "the grammar has too many ways to go on here: a parse state passes the limit "
-                    "of %d items",
-                    LSV_MAX_ITEMS);
+                    "of %zu items (memory_limit)",
+                    parser->list.most_items);
 }
 
 static lsv_status reserve_steps(lsv_parser *parser, size_t n_tokens) {
@@ -72,13 +74,22 @@ static lsv_status reserve_steps(lsv_parser *parser, size_t n_tokens) {
     return LSV_OK;
 }
 
+static size_t spare_bytes(const lsv_parser *parser) {
+    return parser->sequence.program->has_distinct ? SPARE_BYTES_IF_DISTINCT : SPARE_BYTES;
+}
+
+/* The items that the mask of a state should need room for. */
+static size_t items_after(const lsv_parser *parser, lsv_ref state) {
+    const size_t grown = (size_t)8 * lsv_record_at(&parser->sequence.store, state)->n_items;
+    const size_t usual = parser->sequence.program->width + SPARE_ITEMS;
+    return grown > usual ? grown : usual;
+}
+
 /* Takes now what the mask of `state` will need, so that sampling does not allocate. */
 static lsv_status prepare_for_mask(lsv_parser *parser, lsv_ref state) {
-    const bool has_distinct = parser->sequence.program->has_distinct;
-    LSV_TRY(lsv_store_make_room(&parser->sequence.store,
-                                has_distinct ? SPARE_BYTES_IF_DISTINCT : SPARE_BYTES));
+    LSV_TRY(lsv_store_make_room(&parser->sequence.store, spare_bytes(parser)));
     const lsv_record *record = lsv_record_at(&parser->sequence.store, state);
-    LSV_TRY(lsv_worklist_reserve(&parser->list, (size_t)8 * record->n_items));
+    LSV_TRY(lsv_worklist_reserve(&parser->list, items_after(parser, state)));
     return lsv_cache_keep_up(&parser->cache, record->height);
 }
 
@@ -94,7 +105,7 @@ static lsv_status start(lsv_parser *parser, size_t cache_bytes) {
     return prepare_for_mask(parser, state);
 }
 
-lsv_status lsv_parser_new(const lsv_program *program, size_t cache_bytes,
+lsv_status lsv_parser_new(const lsv_program *program, size_t cache_bytes, size_t state_bytes,
                           const lsv_allocator *allocator, lsv_parser **out, lsv_error *error) {
     *out = NULL;
     lsv_parser *parser = lsv_allocate(
@@ -103,10 +114,13 @@ lsv_status lsv_parser_new(const lsv_program *program, size_t cache_bytes,
         return LSV_FAIL_MEMORY(error);
     *parser = (lsv_parser){
         .allocator = *allocator,
-        .list = {.allocator = &parser->allocator, .tally = parser->tally},
+        .list = {.allocator = &parser->allocator,
+                 .most_items = lsv_most_items(program->limits),
+                 .most_work = lsv_step_work_limit(program->limits),
+                 .tally = parser->tally},
         .sequence = {.program = program,
                      .list = &parser->list,
-                     .store = {.allocator = &parser->allocator, .max_bytes = LSV_MAX_PARSE_BYTES},
+                     .store = {.allocator = &parser->allocator, .max_bytes = state_bytes},
                      .horizon = LSV_UNBOUNDED},
     };
     const lsv_status status = explain(parser, start(parser, cache_bytes), error);
@@ -219,13 +233,28 @@ void lsv_parser_reset(lsv_parser *parser) {
     lsv_parser_pop(parser, parser->n_tokens);
 }
 
+void lsv_parser_shrink(lsv_parser *parser) {
+    lsv_store *store = &parser->sequence.store;
+    const size_t cache_bytes = parser->cache.automaton.store.bytes;
+    const bool was_large = store->bytes > LARGE_STORE_BYTES && store->used < store->bytes / 4;
+    if (!was_large && (cache_bytes <= LARGE_STORE_BYTES || cache_bytes <= parser->cache.budget))
+        return;
+    lsv_store_shrink(store, spare_bytes(parser));
+    lsv_worklist_shrink(&parser->list, items_after(parser, current(parser)));
+    lsv_cache_shrink(&parser->cache, height(parser));
+}
+
+size_t lsv_parser_work(const lsv_parser *parser) {
+    return parser->list.work;
+}
+
 bool lsv_parser_is_complete(const lsv_parser *parser) {
     return lsv_state_is_complete(lsv_record_at(&parser->sequence.store, current(parser)));
 }
 
 lsv_status lsv_parser_reserve(lsv_parser *parser, size_t n_steps, lsv_error *error) {
     LSV_TRY(explain(parser, reserve_steps(parser, n_steps), error));
-    return explain(parser, lsv_cache_reserve(&parser->cache, height(parser), SIZE_MAX), error);
+    return explain(parser, lsv_cache_reserve_ahead(&parser->cache, height(parser)), error);
 }
 
 lsv_status lsv_parser_copy(lsv_parser *to, const lsv_parser *from, lsv_error *error) {

@@ -4,6 +4,7 @@
 #define LSV_GRAMMAR_PARSER_PARSER_H
 
 #include "base/error.h"
+#include "base/limits.h"
 
 #include <logitsieve/vocab.h>
 
@@ -18,6 +19,7 @@ typedef struct lsv_program_source {
     size_t start_rule_length;
     const lsv_token *barred; /* ascending: tokens that match only token terminals */
     size_t n_barred;
+    lsv_limits limits;
 } lsv_program_source;
 
 /* Here and below, `allocator` is one that lsv_allocator_adopt made, and is copied.
@@ -32,8 +34,9 @@ void lsv_program_free(lsv_program *program);
 typedef struct lsv_parser lsv_parser;
 
 /* The cache starts small, and grows in `accept` to at most `cache_bytes`. Any budget is valid,
- * even 0: a parser always keeps the little room that it needs to try one token. */
-lsv_status lsv_parser_new(const lsv_program *program, size_t cache_bytes,
+ * even 0: a parser always keeps the little room that it needs to try one token. Its parse
+ * states take at most `state_bytes`. */
+lsv_status lsv_parser_new(const lsv_program *program, size_t cache_bytes, size_t state_bytes,
                           const lsv_allocator *allocator, lsv_parser **out, lsv_error *error);
 
 /* Accepts null. */
@@ -88,10 +91,16 @@ void lsv_parser_pop(lsv_parser *parser, size_t n);
 /* Undoes every step, and keeps the cache. */
 void lsv_parser_reset(lsv_parser *parser);
 
+/* After a reset, frees what a large parse took. It keeps whatever it has no memory to replace. */
+void lsv_parser_shrink(lsv_parser *parser);
+
+/* The units of work that the last mask or token took. */
+size_t lsv_parser_work(const lsv_parser *parser);
+
 /* Whether the text so far is a whole sentence of the grammar. */
 bool lsv_parser_is_complete(const lsv_parser *parser);
 
-/* Makes room for `n_steps` steps in all, and takes the cache's whole budget at once (untouched),
+/* Makes room for `n_steps` steps in all, and gives the cache all that an ordinary grammar needs,
  * so that `accept` then allocates only for new parse states. */
 lsv_status lsv_parser_reserve(lsv_parser *parser, size_t n_steps, lsv_error *error);
 

@@ -7,16 +7,22 @@
 #include "grammar/pattern/language.h"
 #include "vocab/shared.h"
 
-/* The limits that docs/grammars.md states. */
+/* The limits that no caller sets. */
 enum {
-    LSV_MAX_SOURCE = 1 << 22,         /* bytes */
-    LSV_MAX_PROGRAM = 1 << 23,        /* operations and edges */
-    LSV_MAX_NESTING = 10000,          /* open parentheses */
-    LSV_MAX_EXPRESSION_NESTING = 100, /* those inside @text or @string */
-    LSV_MAX_ITEMS = 1 << 18,          /* places in the grammar that one byte may lead to */
-    LSV_MAX_PARSE_BYTES = 1 << 28,    /* the parse states of one sequence */
-    LSV_MAX_WORK = 1 << 25            /* places visited for one mask or one token */
+    LSV_MAX_SOURCE = 1 << 22,        /* bytes */
+    LSV_MAX_NESTING = 10000,         /* open parentheses */
+    LSV_MAX_EXPRESSION_NESTING = 100 /* those inside @text or @string */
 };
+
+/* Operations and edges. */
+static inline size_t lsv_most_parts(lsv_limits limits) {
+    return lsv_memory_limit(limits) / 32;
+}
+
+/* Places in the grammar that one byte may lead to. */
+static inline size_t lsv_most_items(lsv_limits limits) {
+    return lsv_memory_limit(limits) / 1024;
+}
 
 /* As a count, it is endless. No sequence can tell: each count is a parse state, and those hit
  * their own limit long before. */
@@ -155,6 +161,7 @@ struct lsv_program {
     const lsv_vocab *vocab;
     lsv_shared *shared; /* the vocabulary's */
     lsv_shared_name name;
+    lsv_limits limits;
     lsv_op *ops;
     lsv_byte_edge *edges;
     lsv_rule *rules;

@@ -75,6 +75,16 @@ lsv_status lsv_store_resize(lsv_store *store, size_t bytes) {
     return LSV_OK;
 }
 
+void lsv_store_shrink(lsv_store *store, size_t spare) {
+    size_t bytes = (size_t)FIRST_BUCKETS * BYTES_PER_BUCKET;
+    while (room_in(bytes) < store->used + spare)
+        bytes *= 2;
+    if (bytes >= store->bytes)
+        return;
+    rehash(store, FIRST_BUCKETS);
+    (void)lsv_store_resize(store, bytes);
+}
+
 void lsv_store_release(lsv_store *store) {
     lsv_release(store->allocator, store->memory);
 }

@@ -101,6 +101,9 @@ static inline size_t lsv_record_n_words(const lsv_record *record) {
 lsv_status lsv_store_resize(lsv_store *store, size_t bytes);
 void lsv_store_release(lsv_store *store);
 
+/* Moves the records to the least block that leaves `spare` bytes, if there is memory for it. */
+void lsv_store_shrink(lsv_store *store, size_t spare);
+
 void lsv_store_clear(lsv_store *store);
 
 /* Drops the records that were added since `used` had this value. */

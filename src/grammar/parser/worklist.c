@@ -1,7 +1,6 @@
 #include "grammar/parser/worklist.h"
 
 #include "base/memory.h"
-#include "grammar/parser/program.h"
 
 #include <string.h>
 
@@ -12,7 +11,7 @@ enum {
 
 lsv_status lsv_worklist_reserve(lsv_worklist *list, size_t n_items) {
     size_t capacity = list->capacity > 0 ? list->capacity : FIRST_SLOTS;
-    while (capacity < n_items && capacity < LSV_MAX_ITEMS)
+    while (capacity < n_items && capacity < list->most_items)
         capacity *= 2;
     if (capacity == list->capacity)
         return LSV_OK;
@@ -41,6 +40,16 @@ void lsv_worklist_release(lsv_worklist *list) {
     lsv_release(list->allocator, list->met);
 }
 
+void lsv_worklist_shrink(lsv_worklist *list, size_t n_items) {
+    lsv_worklist smaller = *list;
+    smaller.met = NULL;
+    smaller.capacity = smaller.n_met = smaller.n_queued = smaller.n_slots = 0;
+    if (list->capacity / 2 < n_items || lsv_worklist_reserve(&smaller, n_items) != LSV_OK)
+        return;
+    lsv_worklist_release(list);
+    *list = smaller;
+}
+
 void lsv_worklist_begin(lsv_worklist *list) {
     list->status = LSV_OK;
     list->n_met = 0;
@@ -52,7 +61,7 @@ void lsv_worklist_begin(lsv_worklist *list) {
 static inline bool has_room(lsv_worklist *list, size_t n_used) {
     if (list->status != LSV_OK)
         return false;
-    if (n_used == LSV_MAX_ITEMS || list->work > LSV_MAX_WORK)
+    if (n_used == list->most_items || list->work > list->most_work)
         list->status = LSV_ERROR_LIMIT;
     else if (n_used == list->capacity)
         list->status = lsv_worklist_reserve(list, n_used + 1);

@@ -13,7 +13,9 @@ typedef struct lsv_queued {
 typedef struct lsv_worklist {
     const lsv_allocator *allocator;
     lsv_status status;
-    size_t work;       /* the caller zeroes it; LSV_ERROR_LIMIT past LSV_MAX_WORK */
+    size_t most_items; /* past either, LSV_ERROR_LIMIT */
+    size_t most_work;
+    size_t work;       /* the caller zeroes it */
     size_t n_refusals; /* of distinct texts; the caller zeroes it too */
     size_t capacity;
     lsv_parse_item *met; /* in order of arrival */
@@ -29,6 +31,9 @@ typedef struct lsv_worklist {
 /* Makes room for so many items, or for the most that are allowed. */
 lsv_status lsv_worklist_reserve(lsv_worklist *list, size_t n_items);
 void lsv_worklist_release(lsv_worklist *list);
+
+/* Drops its items, and its room beyond so many, unless there is no memory for the smaller block. */
+void lsv_worklist_shrink(lsv_worklist *list, size_t n_items);
 
 void lsv_worklist_begin(lsv_worklist *list);
 

@@ -28,9 +28,12 @@ lsv_status lsv_arena_grow(lsv_arena *arena, void *array, uint64_t bytes) {
     const size_t least = used > 64 ? 2 * used : 128;
     if (bytes < least)
         bytes = least;
-    if (bytes + sizeof *old > LSV_MAX_LANGUAGE_BYTES - cost->bytes)
-        return LSV_FAIL(cost->error, LSV_ERROR_LIMIT, "the patterns take more than %d MB",
-                        LSV_MAX_LANGUAGE_BYTES >> 20);
+    const size_t share = lsv_memory_limit(cost->limits) / 2;
+    const size_t most = share < LSV_MAX_LANGUAGE_BYTES ? share : LSV_MAX_LANGUAGE_BYTES;
+    if (bytes + sizeof *old > most - cost->bytes)
+        return LSV_FAIL(cost->error, LSV_ERROR_LIMIT, "the patterns take more than %s MB%s",
+                        lsv_show_number((double)most / (1 << 20)).text,
+                        most < LSV_MAX_LANGUAGE_BYTES ? " (memory_limit)" : "");
     lsv_arena_header *block = lsv_allocate(&cost->allocator, (size_t)bytes + sizeof *block, 1);
     if (!block)
         return LSV_FAIL_MEMORY(cost->error);

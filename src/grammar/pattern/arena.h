@@ -3,17 +3,18 @@
 #define LSV_GRAMMAR_PATTERN_ARENA_H
 
 #include "base/error.h"
+#include "base/limits.h"
 
-/* For all the languages of one grammar. A step takes a few nanoseconds. */
+/* For all the languages of one grammar, whatever its limit on memory. */
 enum {
-    LSV_MAX_LANGUAGE_BYTES = 48 << 20,
-    LSV_MAX_LANGUAGE_WORK = 12000000
+    LSV_MAX_LANGUAGE_BYTES = 48 << 20
 };
 
 /* What some arenas have taken between them. */
 typedef struct lsv_arena_cost {
     lsv_allocator allocator;
     lsv_error *error;
+    lsv_limits limits;
     size_t bytes;
     uint64_t work;
 } lsv_arena_cost;
@@ -45,10 +46,11 @@ lsv_status lsv_arena_grow(lsv_arena *arena, void *array, uint64_t bytes);
 /* Counts work that is about to be done. */
 static inline lsv_status lsv_arena_spend(lsv_arena *arena, uint64_t steps) {
     arena->cost->work += steps;
-    if (arena->cost->work <= LSV_MAX_LANGUAGE_WORK)
+    const size_t most = lsv_compile_work_limit(arena->cost->limits);
+    if (arena->cost->work <= most)
         return LSV_OK;
     return LSV_FAIL(arena->cost->error, LSV_ERROR_LIMIT,
-                    "the patterns take more than %d steps to compile", LSV_MAX_LANGUAGE_WORK);
+                    "the patterns take more than %zu steps to compile (work_limit)", most);
 }
 
 /* Numbers lists of words from 0, in the order in which they are first seen. It starts zeroed. */

@@ -45,12 +45,12 @@ struct lsv_languages {
     uint32_t *key;
 };
 
-lsv_status lsv_languages_new(const lsv_allocator *allocator, lsv_error *error,
+lsv_status lsv_languages_new(const lsv_allocator *allocator, lsv_limits limits, lsv_error *error,
                              lsv_languages **out) {
     lsv_languages *all = *out = lsv_allocate(allocator, 1, sizeof *all);
     if (!all)
         return LSV_FAIL_MEMORY(error);
-    *all = (lsv_languages){.cost = {.allocator = *allocator, .error = error},
+    *all = (lsv_languages){.cost = {.allocator = *allocator, .error = error, .limits = limits},
                            .kept = {.cost = &all->cost},
                            .scratch = {.cost = &all->cost}};
     return LSV_OK;

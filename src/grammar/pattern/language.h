@@ -7,6 +7,7 @@
 #define LSV_GRAMMAR_PATTERN_LANGUAGE_H
 
 #include "base/error.h"
+#include "base/limits.h"
 
 typedef struct lsv_languages lsv_languages;
 typedef struct lsv_language lsv_language;
@@ -22,7 +23,8 @@ typedef struct lsv_span {
 
 /* `allocator` is copied. Failures are written to `error`, which must last while expressions are
  * made and built. */
-lsv_status lsv_languages_new(const lsv_allocator *allocator, lsv_error *error, lsv_languages **out);
+lsv_status lsv_languages_new(const lsv_allocator *allocator, lsv_limits limits, lsv_error *error,
+                             lsv_languages **out);
 
 /* Accepts null. */
 void lsv_languages_free(lsv_languages *all);

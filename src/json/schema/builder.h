@@ -5,7 +5,7 @@
 #include "rules.h"
 
 /* A unit is about ten nanoseconds. All the schemas of a grammar share the limit. */
-#define LSV_MAX_SCHEMA_WORK 4000000
+#define LSV_USUAL_SCHEMA_WORK 4000000
 
 /* Text that grows, and always ends in NUL once it has begun. */
 typedef struct lsv_draft {
@@ -37,7 +37,7 @@ struct lsv_rules {
     lsv_draft trial; /* the grammar of the next probe */
     uint32_t n_names;
     unsigned used, written; /* a bit for each common rule */
-    size_t work;
+    size_t work, most_work;
     lsv_vocab *bytes; /* a token for each byte, made for the first probe */
     lsv_allocator metered;
     const lsv_grammar *last_probe; /* which its matcher keeps alive */

@@ -7,7 +7,6 @@
 enum {
     FIRST_BLOCK = 16 << 10,
     LARGEST_BLOCK = 1 << 20,
-    MOST_BYTES = 40 << 20,
     BYTES_PER_UNIT = 16,
     LONGEST_POINTER = 140
 };
@@ -37,8 +36,9 @@ bool lsv_spend(lsv_compiler *c, size_t units) {
     if (c->rules->status != LSV_OK)
         return false;
     c->rules->work += units;
-    if (c->rules->work > LSV_MAX_SCHEMA_WORK)
-        lsv_refuse(c, c->site, LSV_ERROR_LIMIT, "compiling it passes the limit on work");
+    if (c->rules->work > c->rules->most_work)
+        lsv_refuse(c, c->site, LSV_ERROR_LIMIT,
+                   "compiling it passes the limit on work (work_limit)");
     return c->rules->status == LSV_OK;
 }
 
@@ -46,8 +46,9 @@ static bool add_block(lsv_compiler *c, size_t n_grains) {
     size_t bytes = c->n_bytes < FIRST_BLOCK ? FIRST_BLOCK : c->n_bytes;
     bytes = bytes > LARGEST_BLOCK ? LARGEST_BLOCK : bytes;
     bytes = bytes < n_grains * sizeof(grain) ? n_grains * sizeof(grain) : bytes;
-    if (c->n_bytes + bytes > MOST_BYTES) {
-        lsv_refuse(c, c->site, LSV_ERROR_LIMIT, "compiling it takes more than 40 MB");
+    if (c->n_bytes + bytes > lsv_schema_working_memory(&c->rules->params)) {
+        lsv_refuse(c, c->site, LSV_ERROR_LIMIT,
+                   "compiling it takes too much memory (memory_limit)");
         return false;
     }
     struct lsv_compiler_block *block = malloc(sizeof *block + bytes);
@@ -62,7 +63,8 @@ static bool add_block(lsv_compiler *c, size_t n_grains) {
 }
 
 void *lsv_arena_new(lsv_compiler *c, size_t count, size_t item_size) {
-    const size_t bytes = count > MOST_BYTES / item_size ? MOST_BYTES + 1 : count * item_size;
+    const size_t most = lsv_schema_working_memory(&c->rules->params);
+    const size_t bytes = count > most / item_size ? most + 1 : count * item_size;
     const size_t n_grains = (bytes + sizeof(grain) - 1) / sizeof(grain);
     if (!lsv_spend(c, bytes / BYTES_PER_UNIT))
         return NULL;

@@ -54,11 +54,14 @@ lsv_status lsv_probe_end(lsv_rules *rules, lsv_grammar **probe, char cause[LSV_M
     lsv_grammar *grammar = NULL;
     lsv_status status = rules->status;
     const size_t work = rules->work;
+    lsv_grammar_params params = LSV_GRAMMAR_PARAMS_INIT;
+    params.memory_limit = rules->params.memory_limit;
+    params.work_limit = rules->params.work_limit;
     if (status == LSV_OK && !rules->bytes)
         status = make_vocabulary(rules);
     if (status == LSV_OK)
-        status = lsv_grammar_new_with(rules->bytes, rules->trial.bytes, rules->trial.length, NULL,
-                                      &rules->metered, &grammar, message, sizeof message);
+        status = lsv_grammar_new_with(rules->bytes, rules->trial.bytes, rules->trial.length,
+                                      &params, &rules->metered, &grammar, message, sizeof message);
     const size_t units = rules->work - work;
     rules->work = work + UNITS_PER_PROBE;
     if (units > UNITS_OF_FIXED_TABLES)

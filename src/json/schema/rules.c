@@ -5,11 +5,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+lsv_json_budget lsv_schema_tree_budget(const lsv_schema_params *params) {
+    return (lsv_json_budget){.bytes =
+                                 params->memory_limit > 0 ? params->memory_limit / 2 : 128 << 20};
+}
+
+size_t lsv_schema_working_memory(const lsv_schema_params *params) {
+    return params->memory_limit > 0 ? params->memory_limit / 8 * 5 : 40 << 20;
+}
+
 lsv_rules *lsv_rules_new(const lsv_schema_params *params) {
     lsv_rules *rules = calloc(1, sizeof *rules);
     if (!rules)
         return NULL;
     rules->params = *params;
+    rules->most_work = params->work_limit > 0 ? params->work_limit / 3 : LSV_USUAL_SCHEMA_WORK;
     rules->own.rules = rules->added.rules = rules->trial.rules = rules;
     if (params->whitespace < 0)
         lsv_rules_fail(rules, LSV_ERROR_ARGUMENT, "whitespace is %ld: it must be at least 0",

@@ -4,6 +4,8 @@
 #ifndef LSV_JSON_SCHEMA_RULES_H
 #define LSV_JSON_SCHEMA_RULES_H
 
+#include "../parse.h"
+
 #include <logitsieve/schema.h>
 
 #include <json_object.h>
@@ -15,6 +17,10 @@
 #endif
 
 typedef struct lsv_rules lsv_rules;
+
+/* The shares of the limit on memory: for the JSON's trees, and for compiling one schema. */
+lsv_json_budget lsv_schema_tree_budget(const lsv_schema_params *params);
+size_t lsv_schema_working_memory(const lsv_schema_params *params);
 
 typedef struct lsv_rule_name {
     char text[16];

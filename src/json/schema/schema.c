@@ -60,7 +60,7 @@ static lsv_status tell(report to, lsv_status status, const char *text) {
  * rest is zero. */
 static lsv_status read_params(const lsv_schema_params *params, lsv_schema_params *own, report to) {
     enum {
-        FIRST_SIZE = offsetof(lsv_schema_params, lenient) + sizeof(int32_t),
+        FIRST_SIZE = offsetof(lsv_schema_params, work_limit) + sizeof(size_t),
         LARGEST_STRUCT = 1024
     };
     if (params->size < FIRST_SIZE || params->size > LARGEST_STRUCT)
@@ -70,6 +70,11 @@ static lsv_status read_params(const lsv_schema_params *params, lsv_schema_params
         if (((const unsigned char *)params)[i] != 0)
             return tell(to, LSV_ERROR_UNSUPPORTED,
                         "lsv_schema_params sets a field that logitsieve " LSV_VERSION " lacks");
+    if ((params->memory_limit > 0 && params->memory_limit < 1 << 20) ||
+        params->memory_limit > 1 << 30 || params->work_limit > 1 << 30)
+        return tell(
+            to, LSV_ERROR_ARGUMENT,
+            "memory_limit must be 0 or from 1 MB to 1 GB, and work_limit at most 1073741824");
     memcpy(own, params, params->size < sizeof *own ? params->size : sizeof *own);
     return LSV_OK;
 }
@@ -83,8 +88,9 @@ static lsv_status build(const char *text, size_t length, const lsv_schema_params
     if (status != LSV_OK)
         return status;
     json_object *schema;
+    lsv_json_budget budget = lsv_schema_tree_budget(&own);
     char message[LSV_MESSAGE_SIZE];
-    status = lsv_json_read(text, length, &schema, message);
+    status = lsv_json_read(text, length, &budget, &schema, message);
     if (status != LSV_OK)
         return tell(to, status, message);
     *rules = lsv_rules_new(&own);
@@ -111,6 +117,8 @@ lsv_status lsv_schema_compile(const lsv_vocab *vocab, const char *text, size_t l
     if (status == LSV_OK) {
         lsv_grammar_params grammar_params = LSV_GRAMMAR_PARAMS_INIT;
         grammar_params.bar_control_tokens = 1;
+        grammar_params.memory_limit = rules->params.memory_limit;
+        grammar_params.work_limit = rules->params.work_limit;
         text = lsv_rules_text(rules, &length);
         char cause[LSV_MESSAGE_SIZE];
         status = lsv_grammar_new(vocab, text, length, &grammar_params, out, cause, sizeof cause);

@@ -211,7 +211,8 @@ bool lsv_write_tool_calls(lsv_rules *rules, const lsv_tool_request *request, lsv
     if (!w.format)
         return false;
     char cause[LSV_MESSAGE_SIZE];
-    if (lsv_json_read(no_parameters, strlen(no_parameters), &w.empty, cause) != LSV_OK)
+    if (lsv_json_read(no_parameters, strlen(no_parameters), &(lsv_json_budget){.bytes = SIZE_MAX},
+                      &w.empty, cause) != LSV_OK)
         lsv_rules_fail(rules, LSV_ERROR_MEMORY, "out of memory");
     const lsv_field tools = {.rules = rules, .value = request->tools, .key = "tools"};
     const lsv_field choice = {.rules = rules, .value = request->choice, .key = "tool_choice"};

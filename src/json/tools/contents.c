@@ -85,7 +85,8 @@ lsv_rule_name lsv_add_old_schema(const lsv_structure *s, const lsv_field *format
         format->value ? lsv_text_of_json(format->value) : (lsv_field_text){"{}", 2};
     char cause[LSV_MESSAGE_SIZE];
     json_object *schema = NULL;
-    const lsv_status status = lsv_json_read(text.bytes, text.length, &schema, cause);
+    lsv_json_budget budget = lsv_schema_tree_budget(&s->rules->params);
+    const lsv_status status = lsv_json_read(text.bytes, text.length, &budget, &schema, cause);
     if (status != LSV_OK)
         lsv_field_refuse(format, status, cause);
     const lsv_rule_name name = lsv_rules_add_schema(s->rules, schema, label.text, 0);

@@ -4,7 +4,7 @@
 
 void open_owner(owner *o) {
     test_allocator_init(&o->allocator);
-    assert_ok(lsv_languages_new(&o->allocator.base, &o->error, &o->all));
+    assert_ok(lsv_languages_new(&o->allocator.base, (lsv_limits){0}, &o->error, &o->all));
 }
 
 void close_owner(owner *o) {

@@ -162,7 +162,7 @@ static void each_allocation_can_fail_and_spoils_nothing(void **state) {
         const lsv_language *language = NULL;
         test_allocator_init(&o.allocator);
         test_allocator_fail(&o.allocator, after, false);
-        lsv_status status = lsv_languages_new(&o.allocator.base, &o.error, &o.all);
+        lsv_status status = lsv_languages_new(&o.allocator.base, (lsv_limits){0}, &o.error, &o.all);
         if (status == LSV_OK)
             status = build_some_of_everything(o.all, &language);
         refused = o.allocator.refused;

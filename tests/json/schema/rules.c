@@ -10,7 +10,8 @@ static json_object *parsed(const char *schema) {
     char message[LSV_MESSAGE_SIZE];
     char *text = with_quotes(schema);
     json_object *json;
-    assert_ok(lsv_json_read(text, strlen(text), &json, message));
+    assert_ok(
+        lsv_json_read(text, strlen(text), &(lsv_json_budget){.bytes = SIZE_MAX}, &json, message));
     free(text);
     return json;
 }
@@ -132,13 +133,14 @@ static void it_can_stop_anywhere(void **state) {
         lsv_status status = LSV_ERROR_LIMIT;
         for (size_t left = 0; status == LSV_ERROR_LIMIT; left += 2) {
             lsv_rules *rules = lsv_rules_new(&params);
-            rules->work = LSV_MAX_SCHEMA_WORK - left;
+            rules->work = LSV_USUAL_SCHEMA_WORK - left;
             notes[0] = '\0';
             lsv_rules_add_schema(rules, json, NULL, 0);
             status = lsv_rules_status(rules);
             /* A probe is charged at once, so skip to where that is paid. */
-            left += rules->work > LSV_MAX_SCHEMA_WORK + 100 ? rules->work - LSV_MAX_SCHEMA_WORK - 50
-                                                            : 0;
+            left += rules->work > LSV_USUAL_SCHEMA_WORK + 100
+                        ? rules->work - LSV_USUAL_SCHEMA_WORK - 50
+                        : 0;
             lsv_rules_free(rules);
         }
         assert_status(status, i / 2 + 1 < COUNT(schemas) ? LSV_OK : LSV_ERROR_EMPTY);

@@ -130,7 +130,8 @@ json_object *parsed(const char *text) {
     char message[LSV_MESSAGE_SIZE];
     char *json = with_quotes(text);
     json_object *value;
-    if (lsv_json_read(json, strlen(json), &value, message) != LSV_OK)
+    if (lsv_json_read(json, strlen(json), &(lsv_json_budget){.bytes = SIZE_MAX}, &value, message) !=
+        LSV_OK)
         fail_with("%.400s: %s", text, message);
     free(json);
     return value;
