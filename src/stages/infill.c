@@ -94,16 +94,38 @@ static lsv_text text_to_merge(const lsv_vocab *vocab, lsv_token token) {
 }
 
 static inline bool is_start_of(lsv_text start, lsv_text whole) {
-    return start.length <= whole.length && start.bytes[0] == whole.bytes[0] &&
+    return start.length <= whole.length &&
+           start.bytes[start.length - 1] == whole.bytes[start.length - 1] &&
            memcmp(start.bytes, whole.bytes, start.length) == 0;
+}
+
+/* The choices that have text, linked in order by their first byte. -1 ends a list. */
+typedef struct infill_links {
+    int16_t first[UINT8_MAX + 1];
+    int16_t next[MOST_CHOICES];
+} infill_links;
+
+static void link_by_first_byte(const infill_choices *choices, infill_links *links) {
+    memset(links->first, 0xff, sizeof links->first);
+    for (int32_t i = choices->n; i-- > 0;) {
+        if (choices->texts[i].length == 0)
+            continue;
+        int16_t *first = &links->first[(uint8_t)choices->texts[i].bytes[0]];
+        links->next[i] = *first;
+        *first = (int16_t)i;
+    }
 }
 
 /* Of two tokens where one's text begins the other's, the heavier takes the mass of both. */
 static void merge_prefixes(infill_choices *choices) {
     uint64_t *masses = choices->masses;
+    infill_links links;
+    link_by_first_byte(choices, &links);
     for (int32_t i = 0; i < choices->n; i++) {
-        for (int32_t j = 0; j < choices->n && masses[i] > 0 && choices->texts[i].length > 0; j++) {
-            if (j == i || masses[j] == 0 || !is_start_of(choices->texts[i], choices->texts[j]))
+        const lsv_text text = choices->texts[i];
+        int32_t j = text.length > 0 ? links.first[(uint8_t)text.bytes[0]] : -1;
+        for (; j >= 0 && masses[i] > 0; j = links.next[j]) {
+            if (j == i || masses[j] == 0 || !is_start_of(text, choices->texts[j]))
                 continue;
             const int32_t heavier = masses[j] > masses[i] ? j : i;
             masses[heavier] = masses[i] + masses[j];
