@@ -62,7 +62,31 @@ static void reads_one_row_and_a_batch_of_one(void **state) {
     assert_reads(make_file(1, FLOAT32("(6,)"), 6), 1, 6);
     assert_reads(make_file(1, FLOAT32("(1, 1, 6)"), 6), 1, 6);
     assert_reads(make_file(1, FLOAT32("(1, 2, 3)"), 6), 2, 3);
+    assert_reads(make_file(1, FLOAT32("(2, 1, 3)"), 6), 2, 3);
     assert_reads(make_file(1, HEADER("<f4", "True", "(1, 6)"), 6), 1, 6);
+}
+
+static void assert_converts(const char *header, const void *values, size_t size,
+                            const float expected[6]) {
+    file given = make_file(1, header, 0);
+    memcpy(given.bytes + given.size, values, size);
+    given.size += size;
+    npy_rows rows;
+    file_error error;
+    if (!parse(&given, &rows, &error))
+        fail_with("refused: %s", error.text);
+    assert_memory_equal(rows.values, expected, 6 * sizeof *expected);
+    free(rows.values);
+}
+
+static void reads_float16_and_float64(void **state) {
+    (void)state;
+    const uint16_t halves[] = {0x3c00, 0xc500, 0x0001, 0x7bff, 0xfc00, 0x8000};
+    assert_converts(HEADER("<f2", "False", "(6,)"), halves, sizeof halves,
+                    (float[]){1, -5, 0x1p-24f, 65504, -INFINITY, -0.0f});
+    const double doubles[] = {1, 0.1, -DBL_MAX, -INFINITY, 1e300, 1e-300};
+    assert_converts(HEADER("<f8", "False", "(2, 3)"), doubles, sizeof doubles,
+                    (float[]){1, 0.1f, -INFINITY, -INFINITY, INFINITY, 0});
 }
 
 static void reads_a_header_as_other_writers_spell_it(void **state) {
@@ -83,15 +107,17 @@ static void refuses_every_truncation(void **state) {
 static void names_the_cause_of_each_refusal(void **state) {
     (void)state;
     static const char *const cases[][2] = {
-        {HEADER("<f8", "False", "(3,)"), "float64, not float32"},
-        {HEADER("<f2", "False", "(12,)"), "float16, not float32"},
+        {HEADER("<f8", "False", "(4,)"), "truncated"},
+        {HEADER("<f2", "False", "(11,)"), "2 bytes after"},
+        {HEADER("<f16", "False", "(1,)"), "<f16, not float16, 32 or 64"},
         {HEADER(">f4", "False", "(6,)"), "big-endian"},
         {HEADER("<i4", "False", "(6,)"), "int32"},
         {HEADER("|u1", "False", "(24,)"), "|u1"},
         {"{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': (6,)}", "another type"},
         {HEADER("<f4", "True", "(2, 3)"), "Fortran"},
         {FLOAT32("()"), "0 dimensions"},
-        {FLOAT32("(2, 1, 3)"), "3 dimensions"},
+        {FLOAT32("(2, 3, 1)"), "several sequences"},
+        {FLOAT32("(2, 1, 3, 1)"), "several sequences"},
         {FLOAT32("(0, 3)"), "no values"},
         {FLOAT32("(3, 0)"), "no values"},
         {FLOAT32("(-2, 3)"), "malformed"},
@@ -154,6 +180,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_rows_in_every_version),
         cmocka_unit_test(reads_one_row_and_a_batch_of_one),
+        cmocka_unit_test(reads_float16_and_float64),
         cmocka_unit_test(reads_a_header_as_other_writers_spell_it),
         cmocka_unit_test(refuses_every_truncation),
         cmocka_unit_test(names_the_cause_of_each_refusal),

@@ -63,6 +63,19 @@ class Demo(ToolTest):
         greedy = self.file("greedy.json", b'{"temperature": 0}')
         self.assertEqual(self.sampled(rows, greedy), ["#2", "#0"])
 
+    def test_a_preset_with_dry_runs_on_a_users_rows(self) -> None:
+        rows = self.file("rows.NPY", npy([[0, 1, 5, 2]]))
+        preset = b'{"dry_multiplier": 0.8, "dry_sequence_breakers": [":", 1], "stop": "a"}'
+        output = self.output(rows, self.file("Preset.JSON", preset))
+        self.assertIn("DRY has only breakers that are ids", output)
+        self.assertIn("stop has no effect", output)
+        self.assertIn("> dry 4 >", output)
+
+    def test_says_what_to_do_about_text_with_a_users_rows(self) -> None:
+        rows = self.file("rows.npy", npy([[0, 1, 5, 2]]))
+        words = self.file("words.json", b'{"bad_words": ["a"]}')
+        self.assert_refuses("bad_words.*\\n.*give token ids", rows, words)
+
     def test_names_the_cause_of_bad_input(self):
         self.assert_refuses("cut.npy: it is truncated", self.file("cut.npy", npy([[1, 2]])[:-1]))
         self.assert_refuses("NaN", self.file("nan.npy", npy([[1, float("nan")]])))

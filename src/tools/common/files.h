@@ -26,8 +26,8 @@ typedef struct npy_rows {
     int32_t n_vocab;
 } npy_rows;
 
-/* NumPy's format: little-endian float32 in C order, shaped (vocabulary,) or (rows, vocabulary).
- * Leading dimensions of 1, such as a batch of one, are allowed. */
+/* NumPy's format: little-endian float16, 32 or 64 in C order, shaped (vocabulary,) or (rows,
+ * vocabulary). Dimensions of 1 before the last, such as a batch of one, are allowed. */
 bool npy_parse(const void *bytes, size_t size, npy_rows *out, file_error *error);
 bool npy_read(const char *path, npy_rows *out, file_error *error);
 

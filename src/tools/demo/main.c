@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "common/fatal.h"
 #include "common/files.h"
@@ -20,7 +21,7 @@ enum {
 
 static const char usage[] =
     "usage: demo [FLAG...] [ROWS.npy] [SETTINGS.json]\n\n"
-    "  ROWS.npy         float32 logits, rows x vocabulary, taken as the steps of one sequence\n"
+    "  ROWS.npy         logits, rows x vocabulary, taken as the steps of one sequence\n"
     "  SETTINGS.json    a request or a generation config, such as {\"temperature\": 1.2}\n"
     "  --settings FILE  the same, for a file of any name\n"
     "  --dialect NAME   llama.cpp (the default), neutral, transformers or vllm\n"
@@ -60,7 +61,7 @@ static arguments read_arguments(int argc, char **argv) {
     }
     for (int i = optind; i < argc; i++) {
         const char *extension = strrchr(argv[i], '.');
-        const bool is_json = extension && strcmp(extension, ".json") == 0;
+        const bool is_json = extension && strcasecmp(extension, ".json") == 0;
         set_once(is_json ? &given.settings : &given.rows, argv[i]);
     }
     return given;
@@ -87,15 +88,49 @@ static uint64_t parse_seed(const char *text) {
     return seed;
 }
 
+/* A user's rows come with no vocabulary, and a breaker that is text needs one. */
+static void drop_text_breakers(lsv_options *options) {
+    static const char name[] = "dry_sequence_breakers";
+    double multiplier;
+    size_t n, n_kept = 0;
+    must(lsv_options_get(options, "dry_multiplier", &multiplier));
+    must(lsv_options_count_items(options, name, &n));
+    if (multiplier == 0 || n == 0)
+        return;
+    lsv_item *kept = NEW_ARRAY(lsv_item, n);
+    for (size_t i = 0; i < n; i++) {
+        kept[n_kept] = (lsv_item)LSV_ITEM_INIT;
+        must(lsv_options_get_item(options, name, i, &kept[n_kept]));
+        n_kept += !kept[n_kept].text;
+    }
+    if (n_kept < n)
+        puts("note: your rows come with no vocabulary, so DRY has only breakers that are ids");
+    must(lsv_options_set_items(options, LSV_LAYER_REQUEST, name, kept, n_kept));
+    free(kept);
+}
+
+static void configure(lsv_chain *chain, lsv_options *options) {
+    if (!lsv_chain_vocab(chain))
+        drop_text_breakers(options);
+    const lsv_status status = lsv_chain_configure(chain, options);
+    if (status == LSV_ERROR_VOCAB && !lsv_chain_vocab(chain))
+        die("%s\nYour rows come with no vocabulary: give token ids, or use the demo's own rows.",
+            lsv_chain_error(chain));
+    chain_must(chain, status);
+
+    char note[LSV_NOTE_SIZE];
+    for (size_t i = 0; lsv_options_note(options, i, note); i++)
+        printf("note: %s\n", note);
+    for (size_t i = 0; lsv_chain_note(chain, i, note); i++)
+        printf("note: %s\n", note);
+}
+
 static lsv_chain *make_chain(const arguments *given, int32_t n_vocab, const lsv_vocab *vocab) {
     lsv_options *options;
     if (lsv_options_new(given->dialect, &options) != LSV_OK)
         die("there is no dialect named %s; --help lists them", given->dialect);
     if (given->settings)
         read_settings(options, given->settings);
-    char note[LSV_NOTE_SIZE];
-    for (size_t i = 0; lsv_options_note(options, i, note); i++)
-        printf("note: %s\n", note);
 
     lsv_chain *chain;
     must(lsv_chain_new(n_vocab, &chain));
@@ -103,7 +138,7 @@ static lsv_chain *make_chain(const arguments *given, int32_t n_vocab, const lsv_
         chain_must(chain, lsv_chain_set_kernels(chain, given->kernels));
     if (vocab)
         chain_must(chain, lsv_chain_set_vocab(chain, vocab));
-    chain_must(chain, lsv_chain_configure(chain, options));
+    configure(chain, options);
     if (given->seed)
         chain_must(chain, lsv_chain_seed(chain, parse_seed(given->seed), 0));
     lsv_options_free(options);
