@@ -107,7 +107,7 @@ static lsv_status read_member(const reader *r, json_object *object, const char *
     if (same(key, "top_logprobs") && count_is_switched_off(object))
         return LSV_OK;
     /* The Responses API has the format under `text`, which elsewhere is a prompt. */
-    if (same(key, "text") && lsv_json_is(value, json_type_object))
+    if (same(key, "text") && (!value || lsv_json_is(value, json_type_object)))
         return json_object_object_get_ex(value, "format", &value)
                    ? read_member(r, object, "response_format", value)
                    : LSV_OK;

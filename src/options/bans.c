@@ -147,12 +147,13 @@ static lsv_status add_end_bias(lsv_build *build) {
 /* A forced last token beats a forced first one, and the guards that follow yield to either. */
 static lsv_status add_ignore_eos(lsv_build *build) {
     LSV_TRY(start_list(build, OPT_EOS_TOKEN_ID));
-    if (build->list.n == 0 && !lsv_chain_vocab(build->chain) &&
-        lsv_is_by_later_alias(build->options, OPT_IGNORE_EOS))
-        return lsv_note_no_effect(build, OPT_IGNORE_EOS, LSV_NO_VOCAB);
-    return lsv_for_option(
-        build, OPT_IGNORE_EOS,
-        lsv_chain_add_ignore_eos(build->chain, build->list.tokens, build->list.n_tokens));
+    const lsv_error last_failure = *build->error;
+    const lsv_status status =
+        lsv_chain_add_ignore_eos(build->chain, build->list.tokens, build->list.n_tokens);
+    if (status != LSV_ERROR_VOCAB || !lsv_is_by_later_alias(build->options, OPT_IGNORE_EOS))
+        return lsv_for_option(build, OPT_IGNORE_EOS, status);
+    *build->error = last_failure;
+    return lsv_note_no_effect(build, OPT_IGNORE_EOS, "the chain has no end tokens");
 }
 
 lsv_status lsv_add_allow_list_and_end_guards(lsv_build *build) {

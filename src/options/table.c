@@ -30,7 +30,7 @@ const char *const lsv_dialect_names[N_DIALECTS] = {"neutral", "llama.cpp", "tran
 #define OR_EMPTY .may_be_empty = true
 #define NEW_NAME .was_passed_over = true
 #define ENGINES_OWN .is_engines_own = true
-#define JOINED .joins_lists = true
+#define JOINED .is_joined = true
 #define TAKES(words) .takes = (words)
 
 /* A dialect's own range. */
@@ -121,9 +121,10 @@ const lsv_option_row lsv_option_rows[] = {
         "Bans each token that would repeat an n-gram of the history, prompt included. 0 is off.")
     ROW(ALLOWED_TOKEN_IDS, ("allowed_token_ids"), (LIST(TOKENS)), EMPTY,
         "Bans every other token. An empty list is refused.")
-    ROW(IGNORE_EOS, ("ignore_eos", "ban_eos_token"), (FLAG), ALL(0),
+    ROW(IGNORE_EOS, ("ignore_eos", "ban_eos_token"), (FLAG, JOINED), ALL(0),
         "Bans the end-of-generation tokens, unless only they are left. Under vllm it bans "
-        "nothing, and only stop_token_ids and stop finish the output.")
+        "nothing, and only stop_token_ids and stop finish the output. If two names disagree, "
+        "it is true.")
     ROW(MIN_TOKENS, ("min_tokens", "min_new_tokens"), (COUNT), ALL(0),
         "Holds back the end-of-generation and stop tokens until this many tokens are generated.")
     ROW(MIN_LENGTH, ("min_length"), (COUNT), ALL(0),

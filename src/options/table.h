@@ -149,7 +149,7 @@ typedef struct lsv_option_row {
     bool may_be_empty;    /* a release lacked it, and took an empty value for off */
     bool was_passed_over; /* a release took any value, so a fault in a document is put off */
     bool is_engines_own;  /* a request cannot set it */
-    bool joins_lists;     /* when a document gives it more than once */
+    bool is_joined;       /* given twice in a document, its lists are joined, or a true flag wins */
     bool holds_json;
     bool is_switch;    /* it turns a sampler on */
     const char *takes; /* in words, if its type and range do not say */

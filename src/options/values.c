@@ -137,8 +137,12 @@ lsv_status lsv_merge_value(lsv_options *options, const lsv_option_row *row, lsv_
                                   "has no effect: another name of the same option beats it");
     } else if (rank_of(&value) == RANK_VALUE && rank_of(earlier) == RANK_VALUE &&
                !values_agree(earlier, &value, row->type)) {
-        status = row->joins_lists ? join_lists(options, earlier, &value)
-                                  : fail_disagreement(&options->error, earlier, &value, row->type);
+        if (!row->is_joined)
+            status = fail_disagreement(&options->error, earlier, &value, row->type);
+        else if (row->type != LSV_OPTION_FLAG)
+            status = join_lists(options, earlier, &value);
+        else if (value.number != 0)
+            *earlier = value;
     }
     lsv_release(&options->allocator, (void *)value.list.items);
     return status;

@@ -210,30 +210,46 @@ static void follow_the_text(server *s) {
     free(saved.bytes);
 }
 
-static void live(server *s) {
+static void use_every_part(server *s) {
     follow_with_a_matcher(s);
     set_options(s);
     build_a_chain_by_hand(s);
     serve_requests(s);
     follow_the_text(s);
+}
+
+/* A life of its own, as the work grows with the square of a life's length. */
+static void serve_a_preset(server *s) {
+    CALL(new_vocab(&s->allocator.base, &s->vocab));
+    CALL(lsv_options_new_with("vllm", &s->allocator.base, &s->request));
+    CALL(read_settings(s->request, LSV_LAYER_MODEL, "{\"bad_words_ids\": [[1]]}"));
+    CALL(read_settings(s->request, LSV_LAYER_REQUEST, preset_request));
+    CALL(lsv_chain_new_with(N_VOCAB, &s->allocator.base, &s->chain));
+    CALL(lsv_chain_set_vocab(s->chain, s->vocab));
+    CALL(lsv_chain_configure(s->chain, s->request));
+    CALL(lsv_chain_next(s->chain, s->rows[0], &(lsv_token){0}));
+}
+
+static void live(server *s, void (*life)(server *)) {
+    life(s);
     test_allocator_heal(&s->allocator);
     check_digest(s, "the life", "ended differently");
     close_server(s);
 }
 
-static void fail_each_allocation(bool persistently) {
+static void fail_each_allocation(void (*life)(server *), bool persistently) {
     uint64_t digests[MOST_CALLS];
     server s;
     open_server(&s, digests);
     s.is_recording = true;
     digests[0] = digest(&s);
-    live(&s);
+    live(&s, life);
 
     size_t after = 0;
     do {
         open_server(&s, digests);
         test_allocator_fail(&s.allocator, after++, persistently);
-        live(&s);
+        live(&s, life);
     } while (s.allocator.refused > 0);
     assert_true(after > 100);
     print_message("%d allocations failed in turn\n", (int)after - 1);
@@ -241,12 +257,14 @@ static void fail_each_allocation(bool persistently) {
 
 static void each_allocation_fails_once(void **state) {
     (void)state;
-    fail_each_allocation(false);
+    fail_each_allocation(use_every_part, false);
+    fail_each_allocation(serve_a_preset, false);
 }
 
 static void each_allocation_fails_with_all_that_follow(void **state) {
     (void)state;
-    fail_each_allocation(true);
+    fail_each_allocation(use_every_part, true);
+    fail_each_allocation(serve_a_preset, true);
 }
 
 /* ---- No allocation ---- */
@@ -285,7 +303,7 @@ static void sample_without_allocating(server *s, rng *r) {
 
 static void sampling_under_a_grammar_allocates_nothing(void **state) {
     (void)state;
-    const char *const requests[] = {eager_request, lazy_request};
+    const char *const requests[] = {eager_request, lazy_request, preset_request};
     for (size_t i = 0; i < COUNT(requests); i++) {
         server s;
         open_server(&s, NULL);

@@ -71,6 +71,13 @@ const char lazy_request[] =
     " \"reasoning_budget_end_tags\": [\"</think>\", \"zz\"], \"reasoning_budget_message\": \"12\","
     " \"grammar\": \"" LISTS "\"}";
 
+const char preset_request[] =
+    "{\"seed\": 7, \"sampler_order\": [6, 0, 2, 5], \"sampler_priority\": \"temperature, top_k\","
+    " \"min_temp\": 0.5, \"max_temp\": 2, \"penalty_range\": 7, \"rep_pen_range\": 9,"
+    " \"banned_tokens\": \"[97, 98]\\ncd\", \"custom_token_bans\": \"99,5000\", \"skew\": 1,"
+    " \"sequence_bias\": {\"(5, 6)\": -2}, \"bad_words\": \"[\\\"e\\\"]\", \"logprobs\": 0,"
+    " \"allowed_tokens\": [], \"temp_exponent\": \"hot\", \"grammar_string\": \"" LISTS "\"}";
+
 lsv_status read_settings(lsv_options *options, lsv_layer layer, const char *text) {
     return lsv_options_read_json(options, layer, text, strlen(text));
 }

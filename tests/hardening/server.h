@@ -22,8 +22,9 @@ lsv_status new_grammar(const lsv_vocab *vocab, bool lazy, const lsv_allocator *a
                        lsv_grammar **out);
 
 extern const char server_settings[];
-extern const char eager_request[]; /* with a grammar */
-extern const char lazy_request[];  /* with a lazy grammar, a reasoning budget and Mirostat */
+extern const char eager_request[];  /* with a grammar */
+extern const char preset_request[]; /* in the forms that front ends use */
+extern const char lazy_request[];   /* with a lazy grammar, a reasoning budget and Mirostat */
 lsv_status read_settings(lsv_options *options, lsv_layer layer, const char *text);
 
 /* A row that favours brackets, so that grammars wake and nest. */

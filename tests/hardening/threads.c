@@ -46,7 +46,7 @@ static lsv_chain *chain_from_options(worker *w) {
     CHECK(lsv_chain_set_vocab(chain, w->all->vocab));
     CHECK(lsv_chain_configure(chain, w->all->options));
     CHECK(lsv_options_clone(w->all->options, &request));
-    CHECK(read_settings(request, LSV_LAYER_REQUEST, w->stream % 2 ? lazy_request : "{}"));
+    CHECK(read_settings(request, LSV_LAYER_REQUEST, w->stream % 2 ? lazy_request : preset_request));
     CHECK(lsv_chain_configure(chain, request));
     lsv_options_free(request);
     return chain;

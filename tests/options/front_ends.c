@@ -204,6 +204,9 @@ static void a_later_alias_acts_but_yields(void **state) {
     assert_near(number_of(options, "ignore_eos"), 1, 0);
     assert_string_equal(list_of(options, "allowed_token_ids"), "#3,4");
     assert_string_equal(list_of(options, "regex"), "a+");
+    lsv_chain *chain = chain_with(options, 8, NULL);
+    assert_contains(chain_notes(chain), "use_default_badwordsids has no effect: the chain has no");
+    lsv_chain_free(chain);
     lsv_options_free(options);
 
     static const char *const both[] = {"{'penalty_range': 7, 'rep_pen_range': 9}",
@@ -214,6 +217,18 @@ static void a_later_alias_acts_but_yields(void **state) {
         assert_string_equal(
             warnings_of(options),
             "penalty_range has no effect: another name of the same option beats it\n");
+        lsv_options_free(options);
+    }
+}
+
+/* SillyTavern has a box for each name, and sends both to vLLM and Aphrodite. */
+static void either_name_turns_ignore_eos_on(void **state) {
+    (void)state;
+    static const char *const requests[] = {"{'ban_eos_token': true, 'ignore_eos': false}",
+                                           "{'ban_eos_token': false, 'ignore_eos': true}"};
+    for (size_t i = 0; i < COUNT(requests); i++) {
+        lsv_options *options = options_from("vllm", requests[i]);
+        assert_near(number_of(options, "ignore_eos"), 1, 0);
         lsv_options_free(options);
     }
 }
@@ -276,6 +291,7 @@ static void whole_requests_load_with_no_warning(void **state) {
         "{'f16_kv': true, 'tfs_z': 1, 'num_predict': -1, 'stop': ['a'], 'temperature': 0.6}}",
         "{'model': 'm', 'messages': [], 'verbosity': 'low', 'web_search_options': {}, "
         "'prompt_cache_options': {'ttl': '30m'}, 'moderation': null, 'reasoning_effort': 'low'}",
+        "{'input': 'Hi', 'text': null, 'tools': null, 'tool_choice': null, 'top_logprobs': null}",
         "{'input': 'Hi', 'reasoning': {'effort': 'low'}, 'include': [], 'truncation': 'auto', "
         "'previous_response_id': 'r', 'text': {'verbosity': 'low'}, 'max_tool_calls': 2}",
     };
@@ -301,6 +317,7 @@ int main(void) {
         cmocka_unit_test(banned_tokens_bans_ids_and_phrases),
         cmocka_unit_test(grammar_string_acts_and_yields_to_a_grammar),
         cmocka_unit_test(a_later_alias_acts_but_yields),
+        cmocka_unit_test(either_name_turns_ignore_eos_on),
         cmocka_unit_test(a_sampler_that_was_only_noted_warns_if_it_is_on),
         cmocka_unit_test(a_cutoff_above_1_is_in_ten_thousandths),
         cmocka_unit_test(whole_requests_load_with_no_warning),
