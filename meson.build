@@ -1,14 +1,14 @@
 project(
   'logitsieve',
   'c',
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'MIT',
   meson_version: '>= 1.0.1',
   default_options: ['c_std=c11', 'buildtype=release', 'warning_level=3', 'default_library=both'],
 )
 
 # The soname's number changes only if the ABI breaks, whatever the release is called.
-lsv_abi_version = '1.0.0'
+lsv_abi_version = '1.1.0'
 
 cc = meson.get_compiler('c')
 pkgconfig = import('pkgconfig')

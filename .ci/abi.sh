@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # What a release promised still holds: the ABI, constants, option names, golden vectors and saved
-# state. Additions pass. `.ci/abi.sh --rewrite` makes the present the baseline, for a release.
+# state. Additions pass. `.ci/abi.sh --release` adds the present to the baseline, under its version.
 source "$(dirname -- "${BASH_SOURCE[0]}")/builds.sh"
 
 need abigail-tools
@@ -72,21 +72,30 @@ for library in "${libraries[@]}"; do describe "$library" >"$now/${library##*/}.a
 for list in "${lists[@]}"; do "list_$list" | LC_ALL=C sort -u >"$now/$list.txt"; done
 if grep -l -e "$checkout" -e "'/usr/" "$now"/*; then fail "the files above name this machine's paths"; fi
 
-if [[ ${1:-} == --rewrite ]]; then cp "$now"/* $baseline; fi
+version=$(sed -nE 's/^#define LSV_VERSION "(\w+\.\w+)\..*/\1/p' include/logitsieve/base.h)
+if [[ ${1:-} == --release ]]; then
+    mkdir "$baseline/$version" "$baseline/$version/logitsieve"
+    cp "$now"/* "$baseline/$version"
+    # The headers for llama.cpp and C++ hold no ABI: programs compile them in.
+    find include -name '*.h' ! -name 'llama_*' -exec cp -t "$baseline/$version/logitsieve" {} +
+fi
 
-for library in "${libraries[@]##*/}"; do
-    keeps_abi "$baseline/$library.abi" "$now/$library.abi"
-    echo "$library: $(grep -c '<elf-symbol ' "$baseline/$library.abi") functions are as released"
-done
-for list in "${lists[@]}"; do
-    keeps_lines "$baseline/$list.txt" "$now/$list.txt"
-    echo "$list: $(wc -l <"$baseline/$list.txt") lines are as released"
+for release in "$baseline"/*/; do
+    for library in "${libraries[@]##*/}"; do
+        keeps_abi "$release$library.abi" "$now/$library.abi"
+        echo "$release$library: $(grep -c '<elf-symbol ' "$release$library.abi") functions are kept"
+    done
+    for list in "${lists[@]}"; do
+        keeps_lines "$release$list.txt" "$now/$list.txt"
+        echo "$release$list: $(wc -l <"$release$list.txt") lines are kept"
+    done
 done
 
-# notices GATE FILE EDIT MESSAGE: the gate fails once the edit is made to the present description.
+# notices GATE FILE EDIT MESSAGE: the last release's gate fails once the edit is made to the present
+# description.
 notices() {
     sed -E "$3" "$now/$2" >"$scratch/edited"
-    refused "$4" "$1" "$baseline/$2" "$scratch/edited"
+    refused "$4" "$1" "$release$2" "$scratch/edited"
 }
 notices keeps_abi liblogitsieve.abi 's/lsv_chain_next/lsv_chain_step/g' 'Removed function'
 notices keeps_abi liblogitsieve.abi "s/('LSV_ERROR_NULL' value=')1/\199/" LSV_ERROR_NULL

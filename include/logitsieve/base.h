@@ -14,9 +14,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define LSV_VERSION "1.0.0"
+#define LSV_VERSION "1.1.0"
 #define LSV_VERSION_MAJOR 1
-#define LSV_VERSION_MINOR 0
+#define LSV_VERSION_MINOR 1
 #define LSV_VERSION_PATCH 0
 
 #if defined(_WIN32) && defined(LSV_BUILDING_DLL)

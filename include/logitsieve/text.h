@@ -58,7 +58,7 @@ LSV_API lsv_status lsv_chain_add_banned_strings(lsv_chain *chain, const char *co
 LSV_API lsv_status lsv_chain_backtrack(lsv_chain *chain, size_t *n_tokens);
 
 /* More end tokens, beside the vocabulary's. Grammars, lsv_chain_verify and lsv_chain_finish see
- * them, as do min_tokens and min_length stages that are added afterwards. */
+ * them, as do the stages that hold back or favour the end, but for ignore_eos. */
 LSV_API lsv_status lsv_chain_add_end_tokens(lsv_chain *chain, const lsv_token *tokens, size_t n);
 
 /* End tokens that do not finish the output, as under vLLM's ignore_eos: the listed ones, and all of

@@ -2,9 +2,11 @@ if not json_c_dep.found()
   subdir_done()
 endif
 
-foreach name : ['reading', 'refusals', 'writing']
+foreach name : ['reading', 'refusals', 'released_state', 'writing']
   cmocka_tests += {'json-' + name: {'sources': files(name + '.c'), 'dependencies': settings_test_dep}}
 endforeach
+
+test_env += {'LSV_VERSION_2_FIXTURES': meson.current_source_dir() / 'saved-v2'}
 
 subdir('schema')
 subdir('tools')

@@ -27,7 +27,7 @@ static const float reversed[N_VOCAB] = {1, 2, 3, 4, 5, 6};
 
 static void require(bool holds, const char *what, int line) {
     if (!holds) {
-        fprintf(stderr, "structs.c:%d: %s\n", line, what);
+        fprintf(stderr, "structs-1.0.c:%d: %s\n", line, what);
         exit(1);
     }
 }
