@@ -11,14 +11,20 @@ enum {
 };
 
 /* Leaves *list null if the text is not a JSON list. */
-static lsv_status parse_list(lsv_json_field *field, const char *text, size_t length,
-                             json_object **list) {
-    LSV_JSON_TRY(lsv_json_parse_inner(field, text, length, list));
+static lsv_status parse_list_within(lsv_json_field *field, const char *text, size_t length,
+                                    lsv_json_budget *budget, json_object **list) {
+    LSV_JSON_TRY(lsv_json_parse_inner(field, text, length, budget, list));
     if (!lsv_json_is(*list, json_type_array)) {
         json_object_put(*list);
         *list = NULL;
     }
     return LSV_OK;
+}
+
+static lsv_status parse_list(lsv_json_field *field, const char *text, size_t length,
+                             json_object **list) {
+    lsv_json_budget budget = lsv_json_inner_budget(field);
+    return parse_list_within(field, text, length, &budget, list);
 }
 
 /* The same for a list that lacks its brackets, and may end in a comma. */
@@ -39,10 +45,10 @@ static lsv_status parse_bare_list(lsv_json_field *field, const char *text, size_
 
 /* A line is a list of ids, or else a phrase, which may be in quotes. */
 static lsv_status append_line(lsv_json_field *field, const char *line, size_t length,
-                              json_object *list) {
+                              lsv_json_budget *budget, json_object *list) {
     json_object *entry = NULL;
     if (*line == '[')
-        LSV_JSON_TRY(parse_list(field, line, length, &entry));
+        LSV_JSON_TRY(parse_list_within(field, line, length, budget, &entry));
     if (!entry) {
         const size_t is_quoted = length >= 2 && *line == '"' && line[length - 1] == '"';
         entry = json_object_new_string_len(line + is_quoted, (int)(length - 2 * is_quoted));
@@ -58,12 +64,13 @@ static lsv_status parse_lines(lsv_json_field *field, const char *text, json_obje
     *list = json_object_new_array();
     if (!*list)
         return lsv_json_fail_memory(field->options);
+    lsv_json_budget budget = lsv_json_inner_budget(field);
     for (text += strspn(text, "\r\n"); *text; text += strspn(text, "\r\n")) {
         if (json_object_array_length(*list) == MOST_LINES)
             return lsv_json_refuse_as(field, "more than 65536 lines");
         const size_t length = strcspn(text, "\r\n");
         if (strspn(text, " \t") < length)
-            LSV_JSON_TRY(append_line(field, text, length, *list));
+            LSV_JSON_TRY(append_line(field, text, length, &budget, *list));
         text += length;
     }
     return LSV_OK;
@@ -107,7 +114,8 @@ static lsv_status parse_typed(lsv_json_field *field, const char *text, size_t le
     }
     if (field->type == LSV_OPTION_SEQUENCES && text[strspn(text, BLANKS)] == '"')
         return parse_bare_list(field, text, length, list);
-    return lsv_json_parse_inner(field, text, length, list);
+    lsv_json_budget budget = lsv_json_inner_budget(field);
+    return lsv_json_parse_inner(field, text, length, &budget, list);
 }
 
 lsv_status lsv_json_set_typed_list(lsv_json_field *field, json_object *string) {

@@ -19,13 +19,16 @@ lsv_status lsv_json_refuse(lsv_json_field *field, json_object *value) {
     return written ? lsv_json_refuse_as(field, written) : lsv_json_fail_memory(field->options);
 }
 
+lsv_json_budget lsv_json_inner_budget(const lsv_json_field *field) {
+    return (lsv_json_budget){.bytes = lsv_json_memory_limit(field->options) / 4};
+}
+
 lsv_status lsv_json_parse_inner(lsv_json_field *field, const char *text, size_t length,
-                                json_object **value) {
+                                lsv_json_budget *budget, json_object **value) {
     lsv_json_fault fault;
-    lsv_json_budget budget = {.bytes = lsv_json_memory_limit(field->options) / 4};
-    if (lsv_json_parse(text, length, &budget, value, &fault) == LSV_ERROR_MEMORY)
+    if (lsv_json_parse(text, length, budget, value, &fault) == LSV_ERROR_MEMORY)
         return lsv_json_fail_memory(field->options);
-    if (!budget.ran_out)
+    if (!budget->ran_out)
         return LSV_OK;
     char message[LSV_MESSAGE_SIZE];
     snprintf(message, sizeof message, "%.60s: the string holds JSON, and %s", field->name,
@@ -39,8 +42,9 @@ static lsv_status unquote(lsv_json_field *field, json_object *value, json_object
         *inner = json_object_get(value);
         return LSV_OK;
     }
-    LSV_JSON_TRY(
-        lsv_json_parse_inner(field, json_object_get_string(value), lsv_json_length(value), inner));
+    lsv_json_budget budget = lsv_json_inner_budget(field);
+    LSV_JSON_TRY(lsv_json_parse_inner(field, json_object_get_string(value), lsv_json_length(value),
+                                      &budget, inner));
     return *inner ? LSV_OK : lsv_json_refuse(field, value);
 }
 

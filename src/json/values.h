@@ -44,9 +44,13 @@ typedef struct lsv_json_scalar {
 /* A number or a boolean, bare or in quotes. */
 lsv_status lsv_json_read_scalar(lsv_json_field *field, json_object *value, lsv_json_scalar *out);
 
-/* Parses the text of a string. It fails only for want of memory: bad JSON is a null *value. */
+/* For all the JSON that one string holds. */
+lsv_json_budget lsv_json_inner_budget(const lsv_json_field *field);
+
+/* Parses text from a string. It fails only for want of memory or budget: bad JSON is a null *value.
+ */
 lsv_status lsv_json_parse_inner(lsv_json_field *field, const char *text, size_t length,
-                                json_object **value);
+                                lsv_json_budget *budget, json_object **value);
 
 lsv_status lsv_json_set_list(lsv_json_field *field, json_object *value);
 

@@ -68,6 +68,7 @@ const char *const lsv_known_fields[] = {
     "max_tokens_second", "static_cache", "enable_thinking", "instruction_template",
     "instruction_template_str", "chat_template_str", "chat_instruct_command", "character",
     "bot_name", "user_name", "user_bio", "name1", "name2", "greeting", "continue_",
+    "mode", "impersonate",
     "generate_window", "speculative_ngram", "prompt_template", "template_vars", "response_prefix",
     /* SillyTavern's, in requests and presets */
     "api_type", "api_server", "streaming", "provider", "quantizations", "allow_fallbacks", "genamt",

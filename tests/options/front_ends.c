@@ -149,6 +149,24 @@ static void banned_tokens_takes_each_servers_form(void **state) {
     }
 }
 
+static void a_presets_lines_share_one_memory_limit(void **state) {
+    (void)state;
+    enum {
+        N_LINES = 2000
+    };
+    char *json = NEW_ARRAY(char, 16 * N_LINES);
+    size_t length = (size_t)sprintf(json, "{'banned_tokens': 'first");
+    for (int i = 0; i < N_LINES; i++)
+        length += (size_t)sprintf(json + length, "\\n[1,2,3]");
+    sprintf(json + length, "'}");
+    lsv_options *options = new_options("neutral");
+    assert_ok(try_json(options, REQUEST, json));
+    assert_ok(lsv_options_set(options, SERVER, "memory_limit", 1 << 20));
+    assert_status(try_json(options, REQUEST, json), LSV_ERROR_LIMIT);
+    lsv_options_free(options);
+    free(json);
+}
+
 static void banned_tokens_bans_ids_and_phrases(void **state) {
     (void)state;
     lsv_vocab *vocab = new_byte_vocab();
@@ -247,6 +265,17 @@ static void a_sampler_that_was_only_noted_warns_if_it_is_on(void **state) {
     lsv_options_free(options);
 }
 
+/* Some servers take 0 as all history, so the user must hear of it. */
+static void a_window_of_0_warns_if_its_stage_is_on(void **state) {
+    (void)state;
+    lsv_options *options = options_from("neutral", "{'rep_pen_range': 0, 'dry_penalty_last_n': 0}");
+    assert_string_equal(warnings_of(options), "");
+    read_json(options, REQUEST, "{'rep_pen': 1.1, 'dry_multiplier': 0.8}");
+    assert_contains(warnings_of(options), "rep_pen has no effect: its window is 0");
+    assert_contains(warnings_of(options), "dry_multiplier has no effect: dry_penalty_last_n is 0");
+    lsv_options_free(options);
+}
+
 static void a_cutoff_above_1_is_in_ten_thousandths(void **state) {
     (void)state;
     lsv_options *options = options_from("llama.cpp", "{'eta_cutoff': 12.5, 'epsilon_cutoff': 0.5}");
@@ -284,7 +313,7 @@ static void whole_requests_load_with_no_warning(void **state) {
         "{" COMMON "'sampler_priority': ['repetition_penalty', 'temperature', 'min_p'], "
         "'temperature_last': true, 'num_beams': 1, 'length_penalty': 1, 'early_stopping': false, "
         "'encoder_repetition_penalty': 1, 'penalty_alpha': 0, 'do_sample': true, 'eta_cutoff': 3, "
-        "'dynamic_temperature': false, 'dynatemp_low': 0.5, 'dynatemp_high': 1.5}",
+        "'mode': 'chat', 'dynamic_temperature': false, 'dynatemp_low': 0.5, 'dynatemp_high': 1.5}",
         "{" COMMON "'temperature_last': false, 'repetition_decay': 0, 'speculative_ngram': false, "
         "'allowed_tokens': [], 'cfg_scale': 1, 'min_temp': 1, 'max_temp': 1, 'dry_base': 0}",
         "{'model': 'm', 'keep_alive': '5m', 'think': false, 'format': '', 'options': "
@@ -314,11 +343,13 @@ int main(void) {
         cmocka_unit_test(a_bad_order_is_a_warning),
         cmocka_unit_test(bounds_give_a_dynamic_temperature),
         cmocka_unit_test(banned_tokens_takes_each_servers_form),
+        cmocka_unit_test(a_presets_lines_share_one_memory_limit),
         cmocka_unit_test(banned_tokens_bans_ids_and_phrases),
         cmocka_unit_test(grammar_string_acts_and_yields_to_a_grammar),
         cmocka_unit_test(a_later_alias_acts_but_yields),
         cmocka_unit_test(either_name_turns_ignore_eos_on),
         cmocka_unit_test(a_sampler_that_was_only_noted_warns_if_it_is_on),
+        cmocka_unit_test(a_window_of_0_warns_if_its_stage_is_on),
         cmocka_unit_test(a_cutoff_above_1_is_in_ten_thousandths),
         cmocka_unit_test(whole_requests_load_with_no_warning),
     };

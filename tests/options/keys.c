@@ -146,7 +146,7 @@ static void a_near_miss_is_an_error_with_the_name(void **state) {
 static void another_key_is_a_note_or_a_strict_error(void **state) {
     (void)state;
     static const char *const keys[] = {"unknown", "name", "x",    "id",   "seen_by", "text",
-                                       "mode",    "time", "step", "tool", "choices", "formats"};
+                                       "mood",    "time", "step", "tool", "choices", "formats"};
     for (size_t i = 0; i < COUNT(keys); i++) {
         lsv_options *options = new_options("neutral");
         assert_ok(try_key(options, keys[i], "'json'"));
