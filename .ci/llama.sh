@@ -12,7 +12,7 @@ folder=build-llama
     -Ddefault_library=static -Dauto_features=enabled "-Dllama=$checkout/.deps/llama-$version"
 quietly ninja -C $folder bench/bench bench/grammar/grammar-bench src/tools/generate/generate \
     tests/engine/libadapter-alone-{c,cpp}.a tests/test-{engine-{text,trace},llama-grammar}
-tests=(llama-{adapter,vocab,stages,breakers,dialect,infill})
+tests=(llama-{adapter,backend,vocab,stages,breakers,dialect,infill} engine-backend-text)
 quietly ninja -C $folder "${tests[@]/#/tests/test-}"
 LSV_STEPS=20 meson test -C $folder --no-rebuild "${test_flags[@]}" "${tests[@]}"
 may_not_skip $folder .
