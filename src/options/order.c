@@ -138,7 +138,9 @@ bool lsv_split_names(const char *text, lsv_order *names) {
 
 lsv_status lsv_order_from_text(const char *text, bool prefers_letters, lsv_order *order,
                                lsv_error *error) {
+    /* "typ" is also a likely order, and llama-server reads it as one. */
     const bool is_name =
+        strcmp(text, "typ") != 0 &&
         lsv_find_sampler(&(lsv_item){.text = text, .length = strlen(text)}) != N_SAMPLERS;
     if (is_all_letters(text) && (prefers_letters || !is_name))
         return read_letters(text, order, error);

@@ -68,7 +68,7 @@ const char *const lsv_dialect_names[N_DIALECTS] = {"neutral", "llama.cpp", "tran
     [OPT_##id] = {.names = {LSV_UNPACK spellings}, LSV_UNPACK takes, defaults, .help = (words)},
 #define SAMPLER_ROW(id, spellings, takes, defaults, note, words) \
     [OPT_##id] = {.names = {LSV_UNPACK spellings}, LSV_UNPACK takes, defaults, .help = (words), \
-                  .is_switch = note},
+                  .is_switch = (note)},
 #define LACKING_ROW(spellings, off, what) {.names = {LSV_UNPACK spellings}, off, .help = (what)},
 #define NOTED_ROW(spellings, off, what) \
     {.names = {LSV_UNPACK spellings}, off, NEW_NAME, .help = (what)},

@@ -10,6 +10,7 @@ static void a_list_means_what_was_written(void **state) {
         {"samplers", "['Top-K', 'temp', 'top_k', 'temp']", "top_k|temperature|top_k|temperature"},
         {"samplers", "'temp'", "temperature"},
         {"samplers", "'tfs'", "tfs_z"},
+        {"samplers", "'typ'", "temperature|typ_p|top_p"},
         {"sampler_seq", "'temp'", "temperature|penalties|min_p|top_p"},
         {"sequence_bias", "{'(5, 6)': -2.0, '(7,)': 1, '(a)': 3}", "#5,6=-2|#7=1|(a)=3"},
         {"logit_bias", "{'(5)': 1, '-': 2}", "(5)=1|-=2"},

@@ -119,7 +119,7 @@ static void put_orders(void) {
         put(" |\n");
     }
     put("\nNames ignore case, and `-` may stand for `_`. A string is read as letters if it has "
-        "only these\nletters, and otherwise as names between semicolons, commas or spaces. In `samplers`, a stage's name\nsuch as `temp` is never letters. A stage that is listed under several spellings runs only where its own\nname is, or else the first of them. At most "
+        "only these\nletters, and otherwise as names between semicolons, commas or spaces. In `samplers`, a stage's name\nsuch as `temp` is not letters, but `typ` is. A stage that is listed under several spellings runs only where its own\nname is, or else the first of them. At most "
         "%d stages may be listed.\n\n| Stage | Letter | Takes `min_keep` | Aliases |\n|---|---|---|---|\n",
         LSV_MAX_ORDER);
     for (size_t step = 0; step < N_SAMPLERS; step++) {
