@@ -239,7 +239,7 @@ LSV_API lsv_status lsv_chain_plan(lsv_chain *chain, lsv_device_plan *plan, const
                                   const lsv_logprobs *final);
 
 /* As lsv_chain_next_ex and lsv_chain_sample_ex. After LSV_ERROR_INEXACT, pass those the row as the
- * model gave it. Log-probabilities that come from the record's sums have their tolerance. A record
+ * model gave it. Log-probabilities have the tolerance in device.h. A record
  * of another step is LSV_ERROR_ORDER, and one that contradicts itself LSV_ERROR_ARGUMENT. */
 LSV_API lsv_status lsv_chain_next_record(lsv_chain *chain, const lsv_device_record *record,
                                          lsv_token *out, lsv_logprobs *raw, lsv_logprobs *final);

@@ -15,7 +15,8 @@ extern "C" {
 #endif
 
 /* How far a record's sums and score may be from the truth: in nats, and for sigma as a share of it.
- * A float's rounding of the logits themselves is allowed on top. */
+ * A float's rounding of the logits themselves is allowed on top. A log-probability or entropy that
+ * comes from a record is within twice this of the whole row's. */
 #define LSV_DEVICE_TOLERANCE 1e-4
 
 /* All of one token's edits, as float operations in this order. A ban has `before` at -INFINITY.
@@ -76,9 +77,9 @@ typedef struct lsv_device_record {
      * with a greater y, or the same y and a lower id. The order must be that of IEEE arithmetic. */
     const float *log_ahead;
     size_t n_ahead;
-    int32_t id_size;       /* 4 or 8 bytes */
-    int32_t type;          /* an lsv_logit_type */
-    float omitted_max;     /* no z outside the list exceeds this */
+    int32_t id_size;   /* 4 or 8 bytes */
+    int32_t type;      /* an lsv_logit_type */
+    float omitted_max; /* no z outside the list exceeds this, and the greatest listed is no less */
     float omitted_score;   /* nor does any score exceed this; leave it if you have no racers */
     float raw_omitted_max; /* nor any logit this; leave it if raw_length is 0 */
     uint32_t sums;         /* the lsv_sum values that were taken */
@@ -90,7 +91,8 @@ typedef struct lsv_device_record {
     int32_t reserved; /* 0 */
 } lsv_device_record;
 
-/* The three bounds start so high that they say nothing. */
+/* omitted_max starts so high that a record is refused until you set it. The other two bounds start
+ * by saying nothing. */
 #define LSV_DEVICE_RECORD_INIT                                                                     \
     {                                                                                              \
         sizeof(lsv_device_record), 0, NULL, NULL, 0, NULL, 0, 4, LSV_F32, 3.402823466e38f,         \

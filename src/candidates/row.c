@@ -47,16 +47,22 @@ LSV_HOT_FIRST lsv_status lsv_row_read(lsv_row *row, const lsv_kernels *kernels,
     return lsv_scan_check(found, &source, error);
 }
 
+static int32_t count_bits(uint64_t bits) {
+    bits -= bits >> 1 & 0x5555555555555555;
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+    return (int32_t)(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
+}
+
 int32_t lsv_logits_count_allowed(const lsv_logits *source) {
-    if (!source->mask)
+    const uint32_t *words = source->mask;
+    if (!words)
         return source->n;
     int32_t count = 0;
-    for (int32_t first = 0; first < source->n; first += 32) {
-        uint32_t bits = source->mask[first / 32] << (32 - lsv_smaller(32, source->n - first));
-        bits -= bits >> 1 & 0x55555555;
-        bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
-        count += (int32_t)(((bits + (bits >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24);
-    }
+    int32_t left = source->n;
+    for (; left >= 64; left -= 64, words += 2)
+        count += count_bits((uint64_t)words[1] << 32 | words[0]);
+    for (; left > 0; left -= 32)
+        count += count_bits(*words++ << (32 - lsv_smaller(32, left)));
     return count;
 }
 

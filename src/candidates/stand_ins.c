@@ -1,5 +1,15 @@
 #include "candidates/stand_ins.h"
 
+lsv_band lsv_real_range(const lsv_candidates *candidates) {
+    lsv_band range = {INFINITY, -INFINITY};
+    for (int32_t i = 0; i < candidates->n; i++) {
+        const float z = candidates->z[i];
+        if (lsv_is_real(candidates, i))
+            range = (lsv_band){z < range.low ? z : range.low, z > range.high ? z : range.high};
+    }
+    return range;
+}
+
 void lsv_stand_ins_refresh(lsv_stand_ins *stand_ins, const lsv_candidates *candidates) {
     if (stand_ins->proxy >= 0 && lsv_index_of(candidates, stand_ins->proxy) < 0)
         *stand_ins = (lsv_stand_ins){.proxy = -1};

@@ -22,6 +22,9 @@ static inline bool lsv_is_real(const lsv_candidates *candidates, int32_t index) 
     return lsv_mask_has(candidates->work->listed, candidates->ids[index]);
 }
 
+/* The least and the greatest real logit. With none, they are +infinity and -infinity. */
+lsv_band lsv_real_range(const lsv_candidates *candidates);
+
 /* Call this after the candidates have changed. */
 void lsv_stand_ins_refresh(lsv_stand_ins *stand_ins, const lsv_candidates *candidates);
 

@@ -93,7 +93,7 @@ LSV_APART static lsv_status sample_and_describe(lsv_chain *chain, const lsv_inpu
     LSV_TRY(pick(chain, input, !final, &now, pending));
     if (final) {
         if (sieve->gathered)
-            lsv_describe_candidates(&sieve->candidates, now.index, &own_final);
+            lsv_describe_candidates(&sieve->candidates, sieve->candidates.z[now.index], &own_final);
         else
             lsv_describe_row(work, &sieve->row, pending->token, &own_final);
         lsv_write_struct(final, &own_final, sizeof own_final);

@@ -2,9 +2,18 @@
 #include "sieve/device.h"
 
 #include "kernels/noise.h"
+#include "sieve/shortlist.h"
 #include "stages/draw.h"
 
 /* ---- The step and its ticket ---- */
+
+static uint64_t hash_of_mask(const uint32_t *mask, int32_t n_vocab) {
+    const size_t n_words = LSV_MASK_WORDS(n_vocab);
+    uint64_t hash = lsv_scramble(mask[n_words - 1]);
+    for (size_t i = 1; i < n_words; i += 2)
+        hash += lsv_scramble(((uint64_t)mask[i] << 32 | mask[i - 1]) + i * 0x9e3779b97f4a7c15);
+    return hash;
+}
 
 /* The last tokens tell apart two steps at one position, as after a rewind. */
 static uint64_t ticket_of(const lsv_device_step *at) {
@@ -17,14 +26,26 @@ static uint64_t ticket_of(const lsv_device_step *at) {
         ticket = lsv_scramble(ticket ^ (uint64_t)step->history[step->n_history - 1 - i]);
     ticket = lsv_scramble(ticket ^ lsv_bits_of(at->outlook.sum_temperature));
     ticket = lsv_scramble(ticket ^ lsv_bits_of(at->outlook.draw_temperature));
-    for (size_t i = 0; at->mask && i < LSV_MASK_WORDS(step->work->n_vocab); i++)
-        ticket += lsv_scramble((uint64_t)i << 32 | at->mask[i]);
-    return ticket;
+    return at->mask ? ticket + hash_of_mask(at->mask, step->work->n_vocab) : ticket;
 }
 
 /* A sum, since the tokens may come in any order. */
 void lsv_ticket_add_edit(uint64_t *ticket, lsv_token token, lsv_edit_op op, float value) {
     *ticket += lsv_scramble(((uint64_t)token * 4 + op + 1) << 32 | lsv_bits_of(value));
+}
+
+/* Engines turn top-k off by setting k to the vocabulary's size, and no list is that long. */
+static void drop_counts_of_all(lsv_stage_run *stages, const lsv_step *step) {
+    size_t n = 0;
+    for (size_t i = 0; i < stages->count; i++) {
+        const lsv_stage *stage = stages->items[i];
+        lsv_reach reach;
+        const bool only_counts = lsv_way_of(stage, step, &reach) == LSV_WAY_CLOSES &&
+                                 !stage->kind->apply && !stage->kind->selects;
+        if (!only_counts || reach.count < step->work->n_vocab)
+            stages->items[n++] = stage;
+    }
+    stages->count = n;
 }
 
 lsv_device_step lsv_device_step_of(const lsv_step *step, lsv_plan *plan, const uint32_t *allowed,
@@ -38,6 +59,7 @@ lsv_device_step lsv_device_step_of(const lsv_step *step, lsv_plan *plan, const u
     }
     allowed = lsv_plan_mask(plan, allowed, work);
     at.mask = allowed ? lsv_mask_copy(work->mask, allowed, work->n_vocab) : NULL;
+    drop_counts_of_all(&plan->others, step);
     lsv_plan_join_edits(plan);
     at.outlook = lsv_outlook_of(plan, step);
     at.ticket = ticket_of(&at);
@@ -57,13 +79,28 @@ static int64_t with_ties(int64_t count) {
     return 2 * count + 16;
 }
 
-static int64_t length_for(const lsv_sieve_outlook *outlook, int32_t n_final) {
+static int32_t at_most(int64_t length, int32_t most) {
+    return length < most ? (int32_t)length : most;
+}
+
+/* 0 if no length is likely to be enough. */
+static int64_t length_likely_enough(const lsv_sieve_outlook *outlook, int32_t n_final) {
     const int64_t by_count = outlook->count.count > 0 ? with_ties(outlook->count.count) : 0;
     if (outlook->has_cut)
         return by_count > 0 && by_count < USUAL_LENGTH ? by_count : USUAL_LENGTH;
     if (!outlook->reaches_draw || (n_final >= 0 && outlook->summed))
         return by_count;
     return with_ties(n_final) > USUAL_LENGTH ? with_ties(n_final) : USUAL_LENGTH;
+}
+
+/* Any stage can run once every token that the mask allows is listed. A list of a large part of the
+ * row takes more bytes than the row, and a sort too. */
+static int32_t length_for(const lsv_device_step *at, int32_t n_allowed, int32_t n_final) {
+    const int64_t enough = length_likely_enough(&at->outlook, n_final);
+    if (enough == 0)
+        return n_allowed <= USUAL_LENGTH ? n_allowed : 0;
+    const int32_t length = at_most(enough, n_allowed);
+    return length <= USUAL_LENGTH || length <= at->step->work->n_vocab / 4 ? length : 0;
 }
 
 static uint32_t sums_for(const lsv_sieve_outlook *outlook, bool wants_final, bool has_racers) {
@@ -94,10 +131,6 @@ static void recommend_for_omitted(const lsv_device_step *at, int32_t n_others, b
             (int32_t)(out->ids_capacity < most ? out->ids_capacity : most), out->ids);
 }
 
-static int32_t at_most(int64_t length, int32_t most) {
-    return length < most ? (int32_t)length : most;
-}
-
 lsv_status lsv_device_recommend(lsv_device_step *at, int32_t n_raw, int32_t n_final,
                                 lsv_device_plan *out) {
     lsv_workspace *work = at->step->work;
@@ -106,7 +139,7 @@ lsv_status lsv_device_recommend(lsv_device_step *at, int32_t n_raw, int32_t n_fi
         return LSV_FAIL(&work->error, LSV_ERROR_BUFFER,
                         "this step edits %zu tokens, but there is room for %zu", out->n_edits,
                         out->edits_capacity);
-    out->ticket = at->ticket;
+    out->ticket = edits_fit ? at->ticket : lsv_ticket_of_unfit_edits(at->ticket);
     out->noise = at->step->noise;
     out->has_mask = at->mask != NULL;
     if (at->mask) {
@@ -118,13 +151,11 @@ lsv_status lsv_device_recommend(lsv_device_step *at, int32_t n_raw, int32_t n_fi
     out->length = out->raw_length = out->n_racers = 0;
     out->n_ids = out->sums = 0;
 
-    /* Any stage can run once every token that the mask allows is listed. */
     const int32_t n_allowed =
         lsv_logits_count_allowed(&(lsv_logits){NULL, at->mask, work->n_vocab, LSV_F32});
-    const int64_t length = length_for(&at->outlook, n_final);
-    if (!edits_fit || (length == 0 && n_allowed > USUAL_LENGTH))
+    out->length = edits_fit ? length_for(at, n_allowed, n_final) : 0;
+    if (out->length == 0)
         return LSV_OK;
-    out->length = length > 0 ? at_most(length, n_allowed) : n_allowed;
     out->raw_length = n_raw > 0 ? at_most(with_ties(n_raw), work->n_vocab) : 0;
     out->sums = n_raw >= 0 ? LSV_SUM_RAW : 0;
     if (out->length < n_allowed)

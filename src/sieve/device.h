@@ -22,6 +22,12 @@ lsv_device_step lsv_device_step_of(const lsv_step *step, lsv_plan *plan, const u
 
 void lsv_ticket_add_edit(uint64_t *ticket, lsv_token token, lsv_edit_op op, float value);
 
+/* A batch may follow even a plan that could not hold the edits. Its record is then of other logits
+ * than the step's, so it has a ticket of its own. */
+static inline uint64_t lsv_ticket_of_unfit_edits(uint64_t ticket) {
+    return ~ticket;
+}
+
 /* Fills in a checked plan. n_raw and n_final are the alternatives wanted, or -1 for no
  * log-probabilities. */
 lsv_status lsv_device_recommend(lsv_device_step *at, int32_t n_raw, int32_t n_final,

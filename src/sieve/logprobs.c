@@ -29,8 +29,7 @@ static void list_logprobs(lsv_candidates *head, float drawn_z, float max, float 
     kernels->subtract(head->z, head->n, max, log_total, out->top_logprobs);
 }
 
-/* The summary of `head` covers every token. */
-static void describe(lsv_candidates *head, float drawn_z, lsv_logprobs *out) {
+void lsv_describe_candidates(lsv_candidates *head, float drawn_z, lsv_logprobs *out) {
     const lsv_summary all = *lsv_summarise(head, LSV_KNOW_ENTROPY);
     out->entropy = (float)lsv_entropy(&all);
     list_logprobs(head, drawn_z, all.max, (float)lsv_log_total(&all), out);
@@ -39,10 +38,6 @@ static void describe(lsv_candidates *head, float drawn_z, lsv_logprobs *out) {
 void lsv_describe_by_total(lsv_candidates *listed, float drawn_z, float log_total,
                            lsv_logprobs *out) {
     list_logprobs(listed, drawn_z, log_total, 0.0f, out);
-}
-
-void lsv_describe_candidates(lsv_candidates *candidates, int32_t drawn, lsv_logprobs *out) {
-    describe(candidates, candidates->z[drawn], out);
 }
 
 void lsv_describe_row(lsv_workspace *work, const lsv_row *row, lsv_token drawn, lsv_logprobs *out) {
@@ -55,5 +50,5 @@ void lsv_describe_row(lsv_workspace *work, const lsv_row *row, lsv_token drawn, 
     const float drawn_z = lsv_row_at(row, drawn);
     const lsv_reach top = lsv_reach_of_count(out->n_top > 1 ? out->n_top : 1);
     lsv_candidates head = lsv_gather(work, row, top, lsv_row_summary(row, LSV_KNOW_ENTROPY));
-    describe(&head, drawn_z, out);
+    lsv_describe_candidates(&head, drawn_z, out);
 }

@@ -9,8 +9,9 @@
 /* Copies and checks a caller's struct, unless that is null. */
 lsv_status lsv_logprobs_adopt(const lsv_logprobs *given, lsv_logprobs *wanted, lsv_error *error);
 
-/* This leaves the candidates sorted, and so of no further use. */
-void lsv_describe_candidates(lsv_candidates *candidates, int32_t drawn, lsv_logprobs *out);
+/* `head` holds the alternatives, and its summary covers every token. It is left sorted, and so of
+ * no further use. */
+void lsv_describe_candidates(lsv_candidates *head, float drawn_z, lsv_logprobs *out);
 
 /* The same but for the entropy, where the candidates are only the greatest, and `log_total` is ln
  * of the sum of exp(z) over all tokens. */

@@ -1,4 +1,5 @@
 lsv_sources += files(
+  'contradictions.c',
   'curve.c',
   'device.c',
   'device_edits.c',

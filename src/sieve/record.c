@@ -1,12 +1,9 @@
 #include "sieve/record.h"
 
+#include "sieve/contradictions.h"
 #include "sieve/logprobs.h"
 #include "sieve/shortlist.h"
 #include "stages/edits.h"
-
-#define FAIL_CONTRADICTION(work, format, ...)                                                      \
-    LSV_FAIL(&(work)->error, LSV_ERROR_ARGUMENT, "the record contradicts itself: " format,         \
-             __VA_ARGS__)
 
 /* ---- The list ---- */
 
@@ -23,7 +20,7 @@ static lsv_status table_listed(const lsv_device_record *record, lsv_workspace *w
                             i, (long long)id, work->n_vocab);
         const float z = lsv_logits_read(&values, i);
         if (lsv_mask_has(work->listed, (lsv_token)id) && work->weights[id] != z)
-            return FAIL_CONTRADICTION(work, "it lists token %d with two logits", (int)id);
+            return LSV_FAIL_CONTRADICTION(work, "it lists token %d with two logits", (int)id);
         lsv_mask_add(work->listed, (lsv_token)id);
         work->weights[id] = z;
     }
@@ -55,78 +52,44 @@ static void edit_listed(void *target, lsv_token token, lsv_edit_op op, float val
         candidates->z[i] = lsv_edited(candidates->z[i], op, value);
 }
 
-/* ---- Checking the parts against each other ---- */
+/* ---- Starting ---- */
 
-static float greatest_real(const lsv_candidates *candidates) {
-    float greatest = -INFINITY;
-    for (int32_t i = 0; i < candidates->n; i++)
-        if (lsv_is_real(candidates, i) && candidates->z[i] > greatest)
-            greatest = candidates->z[i];
-    return greatest;
-}
-
-/* A total lies between the listed tokens' own, and that with all the others at their bound. Each
- * listed token is divided apart, so that the candidates stay as they are. */
-static lsv_status check_total(const lsv_sieve *sieve, const char *name, float log_total,
-                              float temperature) {
-    const lsv_candidates *listed = &sieve->candidates;
-    lsv_workspace *work = listed->work;
-    const float max = greatest_real(listed) / temperature;
-    if (!(fabsf(max) <= FLT_MAX))
-        return LSV_OK;
-    float *y = work->spare.keys;
-    work->kernels->divide(listed->z, listed->n, 0.0f, temperature, y);
-    double most_omitted = 0.0;
-    if (sieve->stand_ins.proxy >= 0) {
-        float *bound = &y[lsv_index_of(listed, sieve->stand_ins.proxy)];
-        const double each = lsv_device_mass(*bound, max, temperature, 1).high;
-        most_omitted = *bound > max ? INFINITY : each * sieve->stand_ins.n_omitted;
-        *bound = -INFINITY;
-    }
-    const double least = (double)work->kernels->weigh(y, listed->n, max, false, NULL).mass;
-    const lsv_interval said = lsv_device_mass(log_total, max, temperature, work->n_vocab);
-    if (said.high >= least && said.low <= least + most_omitted)
-        return LSV_OK;
-    return FAIL_CONTRADICTION(work, "%s is %s, which is %s", name, lsv_show_number(log_total).text,
-                              said.high < least ? "less than its listed tokens alone give"
-                                                : "more than its list and its bound allow");
-}
-
-static lsv_status check_entropy(lsv_workspace *work, const char *name, float entropy) {
-    if (entropy <= lsv_log(work->n_vocab) + 2 * LSV_DEVICE_TOLERANCE)
-        return LSV_OK;
-    return FAIL_CONTRADICTION(work, "%s is %s nats, which is more than %d tokens can have", name,
-                              lsv_show_number(entropy).text, work->n_vocab);
-}
-
-static lsv_status check_raw_sums(lsv_sieve *sieve, const uint32_t **mask) {
+static lsv_status check_raw_list(lsv_sieve *sieve, const uint32_t **mask) {
     lsv_workspace *work = sieve->step->work;
-    const lsv_device_record *record = &sieve->report->record;
     /* Gathering writes over work->mask. */
     if (*mask)
-        *mask = lsv_mask_copy(work->sets + LSV_MASK_WORDS(work->n_vocab), *mask, work->n_vocab);
+        *mask = lsv_mask_copy(work->sets, *mask, work->n_vocab);
     LSV_TRY(gather_raw_list(sieve));
-    LSV_TRY(check_entropy(work, "raw_entropy", record->raw_entropy));
-    return check_total(sieve, "raw_log_total", record->raw_log_total, 1.0f);
+    return lsv_check_raw_sums(sieve);
+}
+
+static lsv_status check_ticket(const lsv_device_step *at, uint64_t ticket) {
+    lsv_workspace *work = at->step->work;
+    if (ticket == lsv_ticket_of_unfit_edits(at->ticket))
+        return LSV_FAIL(&work->error, LSV_ERROR_INEXACT,
+                        "the plan could not hold this step's edits: pass the whole row");
+    if (ticket != at->ticket)
+        return LSV_FAIL(&work->error, LSV_ERROR_ORDER,
+                        "the record was made for another step: its ticket is not that of the plan "
+                        "that the chain gives now");
+    return LSV_OK;
 }
 
 /* A stage that yields does so only if no other token is left. So if a real token has come through
- * every edit, none yielded, as the device took it. If none has, the row must say why. */
-static lsv_status check_edited(const lsv_sieve *sieve) {
+ * every edit, none yielded, as the device took it. If none has, the row must say why, and sums over
+ * no token may well be NaN. */
+static lsv_status check_edited_list(const lsv_sieve *sieve, lsv_device_record *record) {
     lsv_workspace *work = sieve->step->work;
-    const lsv_device_record *record = &sieve->report->record;
-    const float greatest = greatest_real(&sieve->candidates);
+    const float greatest = lsv_real_range(&sieve->candidates).high;
     const float bound = sieve->has_stand_ins ? record->omitted_max : -INFINITY;
     if (bound > lsv_saturate(greatest) + lsv_device_rounding(lsv_saturate(greatest), 1.0))
-        return FAIL_CONTRADICTION(work, "omitted_max is %s, but the greatest that it lists is %s",
-                                  lsv_show_number(bound).text, lsv_show_number(greatest).text);
+        return LSV_FAIL_CONTRADICTION(work,
+                                      "omitted_max is %s, but the greatest that it lists is %s",
+                                      lsv_show_number(bound).text, lsv_show_number(greatest).text);
     if (greatest < LSV_LOWEST)
         return lsv_fail_inexact(work);
-    if (record->sums & LSV_SUM_ENTROPY)
-        LSV_TRY(check_entropy(work, "entropy", record->entropy));
-    if (!(record->sums & LSV_SUM_TOTAL))
-        return LSV_OK;
-    return check_total(sieve, "log_total", record->log_total, sieve->report->sum_temperature);
+    LSV_TRY(lsv_report_adopt_sums(record, ~(uint32_t)LSV_SUM_RAW, &work->error));
+    return lsv_check_edited_sums(sieve);
 }
 
 static float widened(float bound) {
@@ -138,30 +101,34 @@ static float widened(float bound) {
 
 lsv_status lsv_record_start(lsv_sieve *sieve, lsv_device_step *at, lsv_device_report *report) {
     lsv_workspace *work = at->step->work;
-    const lsv_device_record *record = &report->record;
+    lsv_device_record *record = &report->record;
     *sieve = (lsv_sieve){.step = at->step, .token_only = true, .report = report};
     lsv_report_place(report, &at->outlook);
     const uint32_t *mask = at->mask;
     if (record->sums & LSV_SUM_RAW)
-        LSV_TRY(check_raw_sums(sieve, &mask));
+        LSV_TRY(check_raw_list(sieve, &mask));
 
     LSV_TRY(table_listed(record, work));
     lsv_shortlist_gather(sieve, work->listed, mask, widened(record->omitted_max));
     listed_editor editor = {&sieve->candidates, &at->ticket};
     lsv_plan_send_edits(at->plan, 0, at->step, (lsv_editor){edit_listed, &editor});
-    if (record->ticket != at->ticket)
-        return LSV_FAIL(&work->error, LSV_ERROR_ORDER,
-                        "the record was made for another step: its ticket is not that of the plan "
-                        "that the chain gives now");
-    if (at->forced >= 0) {
-        lsv_sieve_force(sieve, at->forced);
-        return LSV_OK;
-    }
+    LSV_TRY(check_ticket(at, record->ticket));
     lsv_candidates_thinned(&sieve->candidates);
-    return check_edited(sieve);
+    if (at->forced < 0 || sieve->candidates.n > 0)
+        LSV_TRY(check_edited_list(sieve, record));
+    if (at->forced >= 0)
+        lsv_sieve_force(sieve, at->forced);
+    return LSV_OK;
 }
 
 /* ---- Log-probabilities ---- */
+
+/* This many nats under the greatest, all tokens together move no sum by 2e-6. */
+#define NEGLIGIBLE_DEPTH 32.0
+
+/* Up to here a float holds a total, and the logits that went into it, to within the tolerance. A
+ * low temperature goes far beyond, but then the list holds all that counts. */
+#define LARGEST_FINE_TOTAL 512.0f
 
 /* The alternatives must lie above every omitted token. */
 static lsv_status describe_listed(lsv_sieve *sieve, float drawn_z, float log_total, float entropy,
@@ -172,8 +139,14 @@ static lsv_status describe_listed(lsv_sieve *sieve, float drawn_z, float log_tot
         listed->work->kernels->tally(listed->z, NULL, listed->n, lsv_above(ceiling)).count <
             out->n_top)
         return lsv_fail_inexact(listed->work);
+    const float greatest = lsv_real_range(listed).high;
+    if (ceiling < greatest - NEGLIGIBLE_DEPTH) {
+        lsv_describe_candidates(listed, drawn_z, out);
+        return LSV_OK;
+    }
+    if (fabsf(log_total) > LARGEST_FINE_TOTAL)
+        return lsv_fail_inexact(listed->work);
     /* Within its tolerance, a total may be a little under the greatest logit. */
-    const float greatest = lsv_saturate(greatest_real(listed));
     lsv_describe_by_total(listed, drawn_z, log_total > greatest ? log_total : greatest, out);
     out->entropy = entropy > 0.0f ? entropy : 0.0f;
     return LSV_OK;
@@ -182,14 +155,14 @@ static lsv_status describe_listed(lsv_sieve *sieve, float drawn_z, float log_tot
 lsv_status lsv_record_describe_final(lsv_sieve *sieve, int32_t drawn, lsv_logprobs *out) {
     const lsv_device_record *record = &sieve->report->record;
     const uint32_t both = LSV_SUM_TOTAL | LSV_SUM_ENTROPY;
+    const float drawn_z = sieve->candidates.z[drawn];
     if (!sieve->has_stand_ins) {
-        lsv_describe_candidates(&sieve->candidates, drawn, out);
+        lsv_describe_candidates(&sieve->candidates, drawn_z, out);
         return LSV_OK;
     }
     if (sieve->report->summed || (record->sums & both) != both)
         return lsv_fail_inexact(sieve->step->work);
-    return describe_listed(sieve, sieve->candidates.z[drawn], record->log_total, record->entropy,
-                           out);
+    return describe_listed(sieve, drawn_z, record->log_total, record->entropy, out);
 }
 
 lsv_status lsv_record_describe_raw(lsv_sieve *sieve, lsv_token drawn, lsv_logprobs *out) {

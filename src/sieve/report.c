@@ -31,39 +31,37 @@ static lsv_status check_lists(const lsv_device_record *record, lsv_error *error)
                         record->n_ids);
     if (record->n_ahead > 0 && !record->log_ahead)
         return LSV_FAIL_NULL(error, "log_ahead");
-    for (size_t i = 0; i < record->n_ahead; i++)
-        if (isnan(log_ahead_at(record, i)))
-            return LSV_FAIL(error, LSV_ERROR_ARGUMENT, "the record's log_ahead[%zu] is NaN", i);
     return lsv_check_logit_type(record->type, error);
 }
 
-/* A sum that overflowed on the device says nothing, and is dropped. */
-static lsv_status check_numbers(lsv_device_record *record, lsv_error *error) {
+static lsv_status check_number(const char *name, float value, lsv_error *error) {
+    return isnan(value) ? LSV_FAIL(error, LSV_ERROR_ARGUMENT, "the record's %s is NaN", name)
+                        : LSV_OK;
+}
+
+lsv_status lsv_report_adopt_sums(lsv_device_record *record, uint32_t which, lsv_error *error) {
     const struct {
         const char *name;
         float value;
         uint32_t sum;
-        double least;
-    } numbers[] = {
-        {"omitted_max", record->omitted_max, 0, -INFINITY},
-        {"omitted_score", record->omitted_score, 0, -INFINITY},
-        {"raw_omitted_max", record->raw_omitted_max, 0, -INFINITY},
-        {"log_total", record->log_total, LSV_SUM_TOTAL, -INFINITY},
-        {"entropy", record->entropy, LSV_SUM_ENTROPY, -LSV_DEVICE_TOLERANCE},
-        {"sigma", record->sigma, LSV_SUM_SIGMA, 0.0},
-        {"raw_log_total", record->raw_log_total, LSV_SUM_RAW, -INFINITY},
-        {"raw_entropy", record->raw_entropy, LSV_SUM_RAW, -LSV_DEVICE_TOLERANCE},
+    } sums[] = {
+        {"log_total", record->log_total, LSV_SUM_TOTAL},
+        {"entropy", record->entropy, LSV_SUM_ENTROPY},
+        {"sigma", record->sigma, LSV_SUM_SIGMA},
+        {"raw_log_total", record->raw_log_total, LSV_SUM_RAW},
+        {"raw_entropy", record->raw_entropy, LSV_SUM_RAW},
     };
-    const uint32_t taken = record->sums;
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        if (numbers[i].sum && !(taken & numbers[i].sum))
+    const uint32_t taken = record->sums & which;
+    for (size_t i = 0; i < sizeof sums / sizeof *sums; i++) {
+        if (!(taken & sums[i].sum))
             continue;
-        if (!(numbers[i].value >= numbers[i].least))
-            return LSV_FAIL(error, LSV_ERROR_ARGUMENT, "the record's %s is %s", numbers[i].name,
-                            isnan(numbers[i].value) ? "NaN" : "negative");
-        if (numbers[i].value > FLT_MAX)
-            record->sums &= ~numbers[i].sum;
+        LSV_TRY(check_number(sums[i].name, sums[i].value, error));
+        if (sums[i].value > FLT_MAX)
+            record->sums &= ~sums[i].sum;
     }
+    for (size_t i = 0; taken & LSV_SUM_AHEAD && i < record->n_ahead; i++)
+        if (isnan(log_ahead_at(record, i)))
+            return LSV_FAIL(error, LSV_ERROR_ARGUMENT, "the record's log_ahead[%zu] is NaN", i);
     return LSV_OK;
 }
 
@@ -79,7 +77,10 @@ lsv_status lsv_report_adopt(const lsv_device_record *given, lsv_device_report *r
     if (!(record->sums & LSV_SUM_AHEAD))
         record->n_ahead = 0;
     LSV_TRY(check_lists(record, error));
-    return check_numbers(record, error);
+    LSV_TRY(check_number("omitted_max", record->omitted_max, error));
+    LSV_TRY(check_number("omitted_score", record->omitted_score, error));
+    LSV_TRY(check_number("raw_omitted_max", record->raw_omitted_max, error));
+    return lsv_report_adopt_sums(record, LSV_SUM_RAW, error);
 }
 
 /* ---- Tolerances ---- */
@@ -92,8 +93,15 @@ double lsv_device_rounding(double value, double temperature) {
 
 /* The second term is for the exact sums themselves: z - max is rounded to a float where it is at
  * most 87, and a weight is off by 2e-7. */
-static double tolerance_of(double value, double temperature) {
+double lsv_device_tolerance(double value, double temperature) {
     return LSV_DEVICE_TOLERANCE + 1e-5 + lsv_device_rounding(value, temperature);
+}
+
+/* The last term is for squares that underflow, as after a huge temperature. */
+lsv_interval lsv_device_sigma(float sigma, float max, float temperature) {
+    const double error = sigma * LSV_DEVICE_TOLERANCE +
+                         lsv_device_rounding(fabs((double)max) + sigma, temperature) + 0x1p-60;
+    return (lsv_interval){sigma > error ? sigma - error : 0.0, sigma + error};
 }
 
 void lsv_report_place(lsv_device_report *report, const lsv_sieve_outlook *outlook) {
@@ -104,7 +112,7 @@ void lsv_report_place(lsv_device_report *report, const lsv_sieve_outlook *outloo
         return;
     /* The device divides once, where the stages may round many times. */
     const double score = lsv_saturate(report->record.omitted_score);
-    const double each = tolerance_of(score, outlook->draw_temperature);
+    const double each = lsv_device_tolerance(score, outlook->draw_temperature);
     report->omitted_score = score + each * (outlook->n_divisions > 1 ? outlook->n_divisions : 1);
 }
 
@@ -117,7 +125,7 @@ static double units_of(double offset) {
 /* The exact sum rounds each token's weight to a unit. */
 lsv_interval lsv_device_mass(float log_total, float max, float temperature, int32_t n_vocab) {
     const double offset = (double)lsv_saturate(log_total) - max;
-    const double tolerance = tolerance_of(lsv_saturate(log_total), temperature);
+    const double tolerance = lsv_device_tolerance(lsv_saturate(log_total), temperature);
     const double low = units_of(offset - tolerance) - n_vocab;
     return (lsv_interval){low > 0.0 ? low : 0.0, units_of(offset + tolerance) + n_vocab};
 }
@@ -161,12 +169,9 @@ void lsv_report_narrow(const lsv_device_report *report, lsv_estimate *estimate,
     if (record->sums & LSV_SUM_ENTROPY)
         narrow_to(&low->moment, &high->moment, moment_of(report, estimate, n_vocab));
     if (record->sums & LSV_SUM_SIGMA) {
-        const double sigma = record->sigma;
-        const double error =
-            sigma * LSV_DEVICE_TOLERANCE +
-            lsv_device_rounding(fabs((double)max) + sigma, report->sum_temperature);
-        estimate->low.sigma = sigma > error ? sigma - error : 0.0;
-        estimate->high.sigma = sigma + error;
+        const lsv_interval sigma = lsv_device_sigma(record->sigma, max, report->sum_temperature);
+        estimate->low.sigma = sigma.low;
+        estimate->high.sigma = sigma.high;
     }
 }
 
@@ -186,10 +191,8 @@ lsv_status lsv_report_narrow_ahead(const lsv_device_report *report, lsv_token to
     const lsv_interval said = lsv_device_mass(log_ahead, candidates->summary.max,
                                               report->sum_temperature, candidates->n_vocab);
     if (said.low > mass->high || said.high < mass->low)
-        return LSV_FAIL(
-            &candidates->work->error, LSV_ERROR_ARGUMENT,
-            "the record contradicts itself: token %d's log_ahead is %s, which is too %s "
-            "for the rest of it",
+        return LSV_FAIL_CONTRADICTION(
+            candidates->work, "token %d's log_ahead is %s, which is too %s for the rest of it",
             token, lsv_show_number(log_ahead).text, said.low > mass->high ? "high" : "low");
     mass->low = said.low > mass->low ? said.low : mass->low;
     mass->high = said.high < mass->high ? said.high : mass->high;

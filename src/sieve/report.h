@@ -14,9 +14,16 @@ typedef struct lsv_device_report {
     double omitted_score; /* no omitted token's z - ln E exceeds this at the draw */
 } lsv_device_report;
 
-/* Copies a caller's record, and checks each field by itself. */
+#define LSV_FAIL_CONTRADICTION(work, format, ...)                                                  \
+    LSV_FAIL(&(work)->error, LSV_ERROR_ARGUMENT, "the record contradicts itself: " format,         \
+             __VA_ARGS__)
+
+/* Copies a caller's record, and checks each field by itself, but for the sums of y. */
 lsv_status lsv_report_adopt(const lsv_device_record *given, lsv_device_report *report,
                             lsv_error *error);
+
+/* Refuses NaN in those sums, and drops any that overflowed on the device, since it says nothing. */
+lsv_status lsv_report_adopt_sums(lsv_device_record *record, uint32_t which, lsv_error *error);
 
 /* Says where in the step the record's sums and score were taken. */
 void lsv_report_place(lsv_device_report *report, const lsv_sieve_outlook *outlook);
@@ -35,6 +42,11 @@ static inline int64_t lsv_record_id(const lsv_device_record *record, size_t i) {
 
 /* How far a float's rounding may have moved an edited logit, once divided. */
 double lsv_device_rounding(double value, double temperature);
+
+/* How far from the exact value a device's total or score may be. */
+double lsv_device_tolerance(double value, double temperature);
+
+lsv_interval lsv_device_sigma(float sigma, float max, float temperature);
 
 /* The exact mass, where `max` weighs 1, of tokens whose total a device gives as a logarithm. */
 lsv_interval lsv_device_mass(float log_total, float max, float temperature, int32_t n_vocab);

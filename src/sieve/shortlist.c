@@ -1,40 +1,58 @@
 /* From a shortlist to candidates with stand-ins. */
 #include "sieve/shortlist.h"
 
-/* Leaves in work->mask the allowed tokens that are not tabled. */
-static lsv_stand_ins find_omitted(lsv_workspace *work, const uint32_t *tabled,
-                                  const uint32_t *allowed) {
-    uint32_t *omitted = lsv_mask_copy(work->mask, allowed, work->n_vocab);
-    lsv_stand_ins found = {.proxy = -1};
-    for (size_t i = LSV_MASK_WORDS(work->n_vocab); i-- > 0;)
-        omitted[i] &= ~tabled[i];
-    found.n_omitted = lsv_logits_count_allowed(&(lsv_logits){NULL, omitted, work->n_vocab, 0});
-    for (int32_t word = 0; found.n_omitted > 0 && found.proxy < 0; word++)
-        if (omitted[word])
-            found.proxy = word * 32 + lsv_first_slot(omitted[word]);
-    return found;
+/* The first word from `word` on that is not 0, or n_words. A list is sparse, so it takes strides.
+ */
+static int32_t next_word(const uint32_t *mask, int32_t word, int32_t n_words) {
+    static const uint32_t none[8] = {0};
+    while (word + 8 <= n_words && memcmp(mask + word, none, sizeof none) == 0)
+        word += 8;
+    while (word < n_words && mask[word] == 0)
+        word++;
+    return word;
+}
+
+/* Takes the tabled tokens out of a mask, and makes candidates of them. */
+static void take_tabled(lsv_candidates *found, const uint32_t *tabled, uint32_t *mask) {
+    const int32_t n_words = (int32_t)LSV_MASK_WORDS(found->n_vocab);
+    for (int32_t word = next_word(tabled, 0, n_words); word < n_words;
+         word = next_word(tabled, word + 1, n_words)) {
+        for (uint32_t bits = tabled[word] & mask[word]; bits; bits &= bits - 1) {
+            const lsv_token token = word * 32 + lsv_first_slot(bits);
+            found->ids[found->n] = token;
+            found->z[found->n++] = found->work->weights[token];
+        }
+        mask[word] &= ~tabled[word];
+    }
+}
+
+/* Puts the first of the omitted tokens in its place among the candidates, and returns it. */
+static lsv_token insert_proxy(lsv_candidates *found, const uint32_t *omitted, float bound) {
+    const int32_t word = next_word(omitted, 0, (int32_t)LSV_MASK_WORDS(found->n_vocab));
+    const lsv_token proxy = word * 32 + lsv_first_slot(omitted[word]);
+    int32_t i = found->n++;
+    for (; i > 0 && found->ids[i - 1] > proxy; i--) {
+        found->ids[i] = found->ids[i - 1];
+        found->z[i] = found->z[i - 1];
+    }
+    found->ids[i] = proxy;
+    found->z[i] = bound;
+    return proxy;
 }
 
 void lsv_shortlist_gather(lsv_sieve *sieve, const uint32_t *tabled, const uint32_t *allowed,
                           float bound) {
     lsv_workspace *work = sieve->step->work;
-    const int32_t n_words = (int32_t)LSV_MASK_WORDS(work->n_vocab);
-    uint32_t *wanted = lsv_mask_copy(work->sets, tabled, work->n_vocab);
-    lsv_mask_intersect(wanted, wanted, allowed, work->n_vocab);
-    sieve->stand_ins = find_omitted(work, wanted, allowed);
-    if (sieve->stand_ins.proxy >= 0) {
-        lsv_mask_add(wanted, sieve->stand_ins.proxy);
-        work->weights[sieve->stand_ins.proxy] = bound;
-    }
+    const int32_t n_allowed =
+        lsv_logits_count_allowed(&(lsv_logits){NULL, allowed, work->n_vocab, LSV_F32});
+    uint32_t *omitted = lsv_mask_copy(work->mask, allowed, work->n_vocab);
     lsv_candidates *found = &sieve->candidates;
     *found =
         (lsv_candidates){.work = work, .z = work->z, .ids = work->ids, .n_vocab = work->n_vocab};
-    for (int32_t word = 0; word < n_words; word++)
-        for (uint32_t bits = wanted[word]; bits; bits &= bits - 1) {
-            const lsv_token token = word * 32 + lsv_first_slot(bits);
-            found->ids[found->n] = token;
-            found->z[found->n++] = work->weights[token];
-        }
+    take_tabled(found, tabled, omitted);
+    sieve->stand_ins = (lsv_stand_ins){.proxy = -1, .n_omitted = n_allowed - found->n};
+    if (sieve->stand_ins.n_omitted > 0)
+        sieve->stand_ins.proxy = insert_proxy(found, omitted, bound);
     sieve->gathered = true;
     lsv_candidates_thinned(found);
     lsv_shortlist_refresh(sieve);
@@ -58,7 +76,9 @@ static const uint32_t *fill_table(const lsv_sieve *sieve, const lsv_plan *plan, 
     lsv_workspace *work = sieve->step->work;
     uint32_t *tabled = lsv_mask_copy(work->sets, work->listed, work->n_vocab);
     lsv_plan_send_edits(plan, first_edit, sieve->step, (lsv_editor){mark_edited, tabled});
-    for (int32_t word = 0; word < (int32_t)LSV_MASK_WORDS(work->n_vocab); word++)
+    const int32_t n_words = (int32_t)LSV_MASK_WORDS(work->n_vocab);
+    for (int32_t word = next_word(tabled, 0, n_words); word < n_words;
+         word = next_word(tabled, word + 1, n_words))
         for (uint32_t bits = tabled[word] & ~work->listed[word]; bits; bits &= bits - 1)
             work->weights[word * 32 + lsv_first_slot(bits)] = input->omitted_max;
     const lsv_logits values = {input->logits, NULL, (int32_t)input->n_ids, input->type};

@@ -19,7 +19,8 @@ lsv_status lsv_shortlist_start(lsv_sieve *sieve, lsv_plan *plan, const lsv_input
                                const uint32_t *mask);
 
 /* Makes candidates of the tokens in both masks, with their logits from the table by token in
- * work->weights. The other tokens that `allowed` has get a proxy at the bound. */
+ * work->weights. The other tokens that `allowed` has are left in work->mask, and get a proxy at the
+ * bound. */
 void lsv_shortlist_gather(lsv_sieve *sieve, const uint32_t *tabled, const uint32_t *allowed,
                           float bound);
 

@@ -121,7 +121,8 @@ static lsv_status judge_each(lsv_sieve *sieve, const lsv_stage *stage, float *ke
     for (int32_t i = 0; i < candidates->n; i++) {
         const lsv_token token = candidates->ids[i];
         const bool is_real = lsv_is_real(candidates, i);
-        lsv_rank rank = {lsv_smaller(i, mass.first_stand_in), lsv_listed_between(&mass, 0, i)};
+        lsv_rank rank = {lsv_smaller(i, mass.first_stand_in),
+                         i <= mass.first_stand_in ? i : INT32_MAX, lsv_listed_between(&mass, 0, i)};
         if (is_real && log_ahead[token] < INFINITY)
             LSV_TRY(
                 lsv_report_narrow_ahead(report, token, log_ahead[token], candidates, &rank.mass));
@@ -215,7 +216,7 @@ lsv_status lsv_shortlist_apply(lsv_sieve *sieve, const lsv_stage *stage) {
 
 /* ---- The draw ---- */
 
-/* At the proxy's logit, the best of the omitted tokens is the one with the least variate. */
+/* Without a device's bound on their scores, the omitted tokens race at the proxy's logit. */
 static bool beats_omitted(const lsv_sieve *sieve, int32_t winner, float bound) {
     const lsv_candidates *candidates = &sieve->candidates;
     lsv_workspace *work = candidates->work;
@@ -226,10 +227,9 @@ static bool beats_omitted(const lsv_sieve *sieve, int32_t winner, float bound) {
         lsv_draw_score(noise, token, z, 0.0f) > sieve->report->omitted_score)
         return true;
     lsv_row level;
-    lsv_row_fill(&level, work->kernels, &work->row, work->n_vocab, work->mask, 0.0f);
+    lsv_row_fill(&level, work->kernels, &work->row, work->n_vocab, work->mask, bound);
     const float max = candidates->summary.max;
-    return lsv_draw_score(noise, token, z, max) >
-           lsv_draw_score(noise, lsv_draw_from_row(&level, noise), bound, max);
+    return lsv_beats_row(lsv_draw_score(noise, token, z, max), &level, noise, max);
 }
 
 /* A real token that beats the stand-ins beats their tokens too, given the same maximum. */

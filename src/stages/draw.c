@@ -106,18 +106,30 @@ LSV_HOT int32_t lsv_race_candidates(lsv_candidates *candidates, const lsv_race *
 }
 
 /* Every E in a block is at least its A / 64, so one hash and the block's maximum bound them all. */
-LSV_HOT lsv_token lsv_race_row(const lsv_row *row, const lsv_race *rules) {
-    standings race = start_race(row->kernels, rules, row->max);
+LSV_HOT static void run_blocks(standings *race, const lsv_row *row) {
     float *bounds = row->memory->block_values;
     const int32_t n = row->n_blocks;
     const float top =
-        row->kernels->bound_blocks(row->maxima, NULL, n, row->max, rules->noise, bounds);
+        row->kernels->bound_blocks(row->maxima, NULL, n, race->max, race->rules->noise, bounds);
     for (int32_t block = row->kernels->find(bounds, n, top), resume = 0; block < n;
-         block = next_contender(&race, bounds, n, block, &resume)) {
+         block = next_contender(race, bounds, n, block, &resume)) {
         _Alignas(64) float buffer[LSV_BLOCK];
-        run_heat(&race, lsv_row_open(row, block, buffer), NULL, block * LSV_BLOCK, LSV_BLOCK);
+        run_heat(race, lsv_row_open(row, block, buffer), NULL, block * LSV_BLOCK, LSV_BLOCK);
     }
+}
+
+LSV_HOT lsv_token lsv_race_row(const lsv_row *row, const lsv_race *rules) {
+    standings race = start_race(row->kernels, rules, row->max);
+    run_blocks(&race, row);
     return clear_winner(&race);
+}
+
+/* The score stands as the last token's, so a tie goes to the row. */
+bool lsv_beats_row(double score, const lsv_row *row, uint64_t noise, float max) {
+    const lsv_race rules = {.noise = noise};
+    standings race = {row->kernels, &rules, max, score, -INFINITY, (float)score, INT32_MAX};
+    run_blocks(&race, row);
+    return race.winner == INT32_MAX;
 }
 
 LSV_HOT int32_t lsv_draw_candidate(lsv_candidates *candidates, uint64_t noise) {

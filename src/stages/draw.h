@@ -12,6 +12,9 @@ lsv_token lsv_draw_from_row(const lsv_row *row, uint64_t noise);
 /* A token's score in the race, where `max` is the greatest logit. */
 double lsv_draw_score(uint64_t noise, lsv_token token, float z, float max);
 
+/* Whether a winner's score is above that of every token in a row whose logits are at most `max`. */
+bool lsv_beats_row(double score, const lsv_row *row, uint64_t noise, float max);
+
 /* Writes up to `most` of the tokens that the mask allows: those with the least variates, which are
  * the likeliest to win from far down. It uses the workspace's row and candidates. */
 int32_t lsv_least_variates(lsv_workspace *work, uint64_t noise, const uint32_t *mask, int32_t most,

@@ -89,6 +89,7 @@ typedef struct lsv_logit_finder {
 /* What comes before a token, greatest first and equals by id. */
 typedef struct lsv_rank {
     int32_t least_count;
+    int32_t most_count;
     lsv_interval mass;
 } lsv_rank;
 

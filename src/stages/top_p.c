@@ -37,7 +37,7 @@ LSV_HOT static lsv_status keep_nucleus(const lsv_stage *stage, const lsv_step *s
 LSV_APART static lsv_verdict judge_rank(const lsv_stage *stage, const lsv_estimate *estimate,
                                         const lsv_rank *rank) {
     if (rank->mass.high < (double)wanted_mass(stage, estimate->low.sums.mass) ||
-        rank->mass.high == 0.0)
+        rank->mass.high == 0.0 || rank->most_count < stage->ints[MIN_KEEP])
         return LSV_KEPT;
     const bool is_past = rank->mass.low > (double)wanted_mass(stage, estimate->high.sums.mass);
     return is_past && rank->least_count >= stage->ints[MIN_KEEP] ? LSV_REMOVED : LSV_UNSURE;

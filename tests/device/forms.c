@@ -135,10 +135,10 @@ static void nan_is_refused_by_name(void **state) {
     assert_refuses_nan(sigma);
     assert_refuses_nan(raw_log_total);
     assert_refuses_nan(raw_entropy);
-    f->device.logits[7] = NAN;
-    assert_refuses(f, &f->device.record, LSV_ERROR_LOGIT, "NaN");
     f->device.log_ahead[1] = NAN;
     assert_refuses(f, &f->device.record, LSV_ERROR_ARGUMENT, "log_ahead[1] is NaN");
+    f->device.logits[7] = NAN;
+    assert_refuses(f, &f->device.record, LSV_ERROR_LOGIT, "NaN");
 }
 
 static void a_record_that_contradicts_itself_is_refused(void **state) {
@@ -146,13 +146,18 @@ static void a_record_that_contradicts_itself_is_refused(void **state) {
     const lsv_status bad = LSV_ERROR_ARGUMENT;
     assert_refuses_with(f, omitted_max = 900, bad, "the greatest that it lists");
     assert_refuses_with(f, log_total -= 1, bad, "less than its listed tokens alone give");
-    assert_refuses_with(f, log_total += 9, bad, "more than its list and its bound allow");
+    assert_refuses_with(f, log_total += 9, bad, "more than the rest of it allows");
     assert_refuses_with(f, raw_log_total -= 1, bad, "raw_log_total");
     assert_refuses_with(f, raw_log_total += 9, bad, "raw_log_total");
-    assert_refuses_with(f, entropy = 9, bad, "more than 3000 tokens can have");
+    assert_refuses_with(f, entropy = 9, bad, "entropy is 9, which is more");
     assert_refuses_with(f, raw_entropy = 9, bad, "raw_entropy");
-    assert_refuses_with(f, entropy = -1, bad, "entropy is negative");
-    assert_refuses_with(f, sigma = -1, bad, "sigma is negative");
+    assert_refuses_with(f, entropy = -1, bad, "entropy is -1, which is less");
+    assert_refuses_with(f, sigma = -1, bad, "sigma is -1, which is less");
+    /* A sum that was named but never set, and one in bits. */
+    assert_refuses_with(f, entropy = 0, bad, "entropy is 0");
+    assert_refuses_with(f, raw_entropy = 0, bad, "raw_entropy is 0");
+    assert_refuses_with(f, sigma = 0, bad, "sigma is 0");
+    assert_refuses_with(f, entropy /= logf(2), bad, "more than the rest of it allows");
     f->device.log_ahead[0] = f->device.record.log_total + 1;
     assert_refuses(f, &f->device.record, bad, "log_ahead");
     f->device.ids[200] = f->device.ids[0];

@@ -42,6 +42,9 @@ static void each_chain_asks_for_what_it_needs(void **state) {
         {CHAIN(N, warm, top_p), 256, 4, LSV_SUM_TOTAL | LSV_SUM_AHEAD, 0.5f, 0.5f},
         {CHAIN(N, top_p, warm), 256, 4, LSV_SUM_TOTAL | LSV_SUM_AHEAD, 1, 0.5f},
         {CHAIN(N, STAGE(TOP_N_SIGMA, .sigmas = 1)), 256, 32, LSV_SUM_SIGMA, 1, 1},
+        {CHAIN(N, STAGE(TOP_K, .k = N), top_p), 256, 4, LSV_SUM_TOTAL | LSV_SUM_AHEAD, 1, 1},
+        {CHAIN(N, STAGE(TOP_K, .k = 300)), 616, 0, 0, 1, 1},
+        {CHAIN(N, STAGE(TOP_K, .k = N / 3)), 0, 0, 0, 1, 1},
         {CHAIN(N, STAGE(CALLBACK)), 0, 0, 0, 1, 1},
         {CHAIN(N, STAGE(MIROSTAT_V2, .tau = 5, .eta = 0.1f)), 0, 0, 0, 1, 1},
     };

@@ -47,26 +47,24 @@ static void plan_for(lsv_chain *chain, request asked, mock_device *device) {
                              wanted(&d, asked.final, asked.n_top)));
 }
 
-/* The total is a float of its own, so it is rounded at its own size. */
-static bool is_near(float got, float expected, float log_total) {
+/* A log-probability is a float, so it is rounded at its own size too. */
+static bool is_near(float got, float expected) {
     return got == expected || fabs((double)got - expected) <=
-                                  1.1 * LSV_DEVICE_TOLERANCE +
-                                      0x1p-21 * (fabs((double)log_total) + fabs((double)expected));
+                                  2 * LSV_DEVICE_TOLERANCE + 0x1p-22 * fabs((double)expected);
 }
 
-static bool agree(const described *got, const described *expected, float log_total) {
+static bool agree(const described *got, const described *expected) {
     bool same = got->values.n_found == expected->values.n_found &&
-                is_near(got->values.logprob, expected->values.logprob, log_total) &&
-                is_near(got->values.entropy, expected->values.entropy, 0);
+                is_near(got->values.logprob, expected->values.logprob) &&
+                is_near(got->values.entropy, expected->values.entropy);
     for (int32_t i = 0; same && i < got->values.n_found; i++)
         same = got->tokens[i] == expected->tokens[i] &&
-               is_near(got->logprobs[i], expected->logprobs[i], log_total);
+               is_near(got->logprobs[i], expected->logprobs[i]);
     return same;
 }
 
 /* Names what is wrong with a record's answer, if anything. */
-static const char *fault_in(lsv_chain *chain, const lsv_device_record *record, const outcome *got,
-                            const outcome *truth) {
+static const char *fault_in(lsv_chain *chain, const outcome *got, const outcome *truth) {
     if (got->status == LSV_ERROR_INEXACT)
         return NULL;
     if (got->status != truth->status)
@@ -77,9 +75,9 @@ static const char *fault_in(lsv_chain *chain, const lsv_device_record *record, c
         return "token";
     if (!chain_matches(chain, truth->noted))
         return "noted probability";
-    if (!agree(&got->raw, &truth->raw, record->raw_log_total))
+    if (!agree(&got->raw, &truth->raw))
         return "raw log-probability";
-    return agree(&got->final, &truth->final, record->log_total) ? NULL : "final log-probability";
+    return agree(&got->final, &truth->final) ? NULL : "final log-probability";
 }
 
 /* To either end of the tolerance, or anywhere within it. */
@@ -140,9 +138,9 @@ static int try_records(rng *r, int round, const recipe *plan, lsv_chain *chain, 
     assert_true(
         mock_device_init(&device, n, rng_chance(r, 0.3) ? (size_t)rng_between(r, 1, 60) : 0));
     plan_for(chain, asked, &device);
-    const bool can_follow = device.plan.length > 0;
     int n_proved = 0;
-    for (int attempt = 0; can_follow && attempt < 4; attempt++) {
+    /* A batch follows even a plan that asks for the row. */
+    for (int attempt = device.plan.length == 0; attempt < 4; attempt++) {
         if (attempt > 0)
             depart_from_plan(r, &device.plan, n);
         mock_device_follow(&device, row);
@@ -150,7 +148,7 @@ static int try_records(rng *r, int round, const recipe *plan, lsv_chain *chain, 
         outcome got;
         answer(chain, asked, NULL, &device.record, &got);
         n_proved += attempt > 0 && got.status == LSV_OK && device.plan.length < n / 4;
-        const char *fault = fault_in(chain, &device.record, &got, &truth);
+        const char *fault = fault_in(chain, &got, &truth);
         if (fault) {
             print_recipe(plan);
             fail_with("round %d, attempt %d, %d of %d tokens: wrong %s; \"%s\"", round, attempt,
@@ -283,6 +281,108 @@ static void a_close_race_is_never_misjudged(void **state) {
     assert_true(n_proved >= rounds / 8);
 }
 
+/* ---- Single cases ---- */
+
+enum {
+    N_FEW = 1000
+};
+
+/* Two tokens tie at the top, and the others fall away evenly. */
+static const float *ramp(float top, float fall) {
+    static float row[N_FEW];
+    for (int32_t t = 0; t < N_FEW; t++)
+        row[t] = top - fall * (float)(t < 2 ? 0 : t);
+    return row;
+}
+
+static mock_device record_for(lsv_chain *chain, request asked, const float *row) {
+    mock_device device;
+    assert_true(mock_device_init(&device, N_FEW, 0));
+    plan_for(chain, asked, &device);
+    device.plan.length = 256;
+    device.plan.sums |= LSV_SUM_TOTAL | LSV_SUM_ENTROPY | LSV_SUM_SIGMA;
+    mock_device_follow(&device, row);
+    return device;
+}
+
+/* Frees the chain and the device. */
+static lsv_status status_of(lsv_chain *chain, request asked, const float *row, mock_device device) {
+    outcome truth;
+    outcome got;
+    answer(chain, asked, row, NULL, &truth);
+    assert_ok(truth.status);
+    truth.noted = snapshot_of(chain);
+    answer(chain, asked, NULL, &device.record, &got);
+    assert_null(fault_in(chain, &got, &truth));
+    free(truth.noted.bytes);
+    mock_device_free(&device);
+    lsv_chain_free(chain);
+    return got.status;
+}
+
+/* At 1e-6 the total is 2.5e7 + ln 2, and a float has no room for the ln 2. */
+static void a_low_temperature_keeps_the_tolerance(void **state) {
+    (void)state;
+    const request final = {.final = true, .n_top = N_TOP};
+    const float *row = ramp(25, 0.01f);
+    const float temperatures[] = {0.1f, 0.01f, 1e-3f, 1e-6f};
+    for (size_t i = 0; i < COUNT(temperatures); i++) {
+        lsv_chain *chain = CHAIN(N_FEW, STAGE(TEMPERATURE, .temperature = temperatures[i]));
+        assert_ok(status_of(chain, final, row, record_for(chain, final, row)));
+    }
+}
+
+static void the_rounding_of_large_logits_is_no_contradiction(void **state) {
+    (void)state;
+    lsv_chain *chain = CHAIN(N_FEW, STAGE(TEMPERATURE, .temperature = 0.01f), STAGE(GREEDY));
+    float row[N_FEW] = {[7] = 30};
+    mock_device device = record_for(chain, (request){0}, row);
+    device.record.entropy = nextafterf(3000, 0) - 3000; /* as the total less the mean of y */
+    assert_ok(status_of(chain, (request){0}, row, device));
+}
+
+static void a_sigma_that_underflowed_proves_no_cut(void **state) {
+    (void)state;
+    const float *row = ramp(0, 1e-3f);
+    lsv_chain *chain =
+        CHAIN(N_FEW, STAGE(TEMPERATURE, .temperature = 1e25f), STAGE(TOP_N_SIGMA, .sigmas = 2));
+    mock_device device = record_for(chain, (request){0}, row);
+    device.record.sigma = 0;
+    assert_status(status_of(chain, (request){0}, row, device), LSV_ERROR_INEXACT);
+}
+
+/* The engine's own mask leaves only the end, so min_tokens yields. */
+static void sums_over_no_token_may_be_nan(void **state) {
+    (void)state;
+    float row[N_FEW];
+    for (int32_t t = 0; t < N_FEW; t++)
+        row[t] = t == 2 ? 1 : ABSENT;
+    lsv_chain *chain = CHAIN(N_FEW, STAGE(MIN_TOKENS, .minimum = 9, LISTING(2)));
+    mock_device device = record_for(chain, (request){0}, row);
+    device.record.log_total = device.record.entropy = device.record.sigma = NAN;
+    assert_status(status_of(chain, (request){0}, row, device), LSV_ERROR_INEXACT);
+}
+
+/* The second scale, which the plan cannot hold, lifts the last token to the top. */
+static void a_plan_without_all_its_edits_proves_nothing(void **state) {
+    (void)state;
+    const float *row = ramp(20, 0.01f);
+    lsv_chain *chain = CHAIN(N_FEW, STAGE(PENALTIES, .repeat = 1.1f, .window = 8),
+                             STAGE(PENALTIES, .repeat = 0.25f, .window = 8), STAGE(GREEDY));
+    assert_ok(lsv_chain_accept(chain, N_FEW - 1));
+    assert_int_equal(sample_token(chain, row), N_FEW - 1);
+    assert_status(status_of(chain, (request){0}, row, record_for(chain, (request){0}, row)),
+                  LSV_ERROR_INEXACT);
+}
+
+static void min_keep_proves_the_tokens_past_the_nucleus(void **state) {
+    (void)state;
+    const request final = {.final = true, .n_top = N_TOP};
+    const float *row = ramp(0, 0.1f);
+    lsv_chain *chain = CHAIN(N_FEW, STAGE(TOP_P, .p = 0.01f, .min_keep = 4));
+    assert_ok(status_of(chain, final, row, record_for(chain, final, row)));
+}
+
 /* ---- Real rows ---- */
 
 /* Frees the chains, and returns how many had no answer. */
@@ -301,7 +401,7 @@ static int count_unproved(lsv_chain *const *chains, size_t n_chains, const float
         mock_device_follow(&device, row);
         assert_in_range(mock_device_bytes_down(&device, sizeof(float)), 1, 4096);
         answer(chains[i], asked, NULL, &device.record, &got);
-        assert_null(fault_in(chains[i], &device.record, &got, &truth));
+        assert_null(fault_in(chains[i], &got, &truth));
         n_unproved += got.status != LSV_OK;
         free(truth.noted.bytes);
         lsv_chain_free(chains[i]);
@@ -351,6 +451,12 @@ int main(void) {
         cmocka_unit_test(a_gentle_curve_voids_the_omitted_score),
         cmocka_unit_test(a_winner_on_the_edge_is_never_misjudged),
         cmocka_unit_test(a_close_race_is_never_misjudged),
+        cmocka_unit_test(a_low_temperature_keeps_the_tolerance),
+        cmocka_unit_test(the_rounding_of_large_logits_is_no_contradiction),
+        cmocka_unit_test(a_sigma_that_underflowed_proves_no_cut),
+        cmocka_unit_test(sums_over_no_token_may_be_nan),
+        cmocka_unit_test(a_plan_without_all_its_edits_proves_nothing),
+        cmocka_unit_test(min_keep_proves_the_tokens_past_the_nucleus),
         cmocka_unit_test(four_kilobytes_prove_the_usual_settings_on_real_rows),
         cmocka_unit_test(they_mostly_prove_counts_and_curves_too),
     };
