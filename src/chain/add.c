@@ -115,8 +115,8 @@ static lsv_status append_breakers(lsv_sequences *to, const lsv_vocab *vocab,
                             "dry: breaker strings need a vocabulary: call lsv_chain_set_vocab, "
                             "or give tokens instead");
     }
-    return vocab ? lsv_vocab_append_breakers(vocab, breakers, n_breakers, (lsv_limits){0}, to)
-                 : LSV_OK;
+    const lsv_limits unlimited = {SIZE_MAX, SIZE_MAX};
+    return vocab ? lsv_vocab_append_breakers(vocab, breakers, n_breakers, unlimited, to) : LSV_OK;
 }
 
 lsv_status lsv_chain_add_dry_with_strings(lsv_chain *chain, const lsv_dry_params *params,

@@ -75,9 +75,11 @@ static lsv_status read_token(lsv_trials *trials, lsv_parser *parser, lsv_token t
     trials->work += lsv_parser_work(parser);
     if (status == LSV_OK || status == LSV_ERROR_FORBIDDEN)
         return status;
-    return LSV_FAIL(error, status, "cannot try token %d in the text of a trigger: %s", token,
-                    status == LSV_ERROR_LIMIT ? "the grammar is too ambiguous, or nests too deeply"
-                                              : lsv_status_text(status));
+    return LSV_FAIL(
+        error, status, "cannot try token %d in the text of a trigger: %s", token,
+        status == LSV_ERROR_LIMIT
+            ? "the grammar is too ambiguous, or nests too deeply (work_limit, memory_limit)"
+            : lsv_status_text(status));
 }
 
 static lsv_status catch_up(lsv_trials *trials, lsv_replay *replay, lsv_error *error) {

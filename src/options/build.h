@@ -6,12 +6,15 @@
 #include "base/sequences.h"
 #include "options/pipeline.h"
 
+#include <logitsieve/matcher.h>
+
 typedef struct lsv_build {
     lsv_chain *chain;
     const lsv_options *options;
     const lsv_allocator *allocator; /* the chain's, as is the error */
     lsv_error *error;
     lsv_limits limits;
+    lsv_limits left; /* of those, once the lists and the grammar have had their share */
     lsv_pipeline pipeline;
     lsv_sequences list;        /* for the stage that is being added */
     bool format_has_reasoning; /* one of its own tags holds the reasoning's end tag */
@@ -47,9 +50,13 @@ lsv_status lsv_list_preserved_tokens(lsv_build *build);
 /* Sets the build's limits, and refuses lists that pass them. */
 lsv_status lsv_apply_limits(lsv_build *build);
 
+/* Refuses a grammar that leaves no room for the lists, which are built after it. */
+lsv_status lsv_spend_on_grammar(lsv_build *build, const lsv_grammar *grammar);
+
 /* The parts of the chain, in the order in which they are added. */
 lsv_status lsv_add_text_rules(lsv_build *build);
 lsv_status lsv_add_grammar(lsv_build *build);
+lsv_status lsv_add_phrases(lsv_build *build);
 lsv_status lsv_add_reasoning(lsv_build *build);
 lsv_status lsv_add_biases_and_bans(lsv_build *build);
 lsv_status lsv_add_banned_tokens(lsv_build *build);

@@ -75,7 +75,7 @@ static lsv_status add_dry_with(lsv_build *build, lsv_items breakers, const char 
         return LSV_FAIL(build->error, LSV_ERROR_VOCAB,
                         "strings, such as the default ones, need a vocabulary: call "
                         "lsv_chain_set_vocab, or give token ids, or [] for none");
-    LSV_TRY(lsv_vocab_append_breakers(vocab, strings, n_strings, build->limits, &build->list));
+    LSV_TRY(lsv_vocab_append_breakers(vocab, strings, n_strings, build->left, &build->list));
     lsv_dry_params params = LSV_DRY_PARAMS_INIT;
     params.breakers = build->list.tokens;
     params.breaker_lengths = build->list.lengths;
@@ -163,6 +163,7 @@ static lsv_status add_all(void *user) {
     LSV_TRY(lsv_apply_limits(build));
     LSV_TRY(lsv_add_text_rules(build));
     LSV_TRY(lsv_add_grammar(build));
+    LSV_TRY(lsv_add_phrases(build));
     LSV_TRY(lsv_add_reasoning(build));
     LSV_TRY(lsv_add_biases_and_bans(build));
     LSV_TRY(lsv_add_banned_tokens(build));

@@ -25,8 +25,10 @@ static lsv_status compile_and_add(lsv_build *build, const char *text, size_t len
                              &grammar, message.text, sizeof message.text);
     if (status != LSV_OK)
         return LSV_FAIL(build->error, status, "%s", message.text);
-    status = made_from ? lsv_chain_add_fallback_grammar(build->chain, grammar, made_from)
-                       : lsv_chain_add_grammar(build->chain, grammar);
+    status = lsv_spend_on_grammar(build, grammar);
+    if (status == LSV_OK)
+        status = made_from ? lsv_chain_add_fallback_grammar(build->chain, grammar, made_from)
+                           : lsv_chain_add_grammar(build->chain, grammar);
     lsv_grammar_free(grammar);
     return status;
 }

@@ -159,7 +159,10 @@ lsv_status lsv_add_text_rules(lsv_build *build) {
     LSV_TRY(lsv_list_preserved_tokens(build));
     if (build->list.n > 0)
         LSV_TRY(lsv_chain_add_preserved_tokens(build->chain, build->list.tokens, build->list.n));
-    LSV_TRY(add_strings(build, OPT_GENERATION_PROMPT, add_generation_prompt));
+    return add_strings(build, OPT_GENERATION_PROMPT, add_generation_prompt);
+}
+
+lsv_status lsv_add_phrases(lsv_build *build) {
     LSV_TRY(add_strings(build, OPT_STOP, add_stop_strings));
     return add_banned_strings(build);
 }

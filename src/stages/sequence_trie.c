@@ -32,8 +32,8 @@ size_t lsv_sequence_trie_size(const lsv_token *tokens, const size_t *lengths, si
 
 /* The slot of that edge, or the empty one where it belongs. */
 static size_t find_edge(lsv_sequence_trie trie, lsv_trie_edge edge) {
-    const uint64_t key =
-        ((uint64_t)edge.parent << 32 | (uint32_t)edge.label) * UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t key = (((uint64_t)edge.parent << 32 | (uint32_t)edge.label) ^ trie.salt) *
+                         UINT64_C(0x9e3779b97f4a7c15);
     size_t at =
         (size_t)(((key ^ key >> 32) * UINT64_C(0xbf58476d1ce4e5b9) >> 32) * trie.size >> 32);
     while (trie.edges[at].parent != NO_NODE &&

@@ -14,6 +14,7 @@ typedef struct lsv_trie_edge {
 typedef struct lsv_sequence_trie {
     lsv_trie_edge *edges;
     size_t size;
+    uint64_t salt; /* of the hash: an address, so that a list cannot be made to collide */
 } lsv_sequence_trie;
 
 /* The size that these sequences need. Here and below, those of one token are left out. */

@@ -31,11 +31,12 @@ static void place_trie(char **next, lsv_stage *stage, size_t bytes) {
     const lsv_trie_edge *original = stage->trie.edges;
     stage->trie.edges = (void *)*next;
     *next += bytes;
-    if (original)
+    if (original) {
         memcpy(stage->trie.edges, original, bytes);
-    else
-        lsv_sequence_trie_fill(stage->trie, stage->list.tokens, stage->list.lengths,
-                               stage->list.count);
+        return;
+    }
+    stage->trie.salt = (uintptr_t)stage->trie.edges;
+    lsv_sequence_trie_fill(stage->trie, stage->list.tokens, stage->list.lengths, stage->list.count);
 }
 
 /* Points a checked stage at storage of its own. Lengths that are all 1 are dropped, so that equal

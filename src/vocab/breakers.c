@@ -94,6 +94,15 @@ static lsv_status visit_token(search *s, lsv_token token) {
     return LSV_OK;
 }
 
+/* The next place that has the breaker's first byte, and then its second or the NUL that ends a
+ * piece. Every head has one, and memchr finds them at memory speed. */
+static const char *next_start(const search *s, const char *from, const char *end) {
+    const char *hit = memchr(from, s->text[0], (size_t)(end - from));
+    while (hit && s->length > 1 && hit[1] != s->text[1] && hit[1] != '\0')
+        hit = memchr(hit + 1, s->text[0], (size_t)(end - hit - 1));
+    return hit;
+}
+
 lsv_status lsv_vocab_visit_breakers(const lsv_vocab *vocab, const char *text, size_t length,
                                     lsv_sequence_visitor visit, void *user, lsv_error *error) {
     if (!vocab || !visit || (!text && length > 0))
@@ -107,11 +116,10 @@ lsv_status lsv_vocab_visit_breakers(const lsv_vocab *vocab, const char *text, si
                 .user = user,
                 .error = error};
 
-    /* Every head holds the breaker's first byte, and memchr finds those at memory speed. */
     const lsv_pieces *pieces = lsv_vocab_pieces(vocab);
     for (lsv_token token = 0; token < pieces->n; token++) {
-        const char *hit = memchr(lsv_piece_text(pieces, token), text[0],
-                                 pieces->starts[pieces->n] - pieces->starts[token]);
+        const char *hit =
+            next_start(&s, lsv_piece_text(pieces, token), lsv_piece_text(pieces, pieces->n));
         if (!hit)
             break;
         token = lsv_piece_holding(pieces, token, (size_t)(hit - pieces->text));
@@ -142,9 +150,10 @@ typedef struct bounded_list {
 static lsv_status append_within_limit(void *user, const lsv_token *tokens, size_t n) {
     const bounded_list *to = user;
     if (BYTES_PER_TOKEN * to->list->n_tokens + BYTES_PER_SEQUENCE * to->list->n > to->most_bytes)
-        return LSV_FAIL(to->list->error, LSV_ERROR_LIMIT,
-                        "the ways to spell the strings take more than %zu MB (memory_limit)",
-                        to->most_bytes >> 20);
+        return LSV_FAIL(
+            to->list->error, LSV_ERROR_LIMIT,
+            "the ways to spell the strings take more than the %zu MB that are left (memory_limit)",
+            to->most_bytes >> 20);
     return lsv_sequences_append(to->list, tokens, n, 0);
 }
 
@@ -154,17 +163,17 @@ static int compare_breakers(const void *a, const void *b) {
 
 /* It sorts them, as their order changes no result. */
 static lsv_status append_distinct(const lsv_vocab *vocab, const char **breakers, size_t n,
-                                  lsv_limits limits, lsv_sequences *list) {
+                                  lsv_limits left, lsv_sequences *list) {
     qsort((void *)breakers, n, sizeof *breakers, compare_breakers);
     size_t n_distinct = 1;
     for (size_t i = 1; i < n; i++)
         if (strncmp(breakers[i], breakers[n_distinct - 1], LONGEST_BREAKER) != 0)
             breakers[n_distinct++] = breakers[i];
-    if (limits.work > 0 && n_distinct > limits.work / WORK_PER_BREAKER)
+    if (n_distinct > left.work / WORK_PER_BREAKER)
         return LSV_FAIL(list->error, LSV_ERROR_LIMIT,
-                        "there are %zu different strings; the limit is %zu (work_limit)",
-                        n_distinct, limits.work / WORK_PER_BREAKER);
-    bounded_list to = {list, limits.memory > 0 ? limits.memory : SIZE_MAX};
+                        "there are %zu different strings; there is room for %zu (work_limit)",
+                        n_distinct, left.work / WORK_PER_BREAKER);
+    bounded_list to = {list, left.memory};
     for (size_t i = 0; i < n_distinct; i++)
         LSV_TRY(lsv_vocab_visit_breakers(vocab, breakers[i], strlen(breakers[i]),
                                          append_within_limit, &to, list->error));
@@ -172,14 +181,14 @@ static lsv_status append_distinct(const lsv_vocab *vocab, const char **breakers,
 }
 
 lsv_status lsv_vocab_append_breakers(const lsv_vocab *vocab, const char *const *breakers, size_t n,
-                                     lsv_limits limits, lsv_sequences *list) {
+                                     lsv_limits left, lsv_sequences *list) {
     if (n == 0)
         return LSV_OK;
     const char **copy = (const char **)lsv_allocate(list->allocator, n, sizeof *copy);
     if (!copy)
         return LSV_FAIL_MEMORY(list->error);
     memcpy((void *)copy, (const void *)breakers, n * sizeof *copy);
-    const lsv_status status = append_distinct(vocab, copy, n, limits, list);
+    const lsv_status status = append_distinct(vocab, copy, n, left, list);
     lsv_release(list->allocator, (void *)copy);
     return status;
 }

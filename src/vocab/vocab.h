@@ -27,8 +27,9 @@ lsv_tokenizer lsv_vocab_tokenizer(const lsv_vocab *vocab, void **user);
 lsv_status lsv_vocab_visit_breakers(const lsv_vocab *vocab, const char *text, size_t length,
                                     lsv_sequence_visitor visit, void *user, lsv_error *error);
 
-/* Appends the sequences of each distinct breaker. A limit of 0 is none here. */
+/* Appends the sequences of each distinct breaker. `left` is what they may take: here 0 is nothing.
+ */
 lsv_status lsv_vocab_append_breakers(const lsv_vocab *vocab, const char *const *breakers, size_t n,
-                                     lsv_limits limits, lsv_sequences *list);
+                                     lsv_limits left, lsv_sequences *list);
 
 #endif

@@ -125,12 +125,45 @@ static void work_limit_governs_each_part(void **state) {
     (void)state;
     static const limited cases[] = {
         {{"{`bad_words`: [", "`word #`,", 2000, "`a`]}"}, "10000 bytes"},
+        {{"{`reasoning_budget_message`: `", "0123456789", 1001, "`}"}, "10000 bytes"},
         {{DRY "`dry_sequence_breakers`: [`a`, `b`, `c`]}", "", 0, ""}, "3 different strings"},
         {{"{`regex`: `(a|b)*a(a|b){12}`}", "", 0, ""}, "100000 steps"},
         {{"{`json_schema`: {`properties`: {", "`#`: {`maxItems`: #},", 1000, "`a`: {}}}}"},
          "limit on work"},
     };
     check_limited(cases, COUNT(cases), LITTLE_WORK, "work_limit");
+}
+
+#define TEN_TIMES(text) text text text text text text text text text text
+
+/* Two parts that each fit alone. The first is a string of so many tens of bytes. */
+typedef struct two_parts {
+    const char *settings, *first;
+    size_t n;
+    const char *second, *cause;
+} two_parts;
+
+static void the_parts_of_a_request_share_the_limits(void **state) {
+    (void)state;
+    static const two_parts cases[] = {
+        {LITTLE_MEMORY, "{`stop`: `", 800,
+         "`grammar`: `root ::= " TEN_TIMES(TEN_TIMES("..........")) "`",
+         "the compiled grammar and the lists together"},
+        {LITTLE_WORK, "{`stop`: `", 500, "`dry_multiplier`: 1, `dry_sequence_breakers`: [`a`, `b`]",
+         "there is room for 1"},
+    };
+    for (const two_parts *c = cases; c < cases + COUNT(cases); c++) {
+        served s;
+        char tail[2000];
+        (void)snprintf(tail, sizeof tail, "`, %s}", c->second);
+        assert_ok(serve(&s, c->settings, (request){c->first, "0123456789", c->n, "`}"}));
+        finish(&s);
+        assert_ok(serve(&s, c->settings, (request){c->first, "0123456789", 1, tail}));
+        finish(&s);
+        assert_fails(serve(&s, c->settings, (request){c->first, "0123456789", c->n, tail}),
+                     LSV_ERROR_LIMIT, s.message, c->cause);
+        finish(&s);
+    }
 }
 
 static void a_request_cannot_raise_a_limit(void **state) {
@@ -161,7 +194,7 @@ static void too_many_tokens_are_refused_before_any_is_copied(void **state) {
         lsv_options_set_tokens(options, LSV_LAYER_REQUEST, "suppress_tokens", tokens, MB + 1));
     const size_t calls = s.allocator.calls;
     assert_chain_fails(s.chain, lsv_chain_configure(s.chain, options), LSV_ERROR_LIMIT,
-                       "1048576 tokens");
+                       "more than 64 MB");
     assert_int_equal(s.allocator.calls, calls);
     assert_ok(lsv_options_set_tokens(options, LSV_LAYER_REQUEST, "suppress_tokens", tokens, MB));
     assert_ok(lsv_chain_configure(s.chain, options));
@@ -428,6 +461,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(memory_limit_governs_each_part),
         cmocka_unit_test(work_limit_governs_each_part),
+        cmocka_unit_test(the_parts_of_a_request_share_the_limits),
         cmocka_unit_test(a_request_cannot_raise_a_limit),
         cmocka_unit_test(too_many_tokens_are_refused_before_any_is_copied),
         cmocka_unit_test(a_long_const_is_refused_before_it_is_built),

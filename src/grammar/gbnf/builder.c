@@ -53,10 +53,14 @@ void lsv_builder_release(lsv_builder *builder) {
     lsv_release(allocator, builder->leads.items);
 }
 
-/* The slot that holds this name, or the empty one where it belongs. */
+/* The slot that holds this name, or the empty one where it belongs. The hash starts from
+ * an address, so that names cannot be made to collide. */
 static uint32_t *find_slot(const lsv_builder *builder, uint32_t at, uint32_t length) {
     const char *text = builder->source.text;
-    for (size_t i = (size_t)lsv_hash_bytes(LSV_HASH_START, text + at, length);; i++) {
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t hash =
+        lsv_hash_bytes((uintptr_t)builder->by_name * odd >> 16, text + at, length);
+    for (size_t i = (size_t)(hash * odd >> 32);; i++) {
         uint32_t *slot = &builder->by_name[i & (builder->n_slots - 1)];
         if (*slot == 0)
             return slot;

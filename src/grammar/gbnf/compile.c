@@ -77,6 +77,11 @@ lsv_status lsv_program_compile(const lsv_program_source *source, const lsv_vocab
     return status;
 }
 
+size_t lsv_program_bytes(const lsv_program *program) {
+    return ((size_t)program->n_ops + program->n_edges) * LSV_BYTES_PER_PART +
+           (program->languages ? lsv_languages_bytes(program->languages) : 0);
+}
+
 void lsv_program_free(lsv_program *program) {
     if (!program)
         return;

@@ -30,6 +30,9 @@ lsv_status lsv_program_compile(const lsv_program_source *source, const lsv_vocab
 /* Accepts null. */
 void lsv_program_free(lsv_program *program);
 
+/* What it counts for against the limit on memory. */
+size_t lsv_program_bytes(const lsv_program *program);
+
 /* A stack of parse states, one for each accepted token, and a cache that changes no result. */
 typedef struct lsv_parser lsv_parser;
 

@@ -14,9 +14,13 @@ enum {
     LSV_MAX_EXPRESSION_NESTING = 100 /* those inside @text or @string */
 };
 
-/* Operations and edges. */
+/* Operations and edges, with what building them takes. */
+enum {
+    LSV_BYTES_PER_PART = 32
+};
+
 static inline size_t lsv_most_parts(lsv_limits limits) {
-    return lsv_memory_limit(limits) / 32;
+    return lsv_memory_limit(limits) / LSV_BYTES_PER_PART;
 }
 
 /* Places in the grammar that one byte may lead to. */

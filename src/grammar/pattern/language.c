@@ -56,6 +56,10 @@ lsv_status lsv_languages_new(const lsv_allocator *allocator, lsv_limits limits, 
     return LSV_OK;
 }
 
+size_t lsv_languages_bytes(const lsv_languages *all) {
+    return all->cost.bytes;
+}
+
 void lsv_languages_free(lsv_languages *all) {
     if (!all)
         return;

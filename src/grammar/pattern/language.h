@@ -29,6 +29,8 @@ lsv_status lsv_languages_new(const lsv_allocator *allocator, lsv_limits limits, 
 /* Accepts null. */
 void lsv_languages_free(lsv_languages *all);
 
+size_t lsv_languages_bytes(const lsv_languages *all);
+
 /* ---- Expressions ---- */
 
 /* The texts that an ECMAScript pattern matches: as a whole, or else anywhere. A fault is reported
