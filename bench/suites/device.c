@@ -14,6 +14,7 @@
 
 enum {
     N_TOP = 20,         /* the most alternatives that OpenAI's API gives */
+    N_NAMED = 384,      /* ids that the host names for a device that cannot hash: 4 KB with N_TOP */
     STEPS_PER_ROW = 16, /* and in one JSON text, which would otherwise stay inside a string */
     TRACE = 0,
     ROWS = 1
@@ -44,13 +45,12 @@ static const device_case cases[] = {
 
 #define RAW_TARGET 99.5
 
-/* A device that cannot hash has the host name ids instead: as many as fit in 4 KB. */
 static const struct variant {
     const char *suffix;
     size_t n_named;
     bool with_raw;
 } variants[] = {
-    {"", 0, false}, {", raw", 0, true}, {", ggml", 448, false}, {", ggml, raw", 384, true}};
+    {"", 0, false}, {", raw", 0, true}, {", ggml", N_NAMED, false}, {", ggml, raw", N_NAMED, true}};
 
 /* ---- One step ---- */
 

@@ -57,7 +57,7 @@ typedef struct lsv_device_plan {
     int32_t has_mask;   /* if 0, every token is allowed, and `mask` was not written */
     int32_t length;     /* list this many of the greatest z; 0 if the step needs the whole row */
     int32_t raw_length; /* and this many of the greatest logits from before the mask and edits */
-    int32_t n_racers;   /* and this many of the other tokens, those with the greatest scores */
+    int32_t n_racers;   /* and this many with the greatest scores, of z up to omitted_max */
     uint32_t sums;      /* the lsv_sum values to take */
     float sum_temperature;
     float draw_temperature; /* a token's score is z / draw_temperature - ln E */

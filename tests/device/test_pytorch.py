@@ -112,6 +112,14 @@ class Example(unittest.TestCase):
         chain = Chain(VOCAB, request, prompt, n_final=4)
         self.assertEqual(self.decode([chain], ROWS, 1)["proved"], 1)
 
+    def test_winners_that_tie_with_the_end_of_the_list(self) -> None:
+        """Only its log_ahead can place such a token inside top-p."""
+        row = torch.full_like(ROWS[:1], -20)
+        row[:, ::100] = 0
+        row[:, 7] = 1
+        counts = self.decode(chains_for([{"top_p": 0.9}] * 4), row.bfloat16(), 4)
+        self.assertEqual(counts["from row"], 0)
+
     def test_final_logprobs(self) -> None:
         requests = [{}, {"temperature": 2} | PENALTIES, DEFAULTS, DEFAULTS | WORDS]
         for dtype in torch.float32, torch.bfloat16:

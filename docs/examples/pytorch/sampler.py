@@ -66,7 +66,7 @@ def follow(
     if n_racers:
         noise = upload(torch.tensor([[plan.noise] for plan in plans]), rows)
         scores = divided(z, draw_temperature) - variates(noise, z.shape[1]).log()
-        greatest, racers = scores.scatter_(1, ids, -inf).topk(n_racers + 1)
+        greatest, racers = scores.masked_fill(z > fields["omitted_max"], -inf).topk(n_racers + 1)
         fields["omitted_score"] = greatest[:, -1:]
         ids = torch.cat([ids, racers[:, :-1].flip(1)], dim=1)  # the best last, for log_ahead
 

@@ -37,7 +37,8 @@ void mock_device_free(mock_device *device) {
 
 /* A result that overflowed stays finite, as it does in the stages. */
 static float saturated(float before, float after) {
-    return before == -INFINITY ? before : fminf(fmaxf(after, -FLT_MAX), FLT_MAX);
+    const float finite = after < -FLT_MAX ? -FLT_MAX : after > FLT_MAX ? FLT_MAX : after;
+    return before == -INFINITY ? before : finite;
 }
 
 static float edited(float z, const lsv_token_edit *edit) {
@@ -110,24 +111,35 @@ static float exponential(uint64_t noise, uint32_t counter) {
     return -log1pf(-(float)(word(noise, counter) >> 8) * 0x1p-24f);
 }
 
-/* The last token ranked only gives the bound. */
+/* Scores the leaders, and the others that could reach `least`: no variate is under its leader's. */
+static const float *scores_down_to(mock_device *device, float least) {
+    const uint64_t noise = device->plan.noise;
+    const uint32_t n = (uint32_t)device->n_vocab;
+    float *scores = device->scratch;
+    divided(device, device->plan.draw_temperature);
+    for (uint32_t first = 0; first < n; first += 64) {
+        const float shared = exponential(noise, 4 * (first / 64) + 1) / 64;
+        const float most_gain = -logf(shared);
+        const uint32_t leader = first + (word(noise, 4 * (first / 64) + 2) >> 26);
+        for (uint32_t t = first; t < first + 64 && t < n; t++) {
+            const bool races =
+                device->z[t] > -INFINITY && device->z[t] <= device->record.omitted_max;
+            if (races && t == leader)
+                scores[t] += most_gain;
+            else if (races && scores[t] + most_gain >= least)
+                scores[t] -= logf(shared + exponential(noise, 4 * t));
+            else
+                scores[t] = -INFINITY;
+        }
+    }
+    return scores;
+}
+
+/* Ranking the leaders first spares most logarithms. The last token ranked only gives the bound. */
 static void list_racers(mock_device *device, const float *row) {
     const lsv_device_plan *plan = &device->plan;
-    float *scores = device->scratch;
-    divided(device, plan->draw_temperature);
-    for (size_t i = 0; i < device->record.n_ids; i++)
-        scores[device->ids[i]] = -INFINITY;
-    float shared = 0;
-    uint32_t leader = 0;
-    for (uint32_t t = 0; t < (uint32_t)device->n_vocab; t++) {
-        if (t % 64 == 0) {
-            shared = exponential(plan->noise, 4 * (t / 64) + 1) / 64;
-            leader = t + (word(plan->noise, 4 * (t / 64) + 2) >> 26);
-        }
-        const float variate = shared + (t == leader ? 0 : exponential(plan->noise, 4 * t));
-        if (scores[t] > -INFINITY)
-            scores[t] -= logf(variate);
-    }
+    rank_greatest(device, scores_down_to(device, INFINITY), plan->n_racers + 1);
+    const float *scores = scores_down_to(device, device->ranked[plan->n_racers].key);
     rank_greatest(device, scores, plan->n_racers + 1);
     for (int32_t i = 0; i < plan->n_racers; i++)
         list(device, row, device->ranked[i].token);
@@ -150,8 +162,9 @@ static softmax_sums sum_ahead(const float *y, int32_t n, float logit, lsv_token 
     double total = 0;
     double moment = 0;
     for (int32_t t = 0; t < n; t++) {
-        const bool is_ahead = y[t] > logit || (y[t] == logit && t < token);
-        const float weight = is_ahead ? expf(y[t] - max) : 0;
+        if (y[t] < logit || (y[t] == logit && t >= token))
+            continue;
+        const float weight = expf(y[t] - max);
         total += weight;
         moment += weight > 0 ? weight * (max - y[t]) : 0;
     }
