@@ -221,7 +221,7 @@ static inline lsv_llama_list_ lsv_llama_list_of_(struct ggml_context *g, lsv_lla
     lsv_llama_node_ weights = ggml_exp(g, d);
     const lsv_llama_node_ fields[] = {greatest, least, lsv_llama_sum_(g, weights),
                                       lsv_llama_sum_(g, ggml_mul(g, weights, d))};
-    list.summary = lsv_llama_join_(g, fields, sizeof fields / sizeof *fields);
+    list.summary = lsv_llama_join_(g, fields, sizeof fields / sizeof(lsv_llama_node_));
     return list;
 }
 
@@ -255,7 +255,8 @@ static inline lsv_llama_node_ lsv_llama_packed_(struct ggml_context *g, const ls
                                       lsv_llama_take_(g, row, top.ids),
                                       b->raw ? lsv_llama_take_(g, row, raw.ids) : NULL,
                                       lsv_llama_take_(g, row, t->named)};
-    return ggml_cpy(g, lsv_llama_join_(g, fields, sizeof fields / sizeof *fields), t->packet);
+    return ggml_cpy(g, lsv_llama_join_(g, fields, sizeof fields / sizeof(lsv_llama_node_)),
+                    t->packet);
 }
 
 /* b9222 aborts if its graph fills up. A record takes under 128 tensors, and keeping a row takes 6,
@@ -439,6 +440,7 @@ static inline bool lsv_llama_allocate_(lsv_llama_backend *b, ggml_backend_buffer
     const struct ggml_init_params params = {n_tensors * ggml_tensor_overhead(), NULL, true};
     struct ggml_context *const g = b->tensor_context = ggml_init(params);
     const int64_t n_scalars = offsetof(lsv_llama_packet_, lists) / sizeof(float);
+    const int64_t n_fields = sizeof(lsv_token_edit) / sizeof(int32_t);
     const int64_t n_lists = 2 * (int64_t)lsv_llama_n_chosen_(b) + LSV_LLAMA_NAMED_;
     lsv_llama_tensors_ *const t = &b->device;
     t->row = ggml_new_tensor_1d(g, GGML_TYPE_F32, b->n_padded);
@@ -446,7 +448,7 @@ static inline bool lsv_llama_allocate_(lsv_llama_backend *b, ggml_backend_buffer
     t->mask_bytes = ggml_new_tensor_1d(g, GGML_TYPE_I32, b->n_padded / 8);
     t->byte_biases = ggml_new_tensor_2d(g, GGML_TYPE_F32, 8, 256);
     t->edit_ids = ggml_new_tensor_1d(g, GGML_TYPE_I32, LSV_LLAMA_EDITS_);
-    t->edits = ggml_new_tensor_1d(g, GGML_TYPE_F32, sizeof b->edits / (sizeof(float)));
+    t->edits = ggml_new_tensor_1d(g, GGML_TYPE_F32, n_fields * LSV_LLAMA_EDITS_);
     t->named = ggml_new_tensor_1d(g, GGML_TYPE_I32, LSV_LLAMA_NAMED_);
     t->temperature = ggml_new_tensor_1d(g, GGML_TYPE_F32, 1);
     b->buffer = ggml_backend_alloc_ctx_tensors_from_buft(g, type);
