@@ -5,10 +5,17 @@
 #include "sieve/sieve.h"
 #include "stages/draw.h"
 
+/* Beyond the first k, the tokens that tie at the gather's floor need not be those of lowest id.
+ * They are not shown to the stage, so that it keeps none of them. */
 static lsv_greatest gather_greatest(const lsv_sieve *sieve, int32_t k, lsv_candidates *head) {
     const lsv_row *row = &sieve->row;
     *head = lsv_gather(sieve->step->work, row, lsv_reach_of_count(k), lsv_row_summary(row, 0));
-    return lsv_sort_above(head, LSV_LOWEST, head->n < k || head->n == row->source.n);
+    lsv_greatest greatest =
+        lsv_sort_above(head, LSV_LOWEST, head->n < k || head->n == row->source.n);
+    const float least = greatest.z[greatest.n - 1];
+    while (!greatest.is_all && greatest.n > k && greatest.z[greatest.n - 1] == least)
+        greatest.n--;
+    return greatest;
 }
 
 bool lsv_sieve_keep_greatest(lsv_sieve *sieve, const lsv_stage *stage) {

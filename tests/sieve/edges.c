@@ -150,6 +150,21 @@ static void test_mirostat_floor_at_every_depth(void **state) {
     }
 }
 
+/* A gather for a count stops taking ties at its floor, except from blocks that hold more. */
+static void test_tail_free_ends_among_ties(void **state) {
+    (void)state;
+    rng r = {7};
+    for (int32_t min_keep = 20; min_keep <= 400; min_keep += 20) {
+        pair p;
+        begin(&p, &r, 0, 0);
+        for (int token = N - 1; token > N / 2; token -= 200)
+            p.staged[token] = p.row[token] = 2;
+        assert_ok(lsv_chain_add_tail_free(p.chain, 0.5f, min_keep));
+        assert_ok(lsv_tail_free(p.work, p.staged, N, 0.5f, min_keep));
+        expect_same_and_end(&p);
+    }
+}
+
 static void test_word_count_without_a_mask_is_no_mask(void **state) {
     (void)state;
     lsv_chain *chain;
@@ -169,6 +184,7 @@ int main(void) {
         cmocka_unit_test(test_nucleus_ends_beside_the_winner),
         cmocka_unit_test(test_tail_holds_the_spare_mass),
         cmocka_unit_test(test_mirostat_floor_at_every_depth),
+        cmocka_unit_test(test_tail_free_ends_among_ties),
         cmocka_unit_test(test_word_count_without_a_mask_is_no_mask),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
