@@ -237,7 +237,19 @@ static void live(server *s, void (*life)(server *)) {
     close_server(s);
 }
 
-static void fail_each_allocation(void (*life)(server *), bool persistently) {
+/* Returns how many allocations were refused. */
+static size_t live_with_failure(void (*life)(server *), uint64_t *digests, size_t after,
+                                bool persistently) {
+    server s;
+    open_server(&s, digests);
+    test_allocator_fail(&s.allocator, after, persistently);
+    live(&s, life);
+    return s.allocator.refused;
+}
+
+/* Each fails with all that follow it in its call. If none did follow, to fail it alone is the same
+ * life again. */
+static void fail_each_allocation(void (*life)(server *)) {
     uint64_t digests[MOST_CALLS];
     server s;
     open_server(&s, digests);
@@ -246,25 +258,17 @@ static void fail_each_allocation(void (*life)(server *), bool persistently) {
     live(&s, life);
 
     size_t after = 0;
-    do {
-        open_server(&s, digests);
-        test_allocator_fail(&s.allocator, after++, persistently);
-        live(&s, life);
-    } while (s.allocator.refused > 0);
+    for (size_t n; (n = live_with_failure(life, digests, after, true)) > 0; after++)
+        if (n > 1)
+            assert_int_equal(live_with_failure(life, digests, after, false), 1);
     assert_true(after > 100);
-    print_message("%d allocations failed in turn\n", (int)after - 1);
+    print_message("%d allocations failed in turn\n", (int)after);
 }
 
-static void each_allocation_fails_once(void **state) {
+static void each_allocation_fails_in_turn(void **state) {
     (void)state;
-    fail_each_allocation(use_every_part, false);
-    fail_each_allocation(serve_a_preset, false);
-}
-
-static void each_allocation_fails_with_all_that_follow(void **state) {
-    (void)state;
-    fail_each_allocation(use_every_part, true);
-    fail_each_allocation(serve_a_preset, true);
+    fail_each_allocation(use_every_part);
+    fail_each_allocation(serve_a_preset);
 }
 
 /* ---- No allocation ---- */
@@ -324,8 +328,7 @@ static void sampling_under_a_grammar_allocates_nothing(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_allocation_fails_once),
-        cmocka_unit_test(each_allocation_fails_with_all_that_follow),
+        cmocka_unit_test(each_allocation_fails_in_turn),
         cmocka_unit_test(sampling_under_a_grammar_allocates_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
