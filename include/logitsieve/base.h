@@ -60,7 +60,7 @@ typedef enum lsv_status {
     LSV_ERROR_LIMIT = 8,       /* a stated limit is exceeded */
     LSV_ERROR_UNSUPPORTED = 9, /* this build, CPU or version cannot do that */
     LSV_ERROR_VOCAB = 10,      /* the vocabulary is missing, is another one, or lacks that text */
-    LSV_ERROR_INEXACT = 11,    /* a shortlist does not prove the answer: pass the whole row */
+    LSV_ERROR_INEXACT = 11,    /* a shortlist or a record is not enough: pass the whole row */
     LSV_ERROR_CALLBACK = 12,   /* a callback of yours failed */
     LSV_ERROR_CORRUPT = 13,    /* saved state is truncated or damaged */
     LSV_ERROR_SYNTAX = 14,     /* a grammar, pattern or JSON text is malformed */

@@ -30,7 +30,7 @@ LSV_API void lsv_chain_free(lsv_chain *chain);
 LSV_API const char *lsv_chain_error(const lsv_chain *chain);
 
 /* Writes one of the notes that arose while the present stages were configured: what was accepted,
- * but does not act as it was written. False past the last. Like the error, they are not copied. */
+ * but does not act as it was written. False past the last. They are not cloned or saved. */
 LSV_API bool lsv_chain_note(const lsv_chain *chain, size_t index, char text[LSV_NOTE_SIZE]);
 
 /* The same for the warnings alone: the notes which say that the output may not be as asked. */
@@ -75,7 +75,7 @@ LSV_API lsv_status lsv_chain_add_min_length(lsv_chain *chain, int32_t minimum,
 LSV_API lsv_status lsv_chain_add_end_bias(lsv_chain *chain, int32_t start, float factor,
                                           const lsv_token *end_tokens, size_t n_end_tokens);
 
-/* With `skip_prompt`, the length is that of the output alone. */
+/* Forces one of the tokens when the history has that length, or with `skip_prompt`, the output. */
 LSV_API lsv_status lsv_chain_add_force_at(lsv_chain *chain, int32_t length, bool skip_prompt,
                                           const lsv_token *tokens, size_t n_tokens);
 
@@ -124,7 +124,8 @@ LSV_API lsv_status lsv_chain_begin_stages(lsv_chain *chain);
 LSV_API lsv_status lsv_chain_commit_stages(lsv_chain *chain);
 LSV_API void lsv_chain_cancel_stages(lsv_chain *chain);
 
-/* The stages as added, those that are off included. A name is null past the last stage. */
+/* The stages as added, those that are off included. A name is null past the last stage.
+ * docs/saved-state.md lists the names. */
 LSV_API size_t lsv_chain_n_stages(const lsv_chain *chain);
 LSV_API const char *lsv_chain_stage_name(const lsv_chain *chain, size_t index);
 

@@ -1,13 +1,10 @@
-/* The types and limits of what follows a chain's text. grammar.h and text.h have the calls. */
+/* The types of what follows a chain's text. grammar.h and text.h have the calls. */
 #ifndef LOGITSIEVE_CONSTRAINTS_H
 #define LOGITSIEVE_CONSTRAINTS_H
 
 #include <logitsieve/base.h>
 
-#define LSV_MAX_STRINGS (1 << 16)      /* in a list of stop strings or of banned phrases */
-#define LSV_MAX_STRING 8192            /* bytes in one of those, a tag or a generation prompt */
-#define LSV_MAX_STRINGS_TEXT (1 << 20) /* bytes in all of a list */
-#define LSV_MAX_REASONING_TAG 64       /* tokens in a tag given as ids, and the number of ends */
+#define LSV_MAX_REASONING_TAG 64 /* tokens in a tag given as ids, and the number of ends */
 
 /* Why the output has ended. Later releases may add values. */
 typedef enum lsv_finish {

@@ -1,4 +1,5 @@
-/* logitsieve picks a language model's next token. Start with chain.h. */
+/* logitsieve picks a language model's next token. Start with chain.h.
+ * json.h and schema.h belong to the second library, logitsieve-json, and are not included here. */
 #ifndef LOGITSIEVE_H
 #define LOGITSIEVE_H
 

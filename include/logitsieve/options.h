@@ -42,8 +42,9 @@ LSV_API lsv_status lsv_options_set_strict(lsv_options *options, bool strict);
 
 /* ---- Configuring a chain ---- */
 
-/* Replaces the chain's stages, and applies the seed. The history and the stream stay, as does the
- * state of each unchanged stage. The chain copies what it needs, and holds any error message. */
+/* Replaces the chain's stages and constraints, also those that calls added, and applies the seed.
+ * The history and the stream stay, as does the state of each unchanged stage. The chain copies what
+ * it needs, and holds any error message. */
 LSV_API lsv_status lsv_chain_configure(lsv_chain *chain, const lsv_options *options);
 
 /* Only appends the options' stages, so that stages of your own can come first. To replace stages
@@ -136,6 +137,7 @@ LSV_API bool lsv_options_warning(const lsv_options *options, size_t index,
 
 /* ---- The option table ---- */
 
+/* Later releases may add types. */
 typedef enum lsv_option_type {
     LSV_OPTION_NUMBER = 0,
     LSV_OPTION_INTEGER = 1,
@@ -173,14 +175,14 @@ LSV_API lsv_status lsv_option_named(const char *name, lsv_option_info *info);
  * Options keep them as text, and configuring calls a compiler. lsv_options_read_json sets the one
  * in logitsieve-json. With none, a schema in force is LSV_ERROR_UNSUPPORTED. */
 
-typedef enum lsv_compiled {
+typedef enum lsv_compiled_part {
     LSV_COMPILED_GRAMMAR = 0, /* last, and at most once */
     LSV_COMPILED_TAG = 1,     /* text whose control tokens the grammar may use */
     LSV_COMPILED_NOTE = 2
-} lsv_compiled;
+} lsv_compiled_part;
 
 /* Takes a part of the compiler's result. It words a failure in the compiler's `message`. */
-typedef lsv_status (*lsv_compiled_visitor)(void *user, lsv_compiled what, const char *text,
+typedef lsv_status (*lsv_compiled_visitor)(void *user, lsv_compiled_part what, const char *text,
                                            size_t length);
 
 /* Lowers the option named `format`, if that is not null, and the tools, if `with_tools`, to a

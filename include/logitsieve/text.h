@@ -21,12 +21,13 @@ extern "C" {
 LSV_API lsv_status lsv_chain_take_text(lsv_chain *chain, char *buffer, size_t capacity,
                                        size_t *length);
 
-/* How many of the history's tokens have no text left to take, the prompt's included. Send a token's
- * id or logprobs once it is among them: backtracking never takes it back. */
-LSV_API size_t lsv_chain_taken(const lsv_chain *chain);
+/* How many of the history's first tokens have no text left to take, the prompt's included. Send a
+ * token's id or logprobs once it is among them: backtracking never takes it back. */
+LSV_API size_t lsv_chain_n_taken(const lsv_chain *chain);
 
-/* Why the output has ended. Its text is then all final, and later tokens add none. A finished chain
- * still samples and accepts, and rewinding undoes a finish. */
+/* Why the output has ended, or LSV_FINISH_NONE; it ends nothing itself. The text is then all final,
+ * and later tokens add none. A finished chain still samples and accepts, and rewinding undoes
+ * a finish. */
 LSV_API lsv_finish lsv_chain_finish(const lsv_chain *chain);
 
 /* The stop string that ended the output, or null. It is valid until the chain changes. */
@@ -38,7 +39,7 @@ LSV_API lsv_status lsv_chain_end_output(lsv_chain *chain);
 
 /* ---- What follows the text ----
  *
- * Like a grammar, these are not stages, but are replaced along with them. constraints.h has
+ * Like a grammar, these are not stages, but are replaced along with them. docs/limits.md has
  * the limits. */
 
 /* The output ends at the start of the string that ends first, and the longest of those. They change

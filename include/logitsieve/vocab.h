@@ -30,12 +30,12 @@ LSV_API const char *lsv_vocab_error(const lsv_vocab *vocab);
 LSV_API lsv_status lsv_vocab_set_eog(lsv_vocab *vocab, const lsv_token *tokens, size_t n);
 
 /* Replaces the set of control tokens, such as <|im_start|>. A chain leaves them out of the text
- * that it streams, unless they are preserved, and a grammar can keep them out of its character
- * rules. Saved state does not depend on them. */
+ * that it streams and out of a schema's strings, unless they are preserved. GBNF can bar them too:
+ * see bar_control_tokens. They are not part of saved state. */
 LSV_API lsv_status lsv_vocab_set_control(lsv_vocab *vocab, const lsv_token *tokens, size_t n);
 
 /* Replaces the set of tokens that the model must never write. Every chain that is given the
- * vocabulary afterwards masks them. Saved state does not depend on them. */
+ * vocabulary afterwards masks them. They are not part of saved state. */
 LSV_API lsv_status lsv_vocab_set_suppressed(lsv_vocab *vocab, const lsv_token *tokens, size_t n);
 
 /* Empties the cache of masks that the vocabulary's chains and matchers share, and gives it `limit`

@@ -149,7 +149,7 @@ lsv_status lsv_chain_take_text(lsv_chain *chain, char *buffer, size_t capacity, 
     return LSV_OK;
 }
 
-size_t lsv_chain_taken(const lsv_chain *chain) {
+size_t lsv_chain_n_taken(const lsv_chain *chain) {
     return chain ? (size_t)(chain->sequence.output.taken.place - chain->sequence.history.dropped)
                  : 0;
 }

@@ -10,6 +10,11 @@
 #include <logitsieve/constraints.h>
 #include <logitsieve/vocab.h>
 
+/* These are not public, so that a release can raise them. docs/limits.md lists them. */
+#define LSV_MAX_STRINGS (1 << 16)      /* in a list of stop strings or of banned phrases */
+#define LSV_MAX_STRING 8192            /* bytes in one of those, a tag or a generation prompt */
+#define LSV_MAX_STRINGS_TEXT (1 << 20) /* bytes in all of a list */
+
 /* Every kind, with its bit in saved state. They are called, saved and loaded in this order. */
 #define LSV_CONSTRAINT_TABLE(ROW)                                                                  \
     ROW(turn, 4) ROW(budget, 1) ROW(stop, 8) ROW(banned, 16) ROW(grammar, 2)

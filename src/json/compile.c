@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static void pass_on(lsv_compilation *c, lsv_compiled what, const char *text, size_t length) {
+static void pass_on(lsv_compilation *c, lsv_compiled_part what, const char *text, size_t length) {
     if (c->status == LSV_OK)
         c->status = c->visit(c->user, what, text, length);
 }

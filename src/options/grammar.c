@@ -181,7 +181,8 @@ static bool holds_end_of_reasoning(const lsv_build *build, lsv_text tag) {
 }
 
 /* An lsv_compiled_visitor. */
-static lsv_status take_compiled(void *user, lsv_compiled what, const char *text, size_t length) {
+static lsv_status take_compiled(void *user, lsv_compiled_part what, const char *text,
+                                size_t length) {
     lsv_build *build = user;
     switch (what) {
     case LSV_COMPILED_GRAMMAR:

@@ -1,4 +1,5 @@
 /* Stop strings, streaming, and why the output ended. */
+#include "constraints/constraint.h"
 #include "constraints/pieces.h"
 
 #define FFFD "\xef\xbf\xbd"
@@ -31,18 +32,18 @@ static void a_token_counts_as_taken_once_all_of_its_text_is(void **state) {
     assert_ok(lsv_chain_add_banned_strings(chain, STRINGS("rayleigh"), true));
     prompt_pieces(chain, "Hi|Hi");
     accept_pieces(chain, "Hi|.\nUs");
-    assert_int_equal(lsv_chain_taken(chain), 2);
+    assert_int_equal(lsv_chain_n_taken(chain), 2);
     assert_takes(chain, "Hi.");
-    assert_int_equal(lsv_chain_taken(chain), 3);
+    assert_int_equal(lsv_chain_n_taken(chain), 3);
     accept_pieces(chain, "ual| Ray");
     assert_takes(chain, "\nUsual");
-    assert_int_equal(lsv_chain_taken(chain), 5);
+    assert_int_equal(lsv_chain_n_taken(chain), 5);
 
     assert_ok(lsv_chain_drop_oldest(chain, 1));
     accept_pieces(chain, "on|.\nUs|er:");
     assert_takes(chain, " Rayon.");
-    assert_int_equal(lsv_chain_taken(chain), 6);
-    assert_int_equal(lsv_chain_taken(NULL), 0);
+    assert_int_equal(lsv_chain_n_taken(chain), 6);
+    assert_int_equal(lsv_chain_n_taken(NULL), 0);
     free_with_vocab(chain);
 }
 

@@ -1,4 +1,5 @@
 /* The options that follow the output's text. */
+#include "constraints/constraint.h"
 #include "options/settings.h"
 
 #include <logitsieve/grammar.h>
