@@ -20,7 +20,8 @@ extern "C" {
 #define LSV_DEVICE_TOLERANCE 1e-4
 
 /* All of one token's edits, as float operations in this order. A ban has `before` at -INFINITY.
- *     z += before;  z = z > 0 ? z / scale : z * scale;  z += after;  z += last; */
+ *     z += before;  z = z > 0 ? z / scale : z * scale;  z += after;  z += last;
+ * A result that overflows stays at FLT_MAX or -FLT_MAX. */
 typedef struct lsv_token_edit {
     lsv_token token;
     float before;
@@ -47,7 +48,7 @@ typedef struct lsv_device_plan {
     lsv_token_edit *edits;
     size_t edits_capacity; /* n_vocab is always enough */
     lsv_token *ids;        /* null if the device can compute the draw's scores from `noise` */
-    size_t ids_capacity;   /* more ids prove more steps; 448 keep a record under 4 KB */
+    size_t ids_capacity;   /* more ids prove more steps; 384 keep a record under 4 KB */
 
     /* The rest is output. */
     uint64_t ticket;    /* names this step: copy it into the record */
