@@ -31,13 +31,13 @@ typedef struct lsv_token_edit {
 } lsv_token_edit;
 
 /* Sums over all the tokens that are not -INFINITY, the listed ones too. */
-typedef enum lsv_sum {
+typedef enum lsv_device_sum {
     LSV_SUM_TOTAL = 1,   /* log_total */
     LSV_SUM_ENTROPY = 2, /* entropy, which needs the total too */
     LSV_SUM_SIGMA = 4,   /* sigma */
     LSV_SUM_AHEAD = 8,   /* log_ahead, for the racers */
     LSV_SUM_RAW = 16     /* raw_log_total and raw_entropy */
-} lsv_sum;
+} lsv_device_sum;
 
 typedef struct lsv_device_plan {
     size_t size;
@@ -48,7 +48,7 @@ typedef struct lsv_device_plan {
     lsv_token_edit *edits;
     size_t edits_capacity; /* n_vocab is always enough */
     lsv_token *ids;        /* null if the device can compute the draw's scores from `noise` */
-    size_t ids_capacity;   /* more ids prove more steps; 384 keep a record under 4 KB */
+    size_t ids_capacity;   /* more ids prove more steps */
 
     /* The rest is output. */
     uint64_t ticket;    /* names this step: copy it into the record */
@@ -59,7 +59,7 @@ typedef struct lsv_device_plan {
     int32_t length;     /* list this many of the greatest z; 0 if the step needs the whole row */
     int32_t raw_length; /* and this many of the greatest logits from before the mask and edits */
     int32_t n_racers;   /* and this many with the greatest scores, of z up to omitted_max */
-    uint32_t sums;      /* the lsv_sum values to take */
+    uint32_t sums;      /* the lsv_device_sum values to take */
     float sum_temperature;
     float draw_temperature; /* a token's score is z / draw_temperature - ln E */
     int32_t reserved;       /* 0 */
@@ -83,7 +83,7 @@ typedef struct lsv_device_record {
     float omitted_max; /* no z outside the list exceeds this, and the greatest listed is no less */
     float omitted_score;   /* nor does any score exceed this; leave it if you have no racers */
     float raw_omitted_max; /* nor any logit this; leave it if raw_length is 0 */
-    uint32_t sums;         /* the lsv_sum values that were taken */
+    uint32_t sums;         /* the lsv_device_sum values that were taken */
     float log_total;       /* ln of the sum of exp(y) */
     float entropy;         /* of the softmax of y, in nats */
     float sigma;           /* the population standard deviation of y */
