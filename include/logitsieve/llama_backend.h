@@ -356,7 +356,9 @@ static inline void lsv_llama_read_sums_(const lsv_llama_packet_ *packet,
                                         const lsv_device_plan *plan, lsv_device_record *record) {
     const lsv_llama_summary_ edited = packet->edited, raw = packet->raw;
     const double temperature = plan->sum_temperature;
-    record->sums = plan->sums & ~(uint32_t)LSV_SUM_AHEAD;
+    /* An absent token lies only FLT_MAX down, so at a vast temperature it would have a weight. */
+    const uint32_t are_good = temperature < 1e30 ? ~(uint32_t)LSV_SUM_AHEAD : (uint32_t)LSV_SUM_RAW;
+    record->sums = plan->sums & are_good;
     record->log_total = (float)(edited.greatest / temperature + log((double)edited.mass));
     record->entropy = logf(edited.mass) - edited.moment / edited.mass;
     record->sigma = (float)(sqrt((double)packet->variance) / temperature);

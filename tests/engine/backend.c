@@ -54,24 +54,14 @@ static void finish(puppet *p, slot *s) {
     puppet_free(p);
 }
 
-/* A total is a float, so it is rounded at the size of the greatest logit. */
-static void assert_alike(const lsv_logprobs *got, const lsv_logprobs *expected, double size) {
-    const double tolerance = LSV_DEVICE_TOLERANCE + 0x1p-21 * size;
-    assert_int_equal(got->n_found, expected->n_found);
-    assert_near(got->entropy, expected->entropy, LSV_DEVICE_TOLERANCE);
-    assert_near(got->logprob, expected->logprob, tolerance - 0x1p-21 * fmin(got->logprob, 0));
-    for (int32_t i = 0; i < got->n_found; i++) {
-        assert_int_equal(got->top_tokens[i], expected->top_tokens[i]);
-        assert_near(got->top_logprobs[i], expected->top_logprobs[i],
-                    tolerance - 0x1p-21 * got->top_logprobs[i]);
-    }
-}
-
-static double greatest_size(const float *row, int32_t n) {
-    float greatest = -FLT_MAX;
-    for (int32_t i = 0; i < n; i++)
-        greatest = fmaxf(greatest, row[i]);
-    return fabsf(greatest);
+static void assert_alike(const lsv_logprobs *got, const lsv_logprobs *expected) {
+    const double tolerance = 2 * LSV_DEVICE_TOLERANCE;
+    const size_t n = (size_t)expected->n_found;
+    assert_int_equal(got->n_found, n);
+    assert_near(got->entropy, expected->entropy, tolerance);
+    assert_near(got->logprob, expected->logprob, tolerance);
+    assert_memory_equal(got->top_tokens, expected->top_tokens, n * sizeof *got->top_tokens);
+    assert_floats_near(got->top_logprobs, expected->top_logprobs, n, tolerance);
 }
 
 /* Returns whether the record was enough. */
@@ -86,9 +76,9 @@ static bool sample_as_the_row_does(const slot *s) {
                                               describe_in(&final)));
     assert_int_equal(token, expected);
     if (status == LSV_OK && s->raw)
-        assert_alike(s->raw, &raw.values, greatest_size(s->row, n));
+        assert_alike(s->raw, &raw.values);
     if (status == LSV_OK && s->final)
-        assert_alike(s->final, &final.values, greatest_size(s->row, n));
+        assert_alike(s->final, &final.values);
     assert_memory_equal(lsv_llama_backend_row(s->backend), s->row, (size_t)n * sizeof *s->row);
     return lsv_llama_backend_traffic(s->backend).n_proved > before;
 }
@@ -101,11 +91,12 @@ static bool step_is_proved(puppet *p, const slot *s) {
 /* ---- Rows and chains ---- */
 
 /* One backend serves them all, so what an earlier step sent is still on the device. */
-static void try_random_steps(int32_t n_vocab, bool wants_raw) {
-    const int rounds = test_rounds(150);
-    described raw;
+static void try_random_steps(int32_t n_vocab, bool wants_raw, bool wants_final) {
+    const int rounds = test_rounds(100);
+    described raw, final;
     puppet p;
-    slot s = {.chain = chain_of(n_vocab, NULL, 0), .raw = wants_raw ? describe_in(&raw) : NULL};
+    slot s = {chain_of(n_vocab, NULL, 0), .raw = wants_raw ? describe_in(&raw) : NULL,
+              .final = wants_final ? describe_in(&final) : NULL};
     start(&p, &s);
     int n_proved = 0;
     for (int round = 0; round < rounds; round++) {
@@ -124,8 +115,8 @@ static void try_random_steps(int32_t n_vocab, bool wants_raw) {
 static void random_chains_give_the_whole_rows_answer(void **state) {
     (void)state;
     const int32_t sizes[] = {3, 255, 1024, N_VOCAB};
-    for (size_t i = 0; i < 2 * COUNT(sizes); i++)
-        try_random_steps(sizes[i / 2], i % 2);
+    for (size_t i = 0; i < 3 * COUNT(sizes); i++)
+        try_random_steps(sizes[i / 3], i % 3 == 1, i % 3 == 2);
 }
 
 /* Each tail weight is under half a unit in the last place of a float that holds the peak's. */
@@ -156,6 +147,21 @@ static void padding_is_never_chosen_and_never_summed(void **state) {
     for (int32_t i = 20; i < N_VOCAB; i++)
         s.row[i] = ABSENT;
     assert_true(step_is_proved(&p, &s));
+    finish(&p, &s);
+}
+
+static void an_absent_token_weighs_nothing_at_any_temperature(void **state) {
+    (void)state;
+    described final;
+    puppet p;
+    slot s = {CHAIN(N_VOCAB, STAGE(TEMPERATURE, .temperature = 1e38f)),
+              .final = describe_in(&final)};
+    start(&p, &s);
+    for (int32_t i = 0; i < N_VOCAB; i += 2)
+        s.row[i] = ABSENT;
+    for (int32_t i = 1; i < 20; i += 2)
+        s.row[i] = 1e37f + 1e35f * (float)i;
+    step_is_proved(&p, &s);
     finish(&p, &s);
 }
 
@@ -380,6 +386,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_long_tail_is_not_rounded_away),
         cmocka_unit_test(padding_is_never_chosen_and_never_summed),
+        cmocka_unit_test(an_absent_token_weighs_nothing_at_any_temperature),
         cmocka_unit_test(a_bad_logit_is_named_even_if_it_is_masked),
         cmocka_unit_test(edits_that_overflow_change_no_token),
         cmocka_unit_test(edits_may_fill_their_room_then_shrink_and_then_overflow),
