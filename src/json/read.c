@@ -26,30 +26,29 @@ static bool holds_json(const char *name) {
 /* The core reads no JSON, so it is given "" for each way of saying that one of those is off. */
 static bool says_off(const char *name, json_object *value) {
     const bool is_object = lsv_json_is(value, json_type_object);
-    const bool is_schema = same(name, "json_schema");
-    if (is_object && json_object_object_length(value) == 0)
-        return !is_schema && !same(name, "format"); /* as a schema, {} has a meaning */
+    if (is_object && json_object_object_length(value) == 0) /* as a schema, {} has a meaning */
+        return !same(name, "json_schema") && !same(name, "format");
     if (lsv_json_is(value, json_type_array))
         return json_object_array_length(value) == 0;
-    if (is_schema && !is_object) /* false or 0, bare or in quotes */
-        return lsv_json_is_word(value, "false") || lsv_json_is_word(value, "0") ||
-               (!lsv_json_is(value, json_type_string) && json_object_get_double(value) == 0);
     json_object *type = is_object ? json_object_object_get(value, "type") : value;
     return (same(name, "format") || same(name, "response_format")) &&
            (lsv_json_is_word(type, "") || lsv_json_is_word(type, "text"));
+}
+
+static lsv_status set_json(lsv_json_field *field, const char *name, json_object *value) {
+    bool is_off = says_off(name, value);
+    if (!is_off && same(name, "json_schema"))
+        LSV_JSON_TRY(lsv_json_is_zero(field, value, &is_off));
+    return is_off ? lsv_options_set_string(field->options, field->layer, field->name, "")
+                  : lsv_json_set_as_text(field, value);
 }
 
 static lsv_status read_option(const reader *r, const char *key, const lsv_option_info *info,
                               json_object *value) {
     lsv_json_field field = {r->options, r->layer, key, (lsv_option_type)info->type,
                             r->losses,  false};
-    lsv_status status;
-    if (!value || !holds_json(info->name))
-        status = lsv_json_set(&field, value);
-    else if (says_off(info->name, value))
-        status = lsv_options_set_string(r->options, r->layer, key, "");
-    else
-        status = lsv_json_set_as_text(&field, value);
+    const lsv_status status = value && holds_json(info->name) ? set_json(&field, info->name, value)
+                                                              : lsv_json_set(&field, value);
     return field.put_off ? LSV_OK : status;
 }
 

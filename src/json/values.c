@@ -1,5 +1,6 @@
 #include "values.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -80,12 +81,41 @@ lsv_status lsv_json_read_scalar(lsv_json_field *field, json_object *value, lsv_j
     return status;
 }
 
+lsv_status lsv_json_is_zero(lsv_json_field *field, json_object *value, bool *is_zero) {
+    json_object *inner = NULL;
+    if (lsv_json_is(value, json_type_string) && !strchr(json_object_get_string(value), '{')) {
+        lsv_json_budget budget = lsv_json_inner_budget(field);
+        LSV_JSON_TRY(lsv_json_parse_inner(field, json_object_get_string(value),
+                                          lsv_json_length(value), &budget, &inner));
+        value = inner;
+    }
+    *is_zero = (lsv_json_is(value, json_type_boolean) || lsv_json_is(value, json_type_int) ||
+                lsv_json_is(value, json_type_double)) &&
+               fabs(json_object_get_double(value)) < FLT_MIN;
+    json_object_put(inner);
+    return LSV_OK;
+}
+
+/* A release that lacked these samplers read a flag as a number, so true is tail-free's off. */
+static lsv_status set_flag_for_number(lsv_json_field *field, json_object *value, double flag) {
+    static const struct {
+        const char *name;
+        double off;
+    } once_lacking[] = {
+        {"top_a", 0}, {"top_h", 0}, {"smoothing_factor", 0}, {"quadratic_sampling", 0},
+        {"tfs", 1},   {"tfs_z", 1}};
+    for (size_t i = 0; i < sizeof once_lacking / sizeof *once_lacking; i++)
+        if (strcmp(field->name, once_lacking[i].name) == 0 && flag <= once_lacking[i].off)
+            return lsv_options_set(field->options, field->layer, field->name, once_lacking[i].off);
+    return lsv_json_refuse(field, value);
+}
+
 static lsv_status set_scalar(lsv_json_field *field, json_object *value) {
     lsv_json_scalar read;
     LSV_JSON_TRY(lsv_json_read_scalar(field, value, &read));
     if (read.type == json_type_boolean && field->type != LSV_OPTION_FLAG &&
         field->type != LSV_OPTION_LACKING)
-        return lsv_json_refuse(field, value);
+        return set_flag_for_number(field, value, read.number);
     if (read.type != json_type_int || field->type != LSV_OPTION_SEED)
         return lsv_options_set(field->options, field->layer, field->name, read.number);
     if (read.number < 0x1p62)
@@ -123,11 +153,6 @@ static bool is_empty(json_object *value) {
     return lsv_json_is(value, json_type_string) && lsv_json_length(value) == 0;
 }
 
-static bool is_false(json_object *value) {
-    return lsv_json_is(value, json_type_boolean) ? !json_object_get_boolean(value)
-                                                 : lsv_json_is_word(value, "false");
-}
-
 lsv_status lsv_json_set(lsv_json_field *field, json_object *value) {
     if (!value)
         return lsv_options_unset(field->options, field->layer, field->name);
@@ -155,9 +180,8 @@ lsv_status lsv_json_set(lsv_json_field *field, json_object *value) {
     case LSV_OPTION_LACKING:
         return is_empty(value) ? LSV_OK : set_scalar(field, value);
     default:
-        /* The core knows which numbers take an empty value, or false, for off. */
-        if ((is_empty(value) || (field->type == LSV_OPTION_NUMBER && is_false(value))) &&
-            set_empty(field) == LSV_OK)
+        /* The core knows which numbers take an empty value for off. */
+        if (is_empty(value) && set_empty(field) == LSV_OK)
             return LSV_OK;
         return set_scalar(field, value);
     }

@@ -44,6 +44,9 @@ typedef struct lsv_json_scalar {
 /* A number or a boolean, bare or in quotes. */
 lsv_status lsv_json_read_scalar(lsv_json_field *field, json_object *value, lsv_json_scalar *out);
 
+/* Whether it is false or rounds to 0, bare or in quotes. Any other value is no failure. */
+lsv_status lsv_json_is_zero(lsv_json_field *field, json_object *value, bool *is_zero);
+
 /* For all the JSON that one string holds. */
 lsv_json_budget lsv_json_inner_budget(const lsv_json_field *field);
 

@@ -144,7 +144,6 @@ static lsv_status add_end_bias(lsv_build *build) {
                                                  (float)pair.items[1].number, NULL, 0));
 }
 
-/* A forced last token beats a forced first one, and the guards that follow yield to either. */
 static lsv_status add_ignore_eos(lsv_build *build) {
     LSV_TRY(start_list(build, OPT_EOS_TOKEN_ID));
     const lsv_error last_failure = *build->error;
@@ -156,6 +155,7 @@ static lsv_status add_ignore_eos(lsv_build *build) {
     return lsv_note_no_effect(build, OPT_IGNORE_EOS, "the chain has no end tokens");
 }
 
+/* A forced last token beats a forced first one, and the guards that follow yield to either. */
 lsv_status lsv_add_allow_list_and_end_guards(lsv_build *build) {
     LSV_TRY(add_token_list(build, OPT_ALLOWED_TOKEN_IDS, lsv_chain_add_allow));
     LSV_TRY(add_forced_last(build));

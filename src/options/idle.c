@@ -286,7 +286,6 @@ static bool asks_by_itself(lsv_option option) {
     case OPT_REPEAT_PENALTY:
     case OPT_FREQUENCY_PENALTY:
     case OPT_PRESENCE_PENALTY:
-    case OPT_MIN_LENGTH:
     case OPT_TOOLS:
     case OPT_TOOL_CHOICE:
     case OPT_REASONING_BUDGET_TOKENS:
@@ -303,6 +302,8 @@ bool lsv_is_missed(const lsv_pipeline *pipeline, lsv_option option, const char *
         return false;
     if (reason == not_sampling && lsv_last_layer(options, OPT_DO_SAMPLE) == LSV_LAYER_REQUEST)
         return false;
+    if (option == OPT_MIN_LENGTH) /* front ends send one number under both names */
+        return lsv_integer(options, OPT_MIN_TOKENS) < lsv_integer(options, OPT_MIN_LENGTH);
     /* A preset holds an order for each server, but the request cannot know the server's own. */
     const lsv_option order = lsv_order_source(options);
     if (option == OPT_TEMPERATURE_LAST && order != NO_ORDER && order != OPT_SAMPLER_PRIORITY)

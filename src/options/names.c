@@ -62,7 +62,8 @@ const char *const lsv_known_fields[] = {
     /* KoboldCpp's */
     "max_context_length", "memory", "genkey", "trim_stop", "render_special", "quiet", "adapter",
     "replace_instruct_placeholders", "gui_settings", "use_story", "use_memory", "use_world_info",
-    "use_authors_note", "singleline",
+    "use_authors_note", "singleline", "can_abort", "disable_input_formatting", "frmtadsnsp",
+    "frmtrmblln", "frmtrmspch", "frmttriminc", "sampler_full_determinism",
     /* text-generation-webui's and TabbyAPI's */
     "preset", "negative_prompt", "add_bos_token", "truncation_length", "auto_max_new_tokens",
     "max_tokens_second", "static_cache", "enable_thinking", "instruction_template",
@@ -73,7 +74,9 @@ const char *const lsv_known_fields[] = {
     /* SillyTavern's, in requests and presets */
     "api_type", "api_server", "streaming", "provider", "quantizations", "allow_fallbacks", "genamt",
     "rep_pen_size", "samplers_priorities", "json_schema_allow_empty", "global_banned_tokens",
-    "send_banned_tokens", "extensions",
+    "send_banned_tokens", "extensions", "minimum_message_content_tokens",
+    /* OpenRouter's */
+    "models", "plugins", "route", "transforms", "usage",
     NULL,
 };
 
@@ -82,6 +85,7 @@ const lsv_later_alias lsv_later_aliases[] = {
     {"repetition_range", OPT_REPEAT_LAST_N, false},
     {"dry_range", OPT_DRY_PENALTY_LAST_N, true},
     {"temp_exponent", OPT_DYNATEMP_EXPONENT, false},
+    {"dynatemp_mode", OPT_DYNAMIC_TEMPERATURE, false},
     {"allowed_tokens", OPT_ALLOWED_TOKEN_IDS, false},
     {"ignore_eos_token", OPT_IGNORE_EOS, false},
     {"use_default_badwordsids", OPT_IGNORE_EOS, false},
@@ -89,15 +93,6 @@ const lsv_later_alias lsv_later_aliases[] = {
     {"functions", OPT_TOOLS, false},
     {"function_call", OPT_TOOL_CHOICE, false},
     {NULL, N_OPTIONS, false},
-};
-
-/* The keys of a generation config that transformers samples by, and vLLM does not read. */
-static const char *const unread_by_vllm[] = {
-    "do_sample", "typical_p", "epsilon_cutoff", "eta_cutoff", "top_h", "no_repeat_ngram_size",
-    "bad_words_ids", "sequence_bias", "suppress_tokens", "begin_suppress_tokens", "min_length",
-    "min_new_tokens", "stop_strings", "num_return_sequences", "forced_bos_token_id",
-    "forced_eos_token_id", "exponential_decay_length_penalty",
-    NULL,
 };
 /* clang-format on */
 
@@ -135,8 +130,23 @@ bool lsv_is_known_field(const char *name) {
     return is_among(lsv_known_fields, name) || names_a_token(name);
 }
 
+/* Of what decides the draw, vLLM reads seven keys. The later options describe the model, as its end
+ * tokens and reasoning tags do, or serve a feature of our own. */
 bool lsv_vllm_passes_over(lsv_key key) {
-    return key.row->type == LSV_OPTION_LACKING || is_among(unread_by_vllm, key.spelling);
+    const lsv_option option = lsv_key_option(key);
+    switch (option) {
+    case OPT_TEMPERATURE:
+    case OPT_TOP_K:
+    case OPT_TOP_P:
+    case OPT_MIN_P:
+    case OPT_REPEAT_PENALTY:
+    case OPT_FREQUENCY_PENALTY:
+    case OPT_PRESENCE_PENALTY:
+        return false;
+    default:
+        return option <= OPT_BANNED_TOKENS || option == OPT_N ||
+               key.row->type == LSV_OPTION_LACKING;
+    }
 }
 
 /* ---- The table, for callers ---- */

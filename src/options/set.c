@@ -171,7 +171,19 @@ static bool asks_for_servers_budget(const lsv_setter *set, double number) {
            set->layer == LSV_LAYER_REQUEST && set->options->dialect == DIALECT_LLAMA;
 }
 
+/* A release that lacked a sampler compared its number as a float, and let two names give different
+ * values for off. */
+static double round_to_off(const lsv_setter *set, double number) {
+    if (!set->key.row->may_be_empty || set->type == LSV_OPTION_INTEGER || !lsv_fits_float(number))
+        return number;
+    const float rounded = (float)flush_to_zero(number);
+    if (lsv_key_option(set->key) == OPT_TFS_Z && rounded >= 1)
+        return 1;
+    return rounded == 0 || rounded == 1 ? rounded : number;
+}
+
 static lsv_status set_number(const lsv_setter *set, double number) {
+    number = round_to_off(set, number);
     const bool is_text = set->type == LSV_OPTION_STRING || set->type == LSV_OPTION_STRINGS;
     if (set->key.row->may_be_empty && is_text && number == 0)
         return lsv_setter_store(set, (lsv_value){.state = VALUE_SET});

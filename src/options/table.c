@@ -17,7 +17,7 @@ const char *const lsv_dialect_names[N_DIALECTS] = {"neutral", "llama.cpp", "tran
 #define ANY_NUMBER TYPE(NUMBER)
 #define NUMBER(from, to) RANGED(NUMBER, from, to, REFUSES)
 #define FRACTION NUMBER(0, 1), LLAMA(0, 1, CLAMPS)
-#define CUTOFF RANGED(NUMBER, 0, 1, SCALES), TRANSFORMERS(0, 1, REFUSES)
+#define CUTOFF RANGED(NUMBER, 0, 1, SCALES)
 #define POSITIVE RANGED(NUMBER, 0, FLT_MAX, REFUSES_LOW)
 #define ZERO_OR_FROM(from) RANGED(NUMBER, from, FLT_MAX, OR_ZERO)
 #define INTEGER(from, to) RANGED(INTEGER, from, to, REFUSES)
@@ -280,6 +280,9 @@ const lsv_option_row lsv_option_rows[] = {
     NOTED_ROW(("constraints"), OFF_IF_EMPTY, "Constrained beam search")
     NOTED_ROW(("dola_layers"), OFF_IF_EMPTY, "Contrasting layers")
     NOTED_ROW(("repetition_detection"), OFF_IF_EMPTY, "Stopping at a loop")
+    NOTED_ROW(("loop_detect_window"), OFF_WITHIN(0, 1), "Stopping at a loop")
+    NOTED_ROW(("reasoning_override", "reasoning_overrides"), OFF_IF_EMPTY,
+              "Other settings inside a reasoning block")
     NOTED_ROW(("bypass_eos"), OFF_IF(false), "Going on after an end token")
     NOTED_ROW(("grammar_retain_state"), OFF_IF(false), "A grammar that goes on from the last reply")
     NOTED_ROW(("guided_whitespace_pattern"), OFF_IF_EMPTY, "A pattern for JSON's white space")

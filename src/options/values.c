@@ -105,45 +105,55 @@ static lsv_status join_lists(lsv_options *options, lsv_value *earlier, const lsv
     return LSV_OK;
 }
 
-/* A null under one alias says nothing against a value under another, and a fault outlasts both. */
+/* A null or an empty value under one alias says nothing against a value under another, and a fault
+ * outlasts both. */
 typedef enum rank {
     RANK_ABSENT,
     RANK_NULL,
+    RANK_EMPTY,
     RANK_YIELDING,
     RANK_VALUE,
     RANK_FAULT
 } rank;
 
-static rank rank_of(const lsv_value *value) {
-    if (value->yields && value->state != VALUE_UNSET)
+static rank rank_of(const lsv_option_row *row, const lsv_value *value) {
+    if (value->state == VALUE_ABSENT || value->state == VALUE_UNSET)
+        return value->state == VALUE_ABSENT ? RANK_ABSENT : RANK_NULL;
+    if (value->yields)
         return RANK_YIELDING;
     if (value->state == VALUE_FAULTY || value->state == VALUE_BARRED)
         return RANK_FAULT;
-    return value->state == VALUE_ABSENT  ? RANK_ABSENT
-           : value->state == VALUE_UNSET ? RANK_NULL
-                                         : RANK_VALUE;
+    const bool is_empty = row->may_be_empty && !lsv_is_scalar(row->type) && value->list.n == 0;
+    return is_empty ? RANK_EMPTY : RANK_VALUE;
+}
+
+/* `value` differs from `earlier`, and does not outrank it. */
+static lsv_status settle(lsv_options *options, const lsv_option_row *row, lsv_value *earlier,
+                         const lsv_value *value) {
+    if (row->is_joined && row->type == LSV_OPTION_FLAG && earlier->state == VALUE_SET &&
+        value->state == VALUE_SET) {
+        if (value->number != 0)
+            *earlier = *value;
+        return LSV_OK;
+    }
+    if (rank_of(row, value) == RANK_YIELDING)
+        return lsv_store_remark(options, options->document_layer, value->spelling,
+                                "has no effect: another name of the same option beats it");
+    if (rank_of(row, value) != RANK_VALUE || rank_of(row, earlier) != RANK_VALUE)
+        return LSV_OK;
+    return row->is_joined ? join_lists(options, earlier, value)
+                          : fail_disagreement(&options->error, earlier, value, row->type);
 }
 
 lsv_status lsv_merge_value(lsv_options *options, const lsv_option_row *row, lsv_value *earlier,
                            lsv_value value) {
-    lsv_status status = LSV_OK;
-    if (rank_of(&value) > rank_of(earlier)) {
+    if (rank_of(row, &value) > rank_of(row, earlier)) {
         const lsv_value beaten = *earlier;
         *earlier = value;
         value = beaten;
     }
-    if (rank_of(&value) == RANK_YIELDING && !values_agree(earlier, &value, row->type)) {
-        status = lsv_store_remark(options, options->document_layer, value.spelling,
-                                  "has no effect: another name of the same option beats it");
-    } else if (rank_of(&value) == RANK_VALUE && rank_of(earlier) == RANK_VALUE &&
-               !values_agree(earlier, &value, row->type)) {
-        if (!row->is_joined)
-            status = fail_disagreement(&options->error, earlier, &value, row->type);
-        else if (row->type != LSV_OPTION_FLAG)
-            status = join_lists(options, earlier, &value);
-        else if (value.number != 0)
-            *earlier = value;
-    }
+    const lsv_status status =
+        values_agree(earlier, &value, row->type) ? LSV_OK : settle(options, row, earlier, &value);
     lsv_release(&options->allocator, (void *)value.list.items);
     return status;
 }

@@ -243,10 +243,13 @@ static void a_later_alias_acts_but_yields(void **state) {
 static void either_name_turns_ignore_eos_on(void **state) {
     (void)state;
     static const char *const requests[] = {"{'ban_eos_token': true, 'ignore_eos': false}",
-                                           "{'ban_eos_token': false, 'ignore_eos': true}"};
+                                           "{'ban_eos_token': false, 'ignore_eos': true}",
+                                           "{'ban_eos_token': true, 'ignore_eos_token': false}",
+                                           "{'ban_eos_token': false, 'ignore_eos_token': true}"};
     for (size_t i = 0; i < COUNT(requests); i++) {
         lsv_options *options = options_from("vllm", requests[i]);
         assert_near(number_of(options, "ignore_eos"), 1, 0);
+        assert_string_equal(warnings_of(options), "");
         lsv_options_free(options);
     }
 }
@@ -278,14 +281,17 @@ static void a_window_of_0_warns_if_its_stage_is_on(void **state) {
 
 static void a_cutoff_above_1_is_in_ten_thousandths(void **state) {
     (void)state;
-    lsv_options *options = options_from("llama.cpp", "{'eta_cutoff': 12.5, 'epsilon_cutoff': 0.5}");
-    assert_near(number_of(options, "eta_cutoff"), 0.00125, 0);
-    assert_near(number_of(options, "epsilon_cutoff"), 0.5, 0);
-    assert_contains(notes_of(options), "takes it as 0.00125");
-    assert_string_equal(warnings_of(options), "");
-    assert_status(try_json(options, REQUEST, "{'eta_cutoff': 101}"), LSV_ERROR_ARGUMENT);
-    assert_status(try_json(options, REQUEST, "{'eta_cutoff': -2}"), LSV_ERROR_ARGUMENT);
-    lsv_options_free(options);
+    for (size_t i = 0; i < COUNT(dialects); i++) {
+        lsv_options *options = options_from(dialects[i], "{'do_sample': true, 'eta_cutoff': 12.5, "
+                                                         "'epsilon_cutoff': 0.5}");
+        assert_near(number_of(options, "eta_cutoff"), 0.00125, 0);
+        assert_near(number_of(options, "epsilon_cutoff"), 0.5, 0);
+        assert_contains(notes_of(options), "takes it as 0.00125");
+        assert_string_equal(warnings_of(options), "");
+        assert_status(try_json(options, REQUEST, "{'eta_cutoff': 101}"), LSV_ERROR_ARGUMENT);
+        assert_status(try_json(options, REQUEST, "{'eta_cutoff': -2}"), LSV_ERROR_ARGUMENT);
+        lsv_options_free(options);
+    }
 }
 
 /* What a front end sends to any server, whichever of it that server reads. */
@@ -316,6 +322,9 @@ static void whole_requests_load_with_no_warning(void **state) {
         "'mode': 'chat', 'dynamic_temperature': false, 'dynatemp_low': 0.5, 'dynatemp_high': 1.5}",
         "{" COMMON "'temperature_last': false, 'repetition_decay': 0, 'speculative_ngram': false, "
         "'allowed_tokens': [], 'cfg_scale': 1, 'min_temp': 1, 'max_temp': 1, 'dry_base': 0}",
+        "{" COMMON "'dynatemp_mode': 0, 'minimum_message_content_tokens': 0, 'transforms': []}",
+        "{'prompt': 'Hi', 'max_length': 80, 'can_abort': true, 'frmttriminc': false}",
+        "{'prompt': 'Hi', 'loop_detect_window': 0, 'reasoning_override': null}",
         "{'model': 'm', 'keep_alive': '5m', 'think': false, 'format': '', 'options': "
         "{'f16_kv': true, 'tfs_z': 1, 'num_predict': -1, 'stop': ['a'], 'temperature': 0.6}}",
         "{'model': 'm', 'messages': [], 'verbosity': 'low', 'web_search_options': {}, "

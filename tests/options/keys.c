@@ -283,6 +283,11 @@ static void options_are_off_for_all_that_meant_off_while_they_were_lacking(void 
                                            {"top_a", "0.2", "false"},
                                            {"top_a", "0.2", "'false'"},
                                            {"tfs", "0.9", "'1.0'"},
+                                           {"tfs", "0.9", "true"},
+                                           {"tfs_z", "0.9", "' true'"},
+                                           {"tfs_z", "0.9", "7"},
+                                           {"infill", "true", "1e-45"},
+                                           {"penalize_nl", "false", "0.99999999"},
                                            {"top_h", "0.4", "false"},
                                            {"smoothing_factor", "0.3", "0"},
                                            {"infill", "true", "false"},
@@ -302,6 +307,28 @@ static void options_are_off_for_all_that_meant_off_while_they_were_lacking(void 
     }
     assert_status(try_key(options, "top_a", "true"), LSV_ERROR_ARGUMENT);
     assert_status(try_key(options, "min_p", "''"), LSV_ERROR_ARGUMENT);
+    lsv_options_free(options);
+}
+
+static void two_ways_to_say_off_agree(void **state) {
+    (void)state;
+    static const char *const requests[] = {
+        "{'tfs': 1, 'tfs_z': 2, 'top_a': false}",
+        "{'tfs': true, 'top_a': 0, 'json_schema': {}, 'guided_json': false}",
+        "{'tfs': 1, 'top_a': 0, 'json_schema': '0.0', 'guided_json': {}}",
+        "{'tfs': 1, 'top_a': 0, 'json_schema': 1e-45, 'guided_json': ''}",
+    };
+    for (size_t i = 0; i < COUNT(requests); i++) {
+        lsv_options *options = options_from("neutral", requests[i]);
+        read_json(options, SERVER, "{'tfs': 0.5, 'top_a': 0.5}");
+        lsv_chain *chain = chain_with(options, 8, NULL);
+        assert_string_equal(stages_of(chain), "");
+        assert_string_equal(chain_notes(chain), "");
+        lsv_chain_free(chain);
+        lsv_options_free(options);
+    }
+    lsv_options *options = options_from("neutral", "{'json_schema': '', 'guided_json': true}");
+    assert_string_equal(list_of(options, "json_schema"), "true");
     lsv_options_free(options);
 }
 
@@ -368,6 +395,7 @@ int main(void) {
         cmocka_unit_test(unknown_keys_past_64_are_counted),
         cmocka_unit_test(a_sampler_that_we_lack_must_be_off),
         cmocka_unit_test(options_are_off_for_all_that_meant_off_while_they_were_lacking),
+        cmocka_unit_test(two_ways_to_say_off_agree),
         cmocka_unit_test(stages_that_an_engine_lacks_take_their_usual_places),
         cmocka_unit_test(a_dry_base_of_0_is_off),
         cmocka_unit_test(the_engines_options_read_back),

@@ -110,6 +110,27 @@ static void vllm_reads_few_keys_of_a_models_file(void **state) {
     lsv_options_free(options);
 }
 
+static void vllm_reads_seven_sampling_keys_and_no_other(void **state) {
+    (void)state;
+    static const char *const seven[] = {
+        "temperature",       "top_k",           "top_p", "min_p", "repetition_penalty",
+        "frequency_penalty", "presence_penalty"};
+    static const char *const others[] = {"seed",        "top_a",      "dry_multiplier", "mirostat",
+                                         "top_n_sigma", "ignore_eos", "min_tokens",     "n"};
+    lsv_options *options = new_options("vllm");
+    for (size_t i = 0; i < COUNT(seven) + COUNT(others); i++) {
+        const char *name = i < COUNT(seven) ? seven[i] : others[i - COUNT(seven)];
+        char file[128];
+        snprintf(file, sizeof file, "{'%s': 1, 'tool_call_format': 'hermes'}", name);
+        read_json(options, MODEL, file);
+        int32_t layer;
+        assert_ok(lsv_options_get_layer(options, name, &layer));
+        assert_int_equal(layer, i < COUNT(seven) ? MODEL : LSV_FROM_DIALECT);
+    }
+    assert_string_equal(list_of(options, "tool_call_format"), "hermes");
+    lsv_options_free(options);
+}
+
 static void vllm_strips_a_bad_word(void **state) {
     (void)state;
     lsv_vocab *vocab = new_toy_vocab();
@@ -192,6 +213,7 @@ int main(void) {
         cmocka_unit_test(the_chosen_tokens_logprob_can_be_asked_for_alone),
         cmocka_unit_test(a_real_field_is_no_typo),
         cmocka_unit_test(vllm_reads_few_keys_of_a_models_file),
+        cmocka_unit_test(vllm_reads_seven_sampling_keys_and_no_other),
         cmocka_unit_test(vllm_strips_a_bad_word),
         cmocka_unit_test(under_llama_cpp_a_request_cannot_lift_the_budget),
         cmocka_unit_test(older_functions_are_tools_with_one_call),

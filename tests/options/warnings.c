@@ -13,6 +13,8 @@ static void a_request_that_misses_something_is_warned(void **state) {
         {"neutral", "{'rep_pen': 1.1, 'rep_pen_range': 0}",
          "rep_pen has no effect: its window is 0, which is off: -1 is all history\n"},
         {"transformers", "{'temperature': 0.7}", "temperature has no effect: do_sample is false\n"},
+        {"transformers", "{'min_length': 9, 'min_tokens': 0}",
+         "min_length has no effect: under transformers min_tokens replaces it\n"},
         {"neutral", "{'regex': 'a', 'choice': ['b']}",
          "choice has no effect: the reply has one format, and another beats it\n"},
         {"neutral", "{'tool_choice': 'required'}",
@@ -52,6 +54,13 @@ static void a_request_that_gets_what_it_meant_is_only_noted(void **state) {
     }
 }
 
+static void one_minimum_under_two_names_is_no_warning(void **state) {
+    (void)state;
+    lsv_options *options = options_from("transformers", "{'min_length': 5, 'min_tokens': 5}");
+    assert_string_equal(warnings_of(options), "");
+    lsv_options_free(options);
+}
+
 static void a_servers_reasoning_tags_leave_no_note(void **state) {
     (void)state;
     lsv_options *options = options_from("llama.cpp", "{'temperature': 0.5}");
@@ -83,6 +92,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_request_that_misses_something_is_warned),
         cmocka_unit_test(a_request_that_gets_what_it_meant_is_only_noted),
+        cmocka_unit_test(one_minimum_under_two_names_is_no_warning),
         cmocka_unit_test(a_servers_reasoning_tags_leave_no_note),
         cmocka_unit_test(a_chain_warns_only_of_what_changes_the_output),
     };
