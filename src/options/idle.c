@@ -231,7 +231,8 @@ static const char *why_setting_is_idle(const lsv_pipeline *pipeline, lsv_option 
 }
 
 static const char *why_order_is_idle(const lsv_pipeline *pipeline) {
-    if (lsv_runs(pipeline, SAMPLER_MIROSTAT))
+    if (lsv_runs(pipeline, SAMPLER_MIROSTAT) && !lsv_runs(pipeline, SAMPLER_PENALTIES) &&
+        !lsv_runs(pipeline, SAMPLER_DRY))
         return "mirostat replaces it";
     for (lsv_sampler sampler = 0; sampler < N_SAMPLERS; sampler++)
         if (lsv_has_trait(sampler, READS_HISTORY) && pipeline->skipped[sampler] != SKIP_OFF)

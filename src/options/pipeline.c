@@ -30,6 +30,12 @@ static bool is_listed(const lsv_options *options, lsv_sampler sampler) {
     return false;
 }
 
+/* text-generation-webui sends 0 for off, but llama.cpp aims at it. */
+static bool has_adaptive_target(const lsv_options *options) {
+    const float target = lsv_float(options, OPT_ADAPTIVE_TARGET);
+    return target > 0 || (target == 0 && lsv_order_source(options) == OPT_SAMPLERS);
+}
+
 #define ON(test) (test)
 #define MARK_IF_ON(id, names, letter, places, traits, on, add, its_options)                        \
     pipeline->skipped[SAMPLER_##id] = (on) ? SKIP_UNLISTED : SKIP_OFF;
@@ -62,6 +68,21 @@ static void place_listed(const lsv_options *options, lsv_pipeline *pipeline) {
         place(pipeline, SAMPLER_INFILL);
 }
 
+/* llama.cpp's Mirostat replaces its whole order. The servers with the other orders keep their
+ * penalties. */
+static void place_mirostat(const lsv_options *options, lsv_pipeline *pipeline) {
+    const lsv_option source = lsv_order_source(options);
+    if (source == OPT_SAMPLER_PRIORITY || source == OPT_SAMPLER_ORDER) {
+        const lsv_stage_order order = lsv_order_in_force(options);
+        for (size_t i = 0; i < order.n; i++)
+            if (lsv_has_trait(order.samplers[i], READS_HISTORY))
+                place(pipeline, order.samplers[i]);
+    }
+    place(pipeline, SAMPLER_TEMPERATURE);
+    place(pipeline, SAMPLER_MIROSTAT);
+    rule_out_the_rest(pipeline, SKIP_REPLACED);
+}
+
 /* Temperature 0 leaves one token, which no later stage can remove. Nor do the stages just before
  * it matter while they only cut the tail, since each keeps the likeliest token of lowest id. */
 static void keep_what_greedy_needs(lsv_pipeline *pipeline) {
@@ -88,9 +109,7 @@ static void place_samplers(const lsv_options *options, lsv_pipeline *pipeline) {
         return;
     }
     if (pipeline->skipped[SAMPLER_MIROSTAT] != SKIP_OFF) {
-        place(pipeline, SAMPLER_TEMPERATURE);
-        place(pipeline, SAMPLER_MIROSTAT);
-        rule_out_the_rest(pipeline, SKIP_REPLACED);
+        place_mirostat(options, pipeline);
     } else {
         place_listed(options, pipeline);
         pipeline->dynamic_temperature =

@@ -219,12 +219,12 @@
                                                                                                    \
     /* llama.cpp runs it only when a request lists it. */                                          \
     SAMPLER(ADAPTIVE_P, ("adaptive_p", "adaptivep"), 'a', PLACES(0, 0, 130, 130), SELECTS,         \
-        ON(REAL(ADAPTIVE_TARGET) >= 0),                                                            \
+        ON(has_adaptive_target(options)),                                                          \
         ADD(lsv_chain_add_adaptive_p(chain, REAL(ADAPTIVE_TARGET), REAL(ADAPTIVE_DECAY))),         \
         OPTION(ADAPTIVE_TARGET, ("adaptive_target"),                                               \
             (NUMBER(-FLT_MAX, 1), LLAMA(-FLT_MAX, 1, CLAMPS)), ALL(-1), SWITCH,                    \
-            "The probability that adaptive-p favours. Below 0 is off. It needs adaptive_p in "     \
-            "samplers.")                                                                           \
+            "The probability that adaptive-p favours. It needs adaptive_p in the order. Below 0 "  \
+            "is off, and so is 0 unless samplers is set.")                                         \
         OPTION(ADAPTIVE_DECAY, ("adaptive_decay"), (NUMBER(0, 0.99)), ALL(0.9), PARAMETER,         \
             "How much of its average adaptive-p keeps at each step."))
 /* clang-format on */

@@ -60,6 +60,40 @@ static void each_form_of_order_acts(void **state) {
     }
 }
 
+static void mirostat_keeps_the_penalties_of_a_front_ends_order(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"'sampler_order': [0, 6, 5]", "dry penalties temperature mirostat_v2"},
+        {"'sampler_priority': ['temperature', 'dry']", "penalties dry temperature mirostat_v2"},
+        {"'samplers': 'edt'", "temperature mirostat_v2"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        char json[600];
+        snprintf(json, sizeof json, "{" STAGES ", 'mirostat': 2, %s}", cases[i][0]);
+        lsv_options *options = options_from("neutral", json);
+        assert_order_lasts(options, cases[i][1]);
+        assert_contains(warnings_of(options), "top_k has no effect: mirostat");
+        lsv_options_free(options);
+    }
+}
+
+static void an_adaptive_target_of_0_is_off_unless_samplers_lists_it(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"{'adaptive_target': 0}", ""},
+        {"{'adaptive_target': 0, 'sampler_priority': ['adaptive_p']}", ""},
+        {"{'adaptive_target': 0, 'sampler_order': [5]}", ""},
+        {"{'adaptive_target': 0.5, 'sampler_order': [5]}", "adaptive_p"},
+        {"{'adaptive_target': 0, 'samplers': ['adaptive_p']}", "adaptive_p"},
+    };
+    for (size_t i = 0; i < 2 * COUNT(cases); i++) {
+        lsv_options *options = options_from(i % 2 ? "vllm" : "neutral", cases[i / 2][0]);
+        assert_order_lasts(options, cases[i / 2][1]);
+        assert_string_equal(warnings_of(options), "");
+        lsv_options_free(options);
+    }
+}
+
 static void a_requests_order_beats_the_servers(void **state) {
     (void)state;
     lsv_options *options = new_options("neutral");
@@ -348,6 +382,8 @@ static void whole_requests_load_with_no_warning(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_form_of_order_acts),
+        cmocka_unit_test(mirostat_keeps_the_penalties_of_a_front_ends_order),
+        cmocka_unit_test(an_adaptive_target_of_0_is_off_unless_samplers_lists_it),
         cmocka_unit_test(a_requests_order_beats_the_servers),
         cmocka_unit_test(a_bad_order_is_a_warning),
         cmocka_unit_test(bounds_give_a_dynamic_temperature),

@@ -106,8 +106,9 @@ static void put_orders(void) {
         "2. `logit_bias`, `sequence_bias`, `suppress_tokens`, `begin_suppress_tokens`, the bad "
         "words,\n   `no_repeat_ngram_size` and the ids of `banned_tokens`.\n"
         "3. The penalties and DRY that lead `samplers`.\n"
-        "4. `allowed_token_ids`, `min_tokens`, `min_length` and `ignore_eos`.\n"
-        "5. The rest of `samplers`. With `mirostat`, a plain temperature replaces steps 3 and 5.\n"
+        "4. `allowed_token_ids`, forced tokens, `min_tokens`, `min_length` and `ignore_eos`.\n"
+        "5. The rest of `samplers`. With `mirostat`, a plain temperature replaces this step, and\n"
+        "   step 3 too unless `sampler_priority` or `sampler_order` gives the order.\n"
         "6. Greedy, Mirostat, adaptive-p (wherever it is listed) or the draw.\n\n"
         "| Dialect | Default `samplers` |\n|---|---|\n");
     for (lsv_dialect dialect = 0; dialect < N_DIALECTS; dialect++) {
