@@ -66,8 +66,9 @@ static void note_option(note_search *search, lsv_option option) {
 static void note_remarks(note_search *search, int32_t layer) {
     const lsv_settings *settings = &search->options->layers[layer];
     for (size_t i = 0; i < settings->n_remarks && i < MOST_REMARKS; i++)
-        NOTE(search, layer, true, "%s %s", settings->remarks[i].key.text,
-             settings->remarks[i].words);
+        if (settings->remarks[i].words)
+            NOTE(search, layer, true, "%s %s", settings->remarks[i].key.text,
+                 settings->remarks[i].words);
     if (settings->n_remarks > MOST_REMARKS)
         NOTE(search, layer, true, "%zu more keys have no effect: they are not options",
              settings->n_remarks - MOST_REMARKS);

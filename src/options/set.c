@@ -35,6 +35,7 @@ static lsv_status pass_over(const lsv_setter *set) {
 }
 
 lsv_status lsv_setter_store(const lsv_setter *set, lsv_value value) {
+    lsv_withdraw_remark(set->options, set->layer, set->key.spelling);
     if (set->type == LSV_OPTION_LACKING)
         return LSV_OK;
     if (!set->is_unread || value.state == VALUE_UNSET)

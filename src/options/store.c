@@ -33,10 +33,19 @@ static bool make_room_for_remarks(lsv_options *options, lsv_settings *settings) 
     return settings->remarks != NULL;
 }
 
-static void add_remark(lsv_settings *settings, const lsv_remark_on_key *remark) {
+static lsv_remark_on_key *find_remark(const lsv_settings *settings, const char *key) {
     for (size_t i = 0; i < count_kept_remarks(settings); i++)
-        if (strcmp(settings->remarks[i].key.text, remark->key.text) == 0)
-            return;
+        if (strcmp(settings->remarks[i].key.text, key) == 0)
+            return &settings->remarks[i];
+    return NULL;
+}
+
+static void add_remark(lsv_settings *settings, const lsv_remark_on_key *remark) {
+    lsv_remark_on_key *earlier = find_remark(settings, remark->key.text);
+    if (earlier) {
+        earlier->words = remark->words;
+        return;
+    }
     if (settings->n_remarks < MOST_REMARKS)
         settings->remarks[settings->n_remarks] = *remark;
     settings->n_remarks++;
@@ -232,6 +241,12 @@ lsv_status lsv_store_remark(lsv_options *options, lsv_layer layer, const char *k
     (void)snprintf(remark.key.text, sizeof remark.key.text, "%s", key);
     add_remark(settings, &remark);
     return LSV_OK;
+}
+
+void lsv_withdraw_remark(lsv_options *options, lsv_layer layer, const char *key) {
+    lsv_remark_on_key *remark = find_remark(&options->layers[layer], key);
+    if (remark && !options->in_document)
+        remark->words = NULL;
 }
 
 lsv_status lsv_options_skip(lsv_options *options, lsv_layer layer, const char *key) {

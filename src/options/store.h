@@ -36,7 +36,7 @@ typedef struct lsv_value {
 /* A note that no stored value could tell, as about a key that is no option. */
 typedef struct lsv_remark_on_key {
     lsv_shown key;
-    const char *words; /* static text, which follows the key */
+    const char *words; /* static text, which follows the key; null once it is withdrawn */
 } lsv_remark_on_key;
 
 typedef struct lsv_settings {
@@ -70,6 +70,9 @@ lsv_status lsv_store_value(lsv_options *options, lsv_layer layer, lsv_key key, l
 /* Leaves a remark in the open document, or else in the layer. */
 lsv_status lsv_store_remark(lsv_options *options, lsv_layer layer, const char *key,
                             const char *words);
+
+/* For a key that is set again. It does nothing in a document, which may yet be cancelled. */
+void lsv_withdraw_remark(lsv_options *options, lsv_layer layer, const char *key);
 
 /* Like lsv_store_value, into a document's slot. Two values must agree, unless their lists are
  * joined. */

@@ -297,6 +297,11 @@ static void a_sampler_that_was_only_noted_warns_if_it_is_on(void **state) {
     assert_string_equal(warnings_of(options),
                         "rep_pen_slope has no effect: logitsieve lacks it\n"
                         "repetition_detection has no effect: logitsieve lacks it\n");
+    assert_ok(lsv_options_unset(options, REQUEST, "rep_pen_slope"));
+    assert_ok(lsv_options_unset(options, REQUEST, "repetition_detection"));
+    assert_string_equal(notes_of(options), "");
+    read_json(options, REQUEST, "{'rep_pen_slope': 0.7}");
+    assert_contains(warnings_of(options), "rep_pen_slope");
     assert_ok(lsv_options_set_strict(options, true));
     assert_status(try_json(options, REQUEST, "{'skew': 1}"), LSV_ERROR_UNSUPPORTED);
     lsv_options_free(options);
