@@ -111,3 +111,10 @@ lsv_interval lsv_listed_between(const lsv_listed_mass *mass, int32_t from, int32
     return (lsv_interval){real > rounding ? real - rounding : 0.0,
                           real + rounding + (mass->first_stand_in < to ? mass->most_unknown : 0.0)};
 }
+
+/* No unknown token that comes after a place outweighs the candidate there. */
+double lsv_listed_most_behind(const lsv_listed_mass *mass, int32_t from, int32_t n_unknown) {
+    const lsv_candidates *candidates = mass->candidates;
+    const double real = (double)mass->real - mass->before[from] * (1.0 - 0x1p-22);
+    return real + n_unknown * most_from((double)candidates->summary.max - candidates->z[from]).mass;
+}

@@ -52,4 +52,7 @@ int32_t lsv_listed_place(const lsv_listed_mass *mass, float logit, lsv_token tok
 /* The mass of the tokens from one place up to another. */
 lsv_interval lsv_listed_between(const lsv_listed_mass *mass, int32_t from, int32_t to);
 
+/* The most that the tokens from a place on can weigh, with `n_unknown` behind the stand-ins. */
+double lsv_listed_most_behind(const lsv_listed_mass *mass, int32_t from, int32_t n_unknown);
+
 #endif

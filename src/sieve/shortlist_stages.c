@@ -110,6 +110,20 @@ static bool is_out(const lsv_stage *stage, const lsv_contender *judged, lsv_verd
            (is_real || !stage->kind->may_remove_max || judged->running.low > judged->z);
 }
 
+/* Past a stand-in, the mass ahead is also the total less all that can be behind. That puts a token
+ * from deep in the tail outside the nucleus. */
+static lsv_rank rank_at(const lsv_sieve *sieve, const lsv_estimate *estimate, int32_t place) {
+    const lsv_listed_mass *mass = estimate->shortlist;
+    lsv_interval ahead = lsv_listed_between(mass, 0, place);
+    if (place <= mass->first_stand_in)
+        return (lsv_rank){place, place, ahead};
+    const int32_t n_unknown = sieve->stand_ins.n_omitted + sieve->candidates.n;
+    const double by_total =
+        (double)estimate->low.sums.mass - lsv_listed_most_behind(mass, place, n_unknown);
+    ahead.low = by_total > ahead.low ? by_total : ahead.low;
+    return (lsv_rank){mass->first_stand_in, INT32_MAX, ahead};
+}
+
 /* The verdicts wait in `kept`, because each of them weighs the candidates as they came. */
 static lsv_status judge_each(lsv_sieve *sieve, const lsv_stage *stage, float *kept) {
     lsv_candidates *candidates = &sieve->candidates;
@@ -121,8 +135,7 @@ static lsv_status judge_each(lsv_sieve *sieve, const lsv_stage *stage, float *ke
     for (int32_t i = 0; i < candidates->n; i++) {
         const lsv_token token = candidates->ids[i];
         const bool is_real = lsv_is_real(candidates, i);
-        lsv_rank rank = {lsv_smaller(i, mass.first_stand_in),
-                         i <= mass.first_stand_in ? i : INT32_MAX, lsv_listed_between(&mass, 0, i)};
+        lsv_rank rank = rank_at(sieve, &estimate, i);
         if (is_real && log_ahead[token] < INFINITY)
             LSV_TRY(
                 lsv_report_narrow_ahead(report, token, log_ahead[token], candidates, &rank.mass));

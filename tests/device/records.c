@@ -383,6 +383,30 @@ static void min_keep_proves_the_tokens_past_the_nucleus(void **state) {
     assert_ok(status_of(chain, final, row, record_for(chain, final, row)));
 }
 
+/* The nucleus goes on past the list, and the token that wins the race is far too light to be in
+ * it. The record has no log_ahead. */
+static void the_total_puts_a_deep_winner_outside_the_nucleus(void **state) {
+    (void)state;
+    const request token_only = {0};
+    int n_proved = 0;
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        float row[N_FEW];
+        for (int32_t t = 0; t < N_FEW; t++)
+            row[t] = t == 0 ? 0 : t < 400 ? -6.5f : -8.5f;
+        lsv_chain *chain = chain_of(N_FEW, NULL, 0);
+        lsv_token winner = 0;
+        for (uint64_t stream = 0; winner < 400; stream++) {
+            assert_ok(lsv_chain_seed(chain, seed, stream));
+            winner = sample_token(chain, row);
+        }
+        add_stages(chain, STAGES_N(STAGE(TOP_P, .p = 0.85f)));
+        mock_device device = record_for(chain, token_only, row);
+        device.record.sums = LSV_SUM_TOTAL;
+        n_proved += status_of(chain, token_only, row, device) == LSV_OK;
+    }
+    assert_in_range(n_proved, 15, 40);
+}
+
 /* ---- Real rows ---- */
 
 /* Frees the chains, and returns how many had no answer. */
@@ -457,6 +481,7 @@ int main(void) {
         cmocka_unit_test(sums_over_no_token_may_be_nan),
         cmocka_unit_test(a_plan_without_all_its_edits_proves_nothing),
         cmocka_unit_test(min_keep_proves_the_tokens_past_the_nucleus),
+        cmocka_unit_test(the_total_puts_a_deep_winner_outside_the_nucleus),
         cmocka_unit_test(four_kilobytes_prove_the_usual_settings_on_real_rows),
         cmocka_unit_test(they_mostly_prove_counts_and_curves_too),
     };
