@@ -1,6 +1,7 @@
 #include "vocab/phrases.h"
 
 #include "base/memory.h"
+#include "kernels/hot.h"
 
 /* ---- Memory ---- */
 
@@ -42,7 +43,8 @@ bool lsv_phrases_equal(const lsv_phrases *a, const lsv_phrases *b) {
 
 enum {
     N_KEYS = 257,
-    FEW = 24 /* phrases, which sort faster by insertion than by counting */
+    FEW = 24,  /* phrases, which sort faster by insertion than by counting */
+    AHEAD = 16 /* states */
 };
 
 /* 0 if the phrase ends at that depth, or else one more than its byte there. */
@@ -80,11 +82,10 @@ static void sort_by_next_byte(const lsv_phrases *phrases, const lsv_phrase_state
     memcpy(items, spare, n * sizeof *items);
 }
 
-/* States are made in order of depth, so every shorter one that a link can name is complete. */
 static void add_children(lsv_phrases *phrases, uint32_t parent, uint32_t *spare) {
     lsv_phrase_state *state = &phrases->states[parent];
     sort_by_next_byte(phrases, state, spare);
-    state->match = parent > 0 ? phrases->states[state->shorter].match : LSV_NO_PHRASE;
+    state->match = LSV_NO_PHRASE;
     state->first_child = phrases->n_states;
     for (uint32_t low = state->low, high; low < state->high; low = high) {
         const unsigned key = key_of(phrases, phrases->sorted[low], state->depth);
@@ -97,15 +98,43 @@ static void add_children(lsv_phrases *phrases, uint32_t parent, uint32_t *spare)
         }
         const uint8_t byte = (uint8_t)(key - 1);
         const uint32_t child = phrases->n_states++;
-        phrases->states[child] = (lsv_phrase_state){
-            .shorter = parent > 0 ? lsv_phrases_next(phrases, state->shorter, (char)byte) : 0,
-            .low = low,
-            .high = high,
-            .depth = (uint16_t)(state->depth + 1)};
+        phrases->states[child] =
+            (lsv_phrase_state){.low = low, .high = high, .depth = (uint16_t)(state->depth + 1)};
         phrases->last_bytes[child] = byte;
         state->n_children++;
         if (parent == 0)
             phrases->first_states[byte] = child;
+    }
+}
+
+/* States are in order of depth, so every shorter one that a link can name is complete. */
+static void link_children(lsv_phrases *phrases, uint32_t parent) {
+    lsv_phrase_state *state = &phrases->states[parent];
+    if (state->match == LSV_NO_PHRASE)
+        state->match = phrases->states[state->shorter].match;
+    for (uint32_t child = state->first_child; child < state->first_child + state->n_children;
+         child++)
+        phrases->states[child].shorter =
+            lsv_phrases_next(phrases, state->shorter, (char)phrases->last_bytes[child]);
+}
+
+/* One pass jumps about the texts and the other about the states. A long list outgrows the cache,
+ * so each fetches ahead, and its cost stays in proportion. */
+static void add_states(lsv_phrases *phrases, uint32_t *spare) {
+    lsv_phrase_state *states = phrases->states;
+    states[0] = (lsv_phrase_state){.high = phrases->count};
+    for (uint32_t state = 0; state < phrases->n_states; state++) {
+        if (state + AHEAD < phrases->n_states) {
+            const lsv_phrase_state *later = &states[state + AHEAD];
+            lsv_prefetch(lsv_phrase_at(phrases, phrases->sorted[later->low]).bytes + later->depth,
+                         1);
+        }
+        add_children(phrases, state, spare);
+    }
+    for (uint32_t state = 1; state < phrases->n_states; state++) {
+        if (state + AHEAD < phrases->n_states)
+            lsv_prefetch(&states[states[state + AHEAD].shorter], 1);
+        link_children(phrases, state);
     }
 }
 
@@ -137,9 +166,7 @@ lsv_phrases *lsv_phrases_new(const lsv_text *texts, size_t count, bool ignores_c
     *phrases = (lsv_phrases){.ignores_case = ignores_case, .count = (uint32_t)count, .n_states = 1};
     lay_out(phrases, n_bytes);
     copy_texts(phrases, texts);
-    phrases->states[0] = (lsv_phrase_state){.high = phrases->count};
-    for (uint32_t state = 0; state < phrases->n_states; state++)
-        add_children(phrases, state, spare);
+    add_states(phrases, spare);
     lsv_release(allocator, spare);
     return phrases;
 }
