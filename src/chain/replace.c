@@ -39,12 +39,12 @@ lsv_status lsv_chain_commit_stages(lsv_chain *chain) {
         return LSV_FAIL(&chain->work.error, LSV_ERROR_ORDER,
                         "there is nothing to commit: call lsv_chain_begin_stages first");
     LSV_TRY(lsv_sequence_fit(sequence, &fresh->stages, 0, &chain->work));
+    const lsv_context context = lsv_context_for_adding(chain);
+    const void *old_strings = LSV_CONSTRAINT(&sequence->constraints, stop);
+    LSV_TRY(lsv_constraints_inherit(&context, &sequence->constraints));
 
     if (!selector_stays(&sequence->stages, &fresh->stages))
         sequence->selector_log.count = 0;
-    const lsv_context context = lsv_context_for_adding(chain);
-    const void *old_strings = LSV_CONSTRAINT(&sequence->constraints, stop);
-    lsv_constraints_inherit(&context, &sequence->constraints);
     if (LSV_CONSTRAINT(&fresh->constraints, stop) != old_strings &&
         sequence->output.ending.reason == LSV_FINISH_STOP_STRING)
         sequence->output.ending.string = UINT32_MAX; /* it is an index into those */

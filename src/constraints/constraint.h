@@ -112,6 +112,11 @@ struct lsv_constraint_kind {
     bool (*equal)(const lsv_constraint *a, const lsv_constraint *b);
     /* Takes from an equal constraint the settings that change no result. */
     void (*take_settings)(lsv_constraint *self, const lsv_constraint *from);
+    /* Whether it differs from `old` in its limits alone, and if so, following within its own what
+     * that one has followed. A failure leaves it fit only to restart or to be freed. */
+    bool (*can_resume)(const lsv_constraint *self, const lsv_constraint *old);
+    lsv_status (*resume)(lsv_constraint *self, const lsv_context *context,
+                         const lsv_constraint *old);
     /* Makes an equal one in the context's memory, with no state yet. */
     lsv_status (*duplicate)(const lsv_constraint *from, const lsv_context *context,
                             lsv_constraint **out);

@@ -77,9 +77,24 @@ bool lsv_constraints_bind_vocab(const lsv_constraints *set) {
     return false;
 }
 
-void lsv_constraints_inherit(const lsv_context *context, lsv_constraints *old) {
+/* Takes those that resume out of `unmatched`. */
+static lsv_status resume_all(const lsv_context *context, const lsv_constraints *old,
+                             lsv_constraints *unmatched) {
+    FOR_EACH(fresh, context->constraints) {
+        const lsv_constraint_kind *kind = fresh->kind;
+        const lsv_constraint *before = old->slots[kind->slot];
+        if (!before || !kind->can_resume || !kind->can_resume(fresh, before))
+            continue;
+        LSV_TRY(kind->resume(fresh, context, before));
+        unmatched->slots[kind->slot] = NULL;
+    }
+    return LSV_OK;
+}
+
+lsv_status lsv_constraints_inherit(const lsv_context *context, lsv_constraints *old) {
     lsv_constraints *set = context->constraints;
     lsv_constraints unmatched = *set;
+    LSV_TRY(resume_all(context, old, &unmatched));
     FOR_EACH(fresh, set) {
         const lsv_constraint_kind *kind = fresh->kind;
         lsv_constraint *kept = old->slots[kind->slot];
@@ -98,6 +113,7 @@ void lsv_constraints_inherit(const lsv_context *context, lsv_constraints *old) {
         if (fresh->kind->restart)
             fresh->kind->restart(fresh, context);
     }
+    return LSV_OK;
 }
 
 /* ---- One step ---- */

@@ -32,8 +32,8 @@ void lsv_constraints_adapt(const lsv_context *context);
 lsv_status lsv_constraints_reserve(const lsv_context *context);
 
 /* When stages are replaced: each constraint swaps with an equal one in `old`, and so keeps its
- * state and its cache. */
-void lsv_constraints_inherit(const lsv_context *context, lsv_constraints *old);
+ * state and its cache. One with other limits resumes. A failure leaves `old` as it was. */
+lsv_status lsv_constraints_inherit(const lsv_context *context, lsv_constraints *old);
 
 /* Makes the set equal to the source's, reusing what it can. Its history has room for the
  * source's. */

@@ -221,9 +221,40 @@ static void go_back(lsv_constraint *self, const lsv_context *context) {
 
 /* ---- Copying ---- */
 
+static const lsv_grammar *grammar_of(const lsv_constraint *self) {
+    return ((const lsv_chain_grammar *)self)->matcher->grammar;
+}
+
 static bool equal(const lsv_constraint *a, const lsv_constraint *b) {
-    return lsv_grammar_equal(((const lsv_chain_grammar *)a)->matcher->grammar,
-                             ((const lsv_chain_grammar *)b)->matcher->grammar);
+    return lsv_grammar_same_limits(grammar_of(a), grammar_of(b)) &&
+           lsv_grammar_same_tokens(grammar_of(a), grammar_of(b));
+}
+
+static bool can_resume(const lsv_constraint *self, const lsv_constraint *old) {
+    return !lsv_grammar_same_limits(grammar_of(self), grammar_of(old)) &&
+           lsv_grammar_same_tokens(grammar_of(self), grammar_of(old));
+}
+
+static void take_place(lsv_chain_grammar *g, const lsv_chain_grammar *from) {
+    g->start = from->start;
+    g->n_prompt = from->n_prompt;
+    g->needs_prompt = from->needs_prompt;
+    g->is_for_answer = from->is_for_answer;
+}
+
+/* The parse is made again, as loading makes it, so a chain never holds what it could not load. */
+static lsv_status resume(lsv_constraint *self, const lsv_context *context,
+                         const lsv_constraint *old) {
+    lsv_chain_grammar *g = (lsv_chain_grammar *)self;
+    const lsv_chain_grammar *from = (const lsv_chain_grammar *)old;
+    lsv_grammar_truncate(g, 0);
+    take_place(g, from);
+    LSV_TRY(reserve(self, context));
+    LSV_TRY(make_room(g, from->length + TRIED_STEPS, context->error));
+    for (size_t i = 0; i < from->length; i++)
+        LSV_TRY(lsv_grammar_append(g, from->steps[i].token, lsv_shown_at(from, i),
+                                   from->steps[i].trim, context->error));
+    return LSV_OK;
 }
 
 /* Should this fail, the grammar goes on with the cache that it has, which changes no result. */
@@ -242,11 +273,8 @@ static lsv_status copy_whole(lsv_constraint *self, const lsv_context *context,
     LSV_TRY(make_room(g, from->length + TRIED_STEPS, context->error));
     LSV_TRY(lsv_matcher_copy(g->matcher, from->matcher, context->error));
     memcpy(g->steps, from->steps, from->length * sizeof *g->steps);
-    g->start = from->start;
     g->length = from->length;
-    g->n_prompt = from->n_prompt;
-    g->needs_prompt = from->needs_prompt;
-    g->is_for_answer = from->is_for_answer;
+    take_place(g, from);
     take_settings(self, original);
     return LSV_OK;
 }
@@ -287,6 +315,8 @@ const lsv_constraint_kind lsv_grammar_constraint = {
     .reserve = reserve,
     .equal = equal,
     .take_settings = take_settings,
+    .can_resume = can_resume,
+    .resume = resume,
     .duplicate = duplicate,
     .prepare_copy = copy_whole,
     .save = lsv_chain_grammar_save,

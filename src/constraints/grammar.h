@@ -65,6 +65,10 @@ static inline size_t lsv_shown_before(const lsv_chain_grammar *g, size_t index) 
     return index > 0 ? g->steps[index - 1].n_shown : 0;
 }
 
+static inline size_t lsv_shown_at(const lsv_chain_grammar *g, size_t index) {
+    return lsv_shown_before(g, index + 1) - lsv_shown_before(g, index);
+}
+
 /* How many of the latest steps, up to `most`, showed the matcher nothing. */
 size_t lsv_count_unseen(const lsv_chain_grammar *g, size_t most);
 

@@ -2,10 +2,6 @@
 #include "constraints/grammar.h"
 #include "constraints/turn.h"
 
-static size_t shown_at(const lsv_chain_grammar *g, size_t index) {
-    return lsv_shown_before(g, index + 1) - lsv_shown_before(g, index);
-}
-
 void lsv_chain_grammar_save(const lsv_constraint *self, const lsv_context *context,
                             lsv_writer *writer) {
     const lsv_chain_grammar *g = (const lsv_chain_grammar *)self;
@@ -17,11 +13,11 @@ void lsv_chain_grammar_save(const lsv_constraint *self, const lsv_context *conte
         lsv_write_u32(writer, (uint32_t)g->steps[i].token);
 
     for (size_t first = 0, end = 0; first < g->length; first = end) {
-        while (end < g->length && shown_at(g, end) == shown_at(g, first) &&
+        while (end < g->length && lsv_shown_at(g, end) == lsv_shown_at(g, first) &&
                g->steps[end].trim == g->steps[first].trim)
             end++;
         lsv_write_u32(writer, (uint32_t)(end - first));
-        lsv_write_u32(writer, (uint32_t)shown_at(g, first));
+        lsv_write_u32(writer, (uint32_t)lsv_shown_at(g, first));
         lsv_write_u32(writer, g->steps[first].trim);
     }
 }

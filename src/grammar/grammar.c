@@ -191,15 +191,18 @@ static bool same_bytes(const void *a, size_t a_size, const void *b, size_t b_siz
     return a_size == b_size && memcmp(a, b, a_size) == 0;
 }
 
-bool lsv_grammar_equal(const lsv_grammar *a, const lsv_grammar *b) {
+bool lsv_grammar_same_tokens(const lsv_grammar *a, const lsv_grammar *b) {
     return a == b ||
-           (a->vocab == b->vocab && a->limits.memory == b->limits.memory &&
-            a->limits.work == b->limits.work &&
+           (a->vocab == b->vocab &&
             same_bytes(a->source, a->source_length, b->source, b->source_length) &&
             same_bytes(a->start_rule, a->start_rule_length, b->start_rule, b->start_rule_length) &&
             same_bytes(a->barred, a->n_barred * sizeof(lsv_token), b->barred,
                        b->n_barred * sizeof(lsv_token)) &&
             lsv_triggers_equal(&a->triggers, &b->triggers));
+}
+
+bool lsv_grammar_same_limits(const lsv_grammar *a, const lsv_grammar *b) {
+    return a->limits.memory == b->limits.memory && a->limits.work == b->limits.work;
 }
 
 void lsv_grammar_save(const lsv_grammar *grammar, size_t cache_limit, uint32_t format_version,

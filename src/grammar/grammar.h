@@ -34,8 +34,9 @@ static inline bool lsv_grammar_is_lazy(const lsv_grammar *grammar) {
     return grammar->triggers.n > 0;
 }
 
-/* Whether they allow the same tokens, within the same limits, as far as their sources show. */
-bool lsv_grammar_equal(const lsv_grammar *a, const lsv_grammar *b);
+/* Whether they allow the same tokens, as far as their sources show. */
+bool lsv_grammar_same_tokens(const lsv_grammar *a, const lsv_grammar *b);
+bool lsv_grammar_same_limits(const lsv_grammar *a, const lsv_grammar *b);
 
 /* The cache limit is an argument, since a matcher's may differ from its grammar's. Version 1 of the
  * format has no other limits, no start rule and no barred tokens. */

@@ -83,6 +83,13 @@ static void drop_parsed(lsv_compilation *c) {
         json_object_put(c->parsed[--c->n_parsed]);
 }
 
+static void fail_as_the_rules_did(lsv_compilation *c) {
+    const char *cause = lsv_rules_message(c->rules);
+    char named[LSV_MESSAGE_SIZE];
+    snprintf(named, sizeof named, "%s: " LSV_GRAMMAR_TOO_LONG, c->key ? c->key : "tools");
+    fail(c, lsv_rules_status(c->rules), strcmp(cause, LSV_GRAMMAR_TOO_LONG) == 0 ? named : cause);
+}
+
 static void lower(lsv_compilation *c, json_object *value, bool with_tools) {
     const lsv_reply_format format = c->key ? lsv_json_read_format(c, value) : (lsv_reply_format){0};
     if (with_tools && (format.structural_tag || format.gbnf))
@@ -97,7 +104,7 @@ static void lower(lsv_compilation *c, json_object *value, bool with_tools) {
         drop_parsed(c); /* so that the trees and the compiled grammar never add up */
     }
     if (lsv_rules_status(c->rules) != LSV_OK)
-        fail(c, lsv_rules_status(c->rules), lsv_rules_message(c->rules));
+        fail_as_the_rules_did(c);
     else if (text)
         pass_on(c, LSV_COMPILED_GRAMMAR, text, length);
 }
@@ -113,8 +120,8 @@ lsv_status lsv_json_compile(const lsv_options *options, const char *format, bool
     params.any_key_order = number_of(&c, "schema_any_key_order");
     params.closed_objects = number_of(&c, "schema_closed_objects");
     params.lenient = number_of(&c, "schema_lenient");
-    params.memory_limit = lsv_json_memory_limit(options);
-    params.work_limit = (size_t)number_of(&c, "work_limit");
+    params.memory_limit = lsv_json_limit(options, "memory_limit");
+    params.work_limit = lsv_json_limit(options, "work_limit");
     c.budget = lsv_schema_tree_budget(&params);
     json_object *value = NULL;
     if (format) {

@@ -52,9 +52,9 @@ static lsv_status run(parser *p, lsv_json_screen *screen, const char **cause) {
     return LSV_ERROR_SYNTAX;
 }
 
-size_t lsv_json_memory_limit(const lsv_options *options) {
+size_t lsv_json_limit(const lsv_options *options, const char *name) {
     double limit = 0;
-    lsv_options_get(options, "memory_limit", &limit);
+    lsv_options_get(options, name, &limit);
     return (size_t)limit;
 }
 

@@ -27,7 +27,7 @@ typedef struct lsv_json_budget {
     bool ran_out;
 } lsv_json_budget;
 
-size_t lsv_json_memory_limit(const lsv_options *options);
+size_t lsv_json_limit(const lsv_options *options, const char *name);
 
 /* Parses one value that fills the text, white space aside. JSON's null is a null *value.
  * Objects keep their keys' order, and json_object_get_string gives a number's exact value: an

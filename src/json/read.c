@@ -128,6 +128,22 @@ static lsv_status read_members(const reader *r, json_object *object) {
     return status;
 }
 
+enum {
+    N_NESTS = 2,
+    WORK_PER_KEY = 250 /* each is looked for among all the names */
+};
+
+static const char *const nests[N_NESTS] = {"options", "sampling"};
+
+static size_t count_keys(json_object *object) {
+    if (!lsv_json_is(object, json_type_object))
+        return 0;
+    size_t n = (size_t)json_object_object_length(object);
+    for (size_t i = 0; i < N_NESTS; i++)
+        n += count_keys(json_object_object_get(object, nests[i]));
+    return n;
+}
+
 /* `key` is the one that the object is nested under, or null. Nested objects are read last, so that
  * a clash is found in one of them, and its message can say which. The parser's limit on depth
  * bounds the recursion. */
@@ -144,8 +160,7 @@ static lsv_status read_object(const reader *r, const char *key, json_object *obj
         snprintf(message, sizeof message, "under %s: %s", key, lsv_options_error(options));
         return lsv_json_fail(options, status, message);
     }
-    static const char *const nests[] = {"options", "sampling"};
-    for (size_t i = 0; status == LSV_OK && i < sizeof nests / sizeof *nests; i++) {
+    for (size_t i = 0; status == LSV_OK && i < N_NESTS; i++) {
         json_object *nested = json_object_object_get(object, nests[i]);
         if (nested)
             status = read_object(r, nests[i], nested);
@@ -153,20 +168,28 @@ static lsv_status read_object(const reader *r, const char *key, json_object *obj
     return status;
 }
 
+static lsv_status read_root(const reader *r, json_object *root) {
+    if (!lsv_json_is(root, json_type_object))
+        return lsv_json_fail(r->options, LSV_ERROR_SYNTAX,
+                             "bad JSON at line 1, column 1: settings must be an object, in braces");
+    const size_t most = lsv_json_limit(r->options, "work_limit") / WORK_PER_KEY;
+    if (count_keys(root) <= most)
+        return read_object(r, NULL, root);
+    char message[LSV_MESSAGE_SIZE];
+    snprintf(message, sizeof message, "the settings have more than %zu keys (work_limit)", most);
+    return lsv_json_fail(r->options, LSV_ERROR_LIMIT, message);
+}
+
 static lsv_status read_text(lsv_options *options, lsv_layer layer, const char *text,
                             size_t length) {
     json_object *root;
     reader r = {options, layer, 0};
     char message[LSV_MESSAGE_SIZE];
-    lsv_json_budget budget = {.bytes = lsv_json_memory_limit(options), .is_request = true};
+    lsv_json_budget budget = {.bytes = lsv_json_limit(options, "memory_limit"), .is_request = true};
     lsv_status status = lsv_json_read_lossy(text, length, &budget, &root, &r.losses, message);
     if (status != LSV_OK)
         return lsv_json_fail(options, status, message);
-    status = lsv_json_is(root, json_type_object)
-                 ? read_object(&r, NULL, root)
-                 : lsv_json_fail(options, LSV_ERROR_SYNTAX,
-                                 "bad JSON at line 1, column 1: settings must be an object, in "
-                                 "braces");
+    status = read_root(&r, root);
     json_object_put(root);
     return status;
 }

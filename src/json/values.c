@@ -21,7 +21,7 @@ lsv_status lsv_json_refuse(lsv_json_field *field, json_object *value) {
 }
 
 lsv_json_budget lsv_json_inner_budget(const lsv_json_field *field) {
-    return (lsv_json_budget){.bytes = lsv_json_memory_limit(field->options) / 4};
+    return (lsv_json_budget){.bytes = lsv_json_limit(field->options, "memory_limit") / 4};
 }
 
 lsv_status lsv_json_parse_inner(lsv_json_field *field, const char *text, size_t length,

@@ -50,6 +50,9 @@ lsv_status lsv_list_preserved_tokens(lsv_build *build);
 /* Sets the build's limits, and refuses lists that pass them. */
 lsv_status lsv_apply_limits(lsv_build *build);
 
+/* For text that is about to be tokenized, and that no list holds. */
+lsv_status lsv_spend_on_text(lsv_build *build, uint64_t n_bytes);
+
 /* Refuses a grammar that leaves no room for the lists, which are built after it. */
 lsv_status lsv_spend_on_grammar(lsv_build *build, const lsv_grammar *grammar);
 

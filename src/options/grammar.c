@@ -188,6 +188,8 @@ static lsv_status take_compiled(void *user, lsv_compiled_part what, const char *
     case LSV_COMPILED_GRAMMAR:
         return add_with_tags(build, text, length);
     case LSV_COMPILED_TAG:
+        LSV_TRY(
+            lsv_for_option(build, source_of(&build->pipeline), lsv_spend_on_text(build, length)));
         build->format_has_reasoning |= holds_end_of_reasoning(build, (lsv_text){text, length});
         return lsv_append_text_if_possible(build, text, length, true, &(size_t){0});
     default:

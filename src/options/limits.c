@@ -27,6 +27,15 @@ static lsv_status spend_memory(lsv_build *build, uint64_t bytes, const char *wha
     return LSV_OK;
 }
 
+lsv_status lsv_spend_on_text(lsv_build *build, uint64_t n_bytes) {
+    if (n_bytes * WORK_PER_BYTE > build->left.work)
+        return LSV_FAIL(build->error, LSV_ERROR_LIMIT,
+                        "the lists and tags have more than %zu bytes of text in all (work_limit)",
+                        build->limits.work / WORK_PER_BYTE);
+    build->left.work -= (size_t)n_bytes * WORK_PER_BYTE;
+    return LSV_OK;
+}
+
 static lsv_status spend_on_list(lsv_build *build, lsv_option option) {
     const lsv_items list = lsv_items_of(build->options, option);
     uint64_t n_bytes = 0;
@@ -35,11 +44,7 @@ static lsv_status spend_on_list(lsv_build *build, lsv_option option) {
         n_tokens += list.items[i].n_tokens;
         n_bytes += counts_text(option) ? list.items[i].length : 0;
     }
-    if (n_bytes * WORK_PER_BYTE > build->left.work)
-        return LSV_FAIL(build->error, LSV_ERROR_LIMIT,
-                        "the lists have more than %zu bytes of text in all (work_limit)",
-                        build->limits.work / WORK_PER_BYTE);
-    build->left.work -= (size_t)n_bytes * WORK_PER_BYTE;
+    LSV_TRY(lsv_spend_on_text(build, n_bytes));
     return spend_memory(build, n_bytes * MEMORY_PER_BYTE + n_tokens * MEMORY_PER_TOKEN,
                         "the lists together");
 }

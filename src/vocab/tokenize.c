@@ -144,11 +144,12 @@ lsv_status lsv_vocab_tokenize(const lsv_vocab *vocab, const char *text, size_t l
 lsv_status lsv_vocab_append_tokens(const lsv_vocab *vocab, lsv_text text, bool special, float value,
                                    lsv_sequences *list) {
     enum {
-        USUAL_TOKENS = 16
+        MOST_GUESSED = 1 << 21
     };
     if (text.length == 0)
         return LSV_OK;
-    size_t n = USUAL_TOKENS;
+    /* With room for a token a byte and an added space, the text is tokenized only once. */
+    size_t n = text.length < MOST_GUESSED ? text.length + 1 : MOST_GUESSED;
     for (size_t room = 0; n > room;) {
         room = n;
         LSV_TRY(lsv_sequences_reserve(list, room));

@@ -89,19 +89,19 @@ static void both_are_compared_rebuilt_and_saved(void **state) {
     lsv_grammar *grammar = compile(*state, "text", true);
     for (int bar = 0; bar < 2; bar++) {
         lsv_grammar *other = compile(*state, bar ? "root" : "text", bar);
-        assert_false(lsv_grammar_equal(grammar, other));
+        assert_false(lsv_grammar_same_tokens(grammar, other));
         lsv_grammar_free(other);
     }
     lsv_grammar *copy;
     assert_ok(lsv_grammar_rebuild(grammar, &grammar->allocator, &copy, NULL));
-    assert_true(lsv_grammar_equal(grammar, copy));
+    assert_true(lsv_grammar_same_tokens(grammar, copy));
     assert_starts(copy, "111001");
 
     unsigned char bytes[256];
     lsv_writer writer = {bytes, sizeof bytes, 0};
     lsv_grammar_save(grammar, 0, 2, &writer);
     assert_ok(load(&writer, 2, grammar, &copy));
-    assert_true(lsv_grammar_equal(grammar, copy));
+    assert_true(lsv_grammar_same_tokens(grammar, copy));
     assert_starts(copy, "111001");
     assert_ok(load(&writer, 1, grammar, &copy));
     assert_starts(copy, "010000");

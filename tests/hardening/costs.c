@@ -46,11 +46,8 @@ typedef struct served {
     char message[LSV_MESSAGE_SIZE];
 } served;
 
-static lsv_status serve(served *s, const char *settings, request r) {
+static lsv_status configure(served *s, const char *settings, request r) {
     lsv_options *options = NULL;
-    test_allocator_init(&s->allocator);
-    assert_ok(lsv_chain_new_with(N_VOCAB, &s->allocator.base, &s->chain));
-    assert_ok(lsv_chain_set_vocab(s->chain, toy_vocab));
     assert_ok(lsv_options_new("neutral", &options));
     assert_ok(lsv_options_set_seed(options, LSV_LAYER_SERVER, 1));
     assert_ok(read_into(options, LSV_LAYER_SERVER, JUST(settings)));
@@ -60,6 +57,13 @@ static lsv_status serve(served *s, const char *settings, request r) {
                    reading == LSV_OK ? lsv_chain_error(s->chain) : lsv_options_error(options));
     lsv_options_free(options);
     return status;
+}
+
+static lsv_status serve(served *s, const char *settings, request r) {
+    test_allocator_init(&s->allocator);
+    assert_ok(lsv_chain_new_with(N_VOCAB, &s->allocator.base, &s->chain));
+    assert_ok(lsv_chain_set_vocab(s->chain, toy_vocab));
+    return configure(s, settings, r);
 }
 
 static void finish(served *s) {
@@ -87,6 +91,7 @@ static void reload(served *s) {
 #define LITTLE_MEMORY "{`memory_limit`: 1048576}"
 #define LITTLE_WORK "{`work_limit`: 100000}"
 #define DRY "{`dry_multiplier`: 1, "
+#define TEN_TIMES(text) text text text text text text text text text text
 
 typedef struct limited {
     request asked;
@@ -126,6 +131,11 @@ static void work_limit_governs_each_part(void **state) {
     static const limited cases[] = {
         {{"{`bad_words`: [", "`word #`,", 2000, "`a`]}"}, "10000 bytes"},
         {{"{`reasoning_budget_message`: `", "0123456789", 1001, "`}"}, "10000 bytes"},
+        {{"{`response_format`: {`type`: `structural_tag`, `triggers`: [`<`], `structures`: [",
+          "{`begin`: `<#>`, `schema`: {}, `end`: `" TEN_TIMES(TEN_TIMES("a")) "`},", 100,
+          "{`begin`: `<>`, `schema`: {}, `end`: `a`}]}}"},
+         "response_format: the lists and tags have more than 10000 bytes"},
+        {{"{`top_k`: 1, `options`: {`sampling`: {", "`key #`: 0,", 397, "`key`: 0}}}"}, "400 keys"},
         {{DRY "`dry_sequence_breakers`: [`a`, `b`, `c`]}", "", 0, ""}, "3 different strings"},
         {{"{`regex`: `(a|b)*a(a|b){12}`}", "", 0, ""}, "100000 steps"},
         {{"{`json_schema`: {`properties`: {", "`#`: {`maxItems`: #},", 1000, "`a`: {}}}}"},
@@ -133,8 +143,6 @@ static void work_limit_governs_each_part(void **state) {
     };
     check_limited(cases, COUNT(cases), LITTLE_WORK, "work_limit");
 }
-
-#define TEN_TIMES(text) text text text text text text text text text text
 
 /* Two parts that each fit alone. The first is a string of so many tens of bytes. */
 typedef struct two_parts {
@@ -209,6 +217,17 @@ static void a_long_const_is_refused_before_it_is_built(void **state) {
     const request r = {"{`json_schema`: {`const`: `", "0123456789", 300000, "`}}"};
     assert_fails(serve(&s, "{}", r), LSV_ERROR_LIMIT, s.message, "memory_limit");
     assert_in_range(s.allocator.peak_bytes, 0, MB);
+    finish(&s);
+}
+
+static void a_grammar_that_would_be_too_long_names_its_option(void **state) {
+    (void)state;
+    served s;
+    const request r = {"{`response_format`: {`type`: `structural_tag`, `format`: "
+                       "{`type`: `const_string`, `value`: `",
+                       "0123456789", 430000, "`}}}"};
+    assert_fails(serve(&s, "{`work_limit`: 100000000}", r), LSV_ERROR_LIMIT, s.message,
+                 "response_format: the grammar would be longer");
     finish(&s);
 }
 
@@ -303,6 +322,22 @@ static void a_step_does_not_read_the_list_of_breakers(void **state) {
     finish(&s);
 }
 
+static void the_salt_of_the_breakers_changes_no_match(void **state) {
+    (void)state;
+    static const lsv_token tokens[] = {1, 2, 3, 4, 2, 3, 1, 2, 2, 1, 1, 2, 3, 4};
+    static const size_t lengths[] = {3, 3, 2, 2, 4};
+    static const size_t matches[] = {4, 0, 0, 3, 0, 0, 2, 0, 2, 0, 4, 0, 0, 0};
+    lsv_trie_edge edges[64];
+    lsv_sequence_trie trie = {edges, lsv_sequence_trie_size(tokens, lengths, COUNT(lengths)), 0};
+    assert_in_range(trie.size, 1, COUNT(edges));
+    for (int i = 0; i < 1000; i++, trie.salt = trie.salt * 6364136223846793005U + 1) {
+        lsv_sequence_trie_fill(trie, tokens, lengths, COUNT(lengths));
+        for (size_t at = 0; at < COUNT(tokens); at++)
+            assert_int_equal(lsv_sequence_trie_match(trie, tokens + at, COUNT(tokens) - at),
+                             matches[at]);
+    }
+}
+
 /* ---- Grammars ---- */
 
 #define GRAMMAR(rules) JUST("{`grammar`: `" rules "`}")
@@ -360,19 +395,103 @@ static void other_endings_are_still_counted(void **state) {
     }
 }
 
-static void an_ambiguous_grammar_meets_its_limits_when_loaded_too(void **state) {
+static const struct {
+    const char *settings, *name;
+} little[] = {{LITTLE_MEMORY, "memory_limit"}, {LITTLE_WORK, "work_limit"}};
+
+static void an_ambiguous_grammar_meets_its_limits_when_copied_or_loaded(void **state) {
     (void)state;
-    static const char *const limits[][2] = {{LITTLE_MEMORY, "memory_limit"},
-                                            {LITTLE_WORK, "work_limit"}};
-    for (size_t i = 0; i < COUNT(limits); i++) {
-        served s;
-        assert_ok(serve(&s, limits[i][0], AMBIGUOUS));
+    for (size_t i = 0; i < COUNT(little); i++) {
+        served s, copy;
+        assert_ok(serve(&s, little[i].settings, AMBIGUOUS));
         assert_ok(repeat_token(s.chain, 'a', 10));
+        assert_ok(serve(&copy, "{}", AMBIGUOUS));
+        assert_ok(lsv_chain_copy(copy.chain, s.chain));
+        assert_chain_fails(copy.chain, repeat_token(copy.chain, 'a', 1000), LSV_ERROR_LIMIT,
+                           little[i].name);
+        finish(&copy);
         reload(&s);
         assert_chain_fails(s.chain, repeat_token(s.chain, 'a', 1000), LSV_ERROR_LIMIT,
-                           limits[i][1]);
+                           little[i].name);
         finish(&s);
     }
+}
+
+static void a_grammar_goes_on_under_other_limits(void **state) {
+    (void)state;
+    static const char *const limits[] = {LITTLE_MEMORY, LITTLE_WORK, "{}"};
+    const struct {
+        request grammar;
+        const char *text;
+    } cases[] = {
+        {NESTING, "((()"},
+        {JUST("{`grammar`: `root ::= [(] root [)] |`, `grammar_lazy`: true, "
+              "`grammar_triggers`: [{`type`: 2, `value`: `[(]`}]}"),
+         "ab((()"},
+        {JUST("{`grammar`: `root ::= [(] root [)] |`, `reasoning_budget_start_tag`: `[[`, "
+              "`reasoning_budget_end_tags`: [`]]`]}"),
+         "[[ab]]((()"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        served s;
+        assert_ok(serve(&s, "{}", cases[i].grammar));
+        accept_text(s.chain, cases[i].text);
+        for (size_t j = 0; j < COUNT(limits); j++) {
+            assert_ok(configure(&s, limits[j], cases[i].grammar));
+            assert_allows(s.chain, ")");
+        }
+        reload(&s);
+        accept_text(s.chain, "))");
+        assert_allows(s.chain, "</s>");
+        assert_ok(configure(&s, LITTLE_WORK, cases[i].grammar));
+        assert_ok(lsv_chain_rewind(s.chain, 3));
+        accept_text(s.chain, "())");
+        assert_allows(s.chain, ")");
+        finish(&s);
+    }
+}
+
+/* A grammar that a call added, or that 1.0 saved, has no limits of its own. */
+static void options_take_over_a_grammar_whichever_allocation_fails(void **state) {
+    (void)state;
+    for (size_t after = 0, refused = 1; refused > 0; after++) {
+        served s;
+        assert_ok(serve(&s, "{}", JUST("{}")));
+        add_grammar(s.chain, "root ::= [(] root [)] |", NULL, 0);
+        assert_ok(repeat_token(s.chain, '(', 300));
+        accept_text(s.chain, ")");
+        test_allocator_fail(&s.allocator, after, true);
+        const lsv_status status = configure(&s, "{}", NESTING);
+        refused = s.allocator.refused;
+        test_allocator_heal(&s.allocator);
+        assert_true(status == LSV_OK || (refused > 0 && status == LSV_ERROR_MEMORY));
+        assert_allows(s.chain, ")");
+        finish(&s);
+    }
+}
+
+static void a_parse_that_met_a_limit_goes_on_once_it_is_raised(void **state) {
+    (void)state;
+    for (size_t i = 0; i < COUNT(little); i++) {
+        served s;
+        assert_ok(serve(&s, little[i].settings, AMBIGUOUS));
+        assert_status(repeat_token(s.chain, 'a', 1000), LSV_ERROR_LIMIT);
+        assert_ok(configure(&s, "{}", AMBIGUOUS));
+        assert_ok(repeat_token(s.chain, '!', 1));
+        finish(&s);
+    }
+}
+
+static void a_limit_that_the_parse_is_past_is_refused(void **state) {
+    (void)state;
+    served s;
+    assert_ok(serve(&s, "{}", NESTING));
+    for (int i = 0; i < 30000; i++)
+        assert_ok(lsv_chain_accept(s.chain, '('));
+    assert_fails(configure(&s, LITTLE_MEMORY, NESTING), LSV_ERROR_LIMIT, s.message, "memory_limit");
+    accept_text(s.chain, "()");
+    assert_allows(s.chain, ")");
+    finish(&s);
 }
 
 static void one_mask_of_a_lazy_grammar_has_one_limit(void **state) {
@@ -465,13 +584,19 @@ int main(void) {
         cmocka_unit_test(a_request_cannot_raise_a_limit),
         cmocka_unit_test(too_many_tokens_are_refused_before_any_is_copied),
         cmocka_unit_test(a_long_const_is_refused_before_it_is_built),
+        cmocka_unit_test(a_grammar_that_would_be_too_long_names_its_option),
         cmocka_unit_test(an_image_takes_no_memory),
         cmocka_unit_test(copies_of_a_breaker_cost_nothing),
         cmocka_unit_test(a_repeated_stage_shares_its_list_and_still_runs),
         cmocka_unit_test(a_step_does_not_read_the_list_of_breakers),
+        cmocka_unit_test(the_salt_of_the_breakers_changes_no_match),
         cmocka_unit_test(white_space_after_a_nested_call_costs_nothing),
         cmocka_unit_test(other_endings_are_still_counted),
-        cmocka_unit_test(an_ambiguous_grammar_meets_its_limits_when_loaded_too),
+        cmocka_unit_test(an_ambiguous_grammar_meets_its_limits_when_copied_or_loaded),
+        cmocka_unit_test(a_grammar_goes_on_under_other_limits),
+        cmocka_unit_test(options_take_over_a_grammar_whichever_allocation_fails),
+        cmocka_unit_test(a_parse_that_met_a_limit_goes_on_once_it_is_raised),
+        cmocka_unit_test(a_limit_that_the_parse_is_past_is_refused),
         cmocka_unit_test(one_mask_of_a_lazy_grammar_has_one_limit),
         cmocka_unit_test(a_new_prompt_gives_back_a_large_parse),
         cmocka_unit_test(a_reserved_length_does_not_take_the_whole_cache),

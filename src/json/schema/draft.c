@@ -14,7 +14,7 @@ static bool make_room(lsv_draft *draft, size_t length) {
     if (length < draft->capacity - draft->length)
         return true;
     if (length > MOST_BYTES || draft->length + length > MOST_BYTES) {
-        lsv_rules_fail(draft->rules, LSV_ERROR_LIMIT, "the grammar would be longer than 4 MB");
+        lsv_rules_fail(draft->rules, LSV_ERROR_LIMIT, LSV_GRAMMAR_TOO_LONG);
         return false;
     }
     size_t capacity = 2 * (draft->length + length) + FIRST_CAPACITY;

@@ -74,6 +74,9 @@ lsv_rule_name lsv_rules_add_parameters(lsv_rules *rules, json_object *schema, co
 
 /* ---- The outcome ---- */
 
+/* The one refusal that no single schema or field is to blame for, and so names none. */
+#define LSV_GRAMMAR_TOO_LONG "the grammar would be longer than 4 MB"
+
 void lsv_rules_fail(lsv_rules *rules, lsv_status status, const char *format, ...)
     LSV_RULES_PRINTF(3);
 void lsv_rules_note(lsv_rules *rules, const char *format, ...) LSV_RULES_PRINTF(2);
