@@ -103,15 +103,29 @@ static int32_t length_for(const lsv_device_step *at, int32_t n_allowed, int32_t 
     return length <= USUAL_LENGTH || length <= at->step->work->n_vocab / 4 ? length : 0;
 }
 
+static bool goes_by_rank(const lsv_stage *stage) {
+    return stage && stage->kind->judge && !stage->kind->may_remove_max;
+}
+
 static uint32_t sums_for(const lsv_sieve_outlook *outlook, bool wants_final, bool has_racers) {
     if (!outlook->summed)
         return wants_final ? LSV_SUM_TOTAL | LSV_SUM_ENTROPY : 0;
     const lsv_stage_kind *kind = outlook->summed->kind;
-    const bool goes_by_rank = kind->judge && !kind->may_remove_max;
     return (kind->needs & LSV_KNOW_MASS ? LSV_SUM_TOTAL : 0U) |
            (kind->needs & LSV_KNOW_MOMENT ? LSV_SUM_ENTROPY : 0U) |
            (kind->needs & LSV_KNOW_SIGMA ? LSV_SUM_SIGMA : 0U) |
-           (goes_by_rank && has_racers ? LSV_SUM_AHEAD : 0U);
+           (goes_by_rank(outlook->summed) && has_racers ? LSV_SUM_AHEAD : 0U);
+}
+
+/* With no racers, only the list tells a token's rank. So for a cut by rank a quarter of the ids
+ * give way to half as many more of the greatest, whose ids have to come back too. */
+static void name_ids(const lsv_device_step *at, int32_t n_others, lsv_device_plan *out) {
+    lsv_workspace *work = at->step->work;
+    const size_t most = (size_t)work->n_vocab;
+    const int32_t room = (int32_t)(out->ids_capacity < most ? out->ids_capacity : most);
+    const int32_t traded = goes_by_rank(at->outlook.summed) ? room / 4 : 0;
+    out->length += lsv_smaller(traded / 2, n_others);
+    out->n_ids = (size_t)lsv_least_variates(work, out->noise, at->mask, room - traded, out->ids);
 }
 
 /* For a list that leaves out `n_others` tokens, one of which may win the draw. */
@@ -123,12 +137,8 @@ static void recommend_for_omitted(const lsv_device_step *at, int32_t n_others, b
     out->sums |= sums_for(outlook, wants_final, has_racers);
     if (has_racers)
         out->n_racers = lsv_smaller(out->sums & LSV_SUM_AHEAD ? FEW_RACERS : MANY_RACERS, n_others);
-    lsv_workspace *work = at->step->work;
-    const size_t most = (size_t)work->n_vocab;
     if (races && out->ids && out->ids_capacity > 0)
-        out->n_ids = (size_t)lsv_least_variates(
-            work, out->noise, at->mask,
-            (int32_t)(out->ids_capacity < most ? out->ids_capacity : most), out->ids);
+        name_ids(at, n_others, out);
 }
 
 lsv_status lsv_device_recommend(lsv_device_step *at, int32_t n_raw, int32_t n_final,

@@ -88,6 +88,14 @@ static void the_named_ids_have_the_least_variates(void **state) {
     lsv_chain_free(chain);
 }
 
+static void top_p_trades_named_ids_for_a_longer_list(void **state) {
+    (void)state;
+    lsv_chain *chain = CHAIN(N, STAGE(TOP_P, .p = 0.9f));
+    const lsv_device_plan *plan = plan_of(chain, 384, NULL);
+    assert_true(plan->length == 304 && plan->n_ids == 288 && plan->sums == LSV_SUM_TOTAL);
+    lsv_chain_free(chain);
+}
+
 /* ---- Edits ---- */
 
 /* One scatter must give the very floats that the stages do. */
@@ -194,6 +202,7 @@ int main(void) {
         cmocka_unit_test(each_chain_asks_for_what_it_needs),
         cmocka_unit_test(raw_log_probabilities_add_a_list_and_a_sum),
         cmocka_unit_test(the_named_ids_have_the_least_variates),
+        cmocka_unit_test(top_p_trades_named_ids_for_a_longer_list),
         cmocka_unit_test(a_token_has_one_edit_with_the_stages_roundings),
         cmocka_unit_test(edits_that_one_entry_cannot_hold_ask_for_the_row),
         cmocka_unit_test(too_little_room_for_the_edits_says_how_much_is_needed),
