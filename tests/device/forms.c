@@ -125,16 +125,14 @@ static void a_malformed_record_is_refused(void **state) {
 
 static void nan_is_refused_by_name(void **state) {
     fixture *f = *state;
-#define assert_refuses_nan(field)                                                                  \
-    assert_refuses_with(f, field = NAN, LSV_ERROR_ARGUMENT, "'s " #field " is NaN")
-    assert_refuses_nan(omitted_max);
-    assert_refuses_nan(omitted_score);
-    assert_refuses_nan(raw_omitted_max);
-    assert_refuses_nan(log_total);
-    assert_refuses_nan(entropy);
-    assert_refuses_nan(sigma);
-    assert_refuses_nan(raw_log_total);
-    assert_refuses_nan(raw_entropy);
+    assert_refuses_with(f, omitted_max = NAN, LSV_ERROR_ARGUMENT, "'s omitted_max is NaN");
+    assert_refuses_with(f, omitted_score = NAN, LSV_ERROR_ARGUMENT, "'s omitted_score is NaN");
+    assert_refuses_with(f, raw_omitted_max = NAN, LSV_ERROR_ARGUMENT, "'s raw_omitted_max is NaN");
+    assert_refuses_with(f, log_total = NAN, LSV_ERROR_ARGUMENT, "'s log_total is NaN");
+    assert_refuses_with(f, entropy = NAN, LSV_ERROR_ARGUMENT, "'s entropy is NaN");
+    assert_refuses_with(f, sigma = NAN, LSV_ERROR_ARGUMENT, "'s sigma is NaN");
+    assert_refuses_with(f, raw_log_total = NAN, LSV_ERROR_ARGUMENT, "'s raw_log_total is NaN");
+    assert_refuses_with(f, raw_entropy = NAN, LSV_ERROR_ARGUMENT, "'s raw_entropy is NaN");
     f->device.log_ahead[1] = NAN;
     assert_refuses(f, &f->device.record, LSV_ERROR_ARGUMENT, "log_ahead[1] is NaN");
     f->device.logits[7] = NAN;

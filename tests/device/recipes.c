@@ -59,7 +59,8 @@ static float joined_log_ahead(const shard *parts, lsv_token racer, float z) {
         for (lsv_token t = shard_starts[i]; t < shard_starts[i + 1]; t++) {
             const float temperature = parts[i].device.plan.sum_temperature;
             const float y = parts[i].device.z[t] / temperature;
-            total += y > z / temperature || (y == z / temperature && t < racer) ? exp(y) : 0;
+            total +=
+                y > z / temperature || (y == z / temperature && t < racer) ? exp((double)y) : 0;
         }
     return (float)log(total);
 }
@@ -136,19 +137,21 @@ static bool shards_prove_a_step(lsv_chain *chain, const float *row) {
 static void joined_shards_give_the_whole_rows_token(void **state) {
     (void)state;
     const stage warm = STAGE(TEMPERATURE, .temperature = 1.5f);
-    lsv_chain *chains[] = {CHAIN(N, USUAL_PENALTIES, warm), CHAIN(N, warm, STAGE(TOP_P, .p = 0.9f)),
-                           CHAIN(N, STAGE(TOP_N_SIGMA, .sigmas = 4), warm),
-                           CHAIN(N, STAGE(ETA_CUTOFF, .p = 0.002f))};
+    const recipe settings[] = {{2, {USUAL_PENALTIES, warm}},
+                               {2, {warm, STAGE(TOP_P, .p = 0.9f)}},
+                               {2, {STAGE(TOP_N_SIGMA, .sigmas = 4), warm}},
+                               {1, {STAGE(ETA_CUTOFF, .p = 0.002f)}}};
     rng r = {1};
-    for (size_t i = 0; i < COUNT(chains); i++) {
+    for (size_t i = 0; i < COUNT(settings); i++) {
+        lsv_chain *chain = chain_of(N, settings[i].stages, settings[i].n_stages);
         int n_proved = 0;
         for (int n = 0; n < 40; n++) {
             float row[N];
             random_row(&r, ROW_REAL_LIKE, row, N);
-            n_proved += shards_prove_a_step(chains[i], row);
+            n_proved += shards_prove_a_step(chain, row);
         }
         assert_in_range(n_proved, 36, 40);
-        lsv_chain_free(chains[i]);
+        lsv_chain_free(chain);
     }
 }
 

@@ -149,6 +149,7 @@ static uint32_t digest_of(uint32_t digest, const float probs[N_VOCAB]) {
     for (size_t t = 0; t < N_VOCAB; t++) {
         uint32_t bits;
         memcpy(&bits, &probs[t], sizeof bits);
+        bits = bits >> 23 ? bits : 0; /* a host that flushes subnormals can only give 0 for them */
         digest = (digest ^ bits) * 16777619U;
         digest ^= digest >> 15;
     }

@@ -12,6 +12,7 @@ typedef struct llama_sampler *(*old_dry)(const struct llama_vocab *, int32_t, fl
 typedef struct llama_sampler *(*new_dry)(const struct llama_vocab *, float, float, int32_t, int32_t,
                                          const char **, size_t);
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot have them there. */
 #define IF_OF_TYPE(type, function) _Generic(&(function), type : (function), default : (type)NULL)
 
 static inline struct llama_sampler *init_llama_penalties(int32_t n_vocab, int32_t window,
