@@ -2,7 +2,9 @@
  * Liveness spreads backwards from those ends, and what it never meets is removed. */
 #include "grammar/gbnf/forms.h"
 
+#include "base/mask.h"
 #include "base/memory.h"
+#include "vocab/slices.h"
 
 #include <string.h>
 
@@ -74,12 +76,13 @@ static void enrol_list(pruner *p, uint32_t index) {
     consider_list(p, index);
 }
 
-/* No terminal takes an end-of-generation token. */
-static bool holds_only_ends(const lsv_program *program, lsv_byte_edge tokens) {
-    for (uint32_t token = tokens.low; token <= tokens.high; token++)
-        if (!lsv_vocab_is_eog(program->vocab, (lsv_token)token))
-            return false;
-    return true;
+/* No terminal takes an end-of-generation token, nor one that is not whole characters. */
+static bool can_take_any(const lsv_program *program, lsv_byte_edge tokens) {
+    const uint32_t *whole = lsv_vocab_slices(program->vocab)->whole;
+    for (lsv_token token = (lsv_token)tokens.low; token <= (lsv_token)tokens.high; token++)
+        if (lsv_mask_has(whole, token) && !lsv_vocab_is_eog(program->vocab, token))
+            return true;
+    return false;
 }
 
 static void enrol_op(pruner *p, uint32_t index) {
@@ -89,7 +92,7 @@ static void enrol_op(pruner *p, uint32_t index) {
     case LSV_OP_BYTE:
     case LSV_OP_TOKEN:
         for (uint32_t i = op->first_edge; i < op->first_edge + op->n_edges; i++)
-            if (op->kind == LSV_OP_BYTE || !holds_only_ends(program, program->edges[i]))
+            if (op->kind == LSV_OP_BYTE || can_take_any(program, program->edges[i]))
                 wait_on(p, index, program->edges[i].to);
         break;
     case LSV_OP_TERMINAL:

@@ -212,6 +212,9 @@ static void tokens(void **state) {
     check_refused(wrapped(TOKEN("'a\\']>'")), LSV_ERROR_TOKEN,
                   "is not one token of the vocabulary");
     check_refused(wrapped(TAG_OF("'a'", DIGIT, TOKEN("256"))), LSV_ERROR_EMPTY, "nothing matches");
+    /* Part of a character, and NUL. */
+    check_refused(wrapped(TAG_OF("'a'", DIGIT, TOKEN("255"))), LSV_ERROR_EMPTY, "nothing matches");
+    check_refused(wrapped(TAG_OF("'a'", DIGIT, TOKEN("0"))), LSV_ERROR_EMPTY, "nothing matches");
     check_refused(wrapped(TOKEN("9999")), LSV_ERROR_TOKEN, "outside the vocabulary");
 }
 
