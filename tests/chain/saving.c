@@ -253,6 +253,30 @@ static void a_record_with_an_unknown_tag_is_unsupported(void **state) {
     free(saved.bytes);
 }
 
+static void text_cannot_be_taken_past_its_end(void **state) {
+    enum {
+        OUTPUT_RECORD_SIZE = 32
+    };
+    static const struct {
+        unsigned char place, offset;
+        lsv_status status;
+    } marks[] = {{3, 2, LSV_OK}, {3, 4, LSV_ERROR_CORRUPT}, {4, 1, LSV_ERROR_CORRUPT}};
+    lsv_chain *chain = blank_chain(*state);
+    assert_ok(lsv_chain_accept(chain, 0));
+    assert_ok(lsv_chain_accept(chain, THINK));
+    assert_ok(lsv_chain_take_text(chain, (char[8]){0}, 8, &(size_t){0}));
+    const snapshot saved = snapshot_of(chain);
+    unsigned char *record = saved.bytes + saved.size - CHECKSUM_SIZE - OUTPUT_RECORD_SIZE;
+    for (size_t i = 0; i < COUNT(marks); i++) {
+        record[0] = marks[i].place;
+        record[8] = marks[i].offset;
+        mend_checksum(saved);
+        assert_status(try_to_load(chain, saved.bytes, saved.size), marks[i].status);
+    }
+    lsv_chain_free(chain);
+    free(saved.bytes);
+}
+
 /* A faulty writer has a good checksum. What it wrote is refused, or is a chain that works. */
 static void wrong_values_under_a_good_checksum_do_no_harm(void **state) {
     static const unsigned char changes[] = {0x01, 0x7f, 0xff};
@@ -335,6 +359,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test_prestate(every_truncation_and_every_flipped_bit_is_refused, vocab),
         cmocka_unit_test_prestate(a_newer_version_is_refused, vocab),
         cmocka_unit_test_prestate(a_record_with_an_unknown_tag_is_unsupported, vocab),
+        cmocka_unit_test_prestate(text_cannot_be_taken_past_its_end, vocab),
         cmocka_unit_test_prestate(wrong_values_under_a_good_checksum_do_no_harm, vocab),
         cmocka_unit_test_prestate(the_vocabulary_and_the_callbacks_must_match, vocab),
         cmocka_unit_test_prestate(a_short_buffer_learns_the_size, vocab),
