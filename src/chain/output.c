@@ -75,13 +75,11 @@ void lsv_output_save(const lsv_output *output, lsv_writer *writer) {
     lsv_write_u32(writer, output->ending.string);
 }
 
-static bool is_in_output(lsv_text_place at, const lsv_context *context) {
-    const lsv_history *history = context->history;
-    if (at.place < lsv_output_start(history) || at.place > lsv_history_end(history))
-        return false;
-    return at.offset == 0 ||
-           (context->vocab && at.place < lsv_history_end(history) &&
-            at.offset <= lsv_piece_of(context, lsv_token_at_place(history, at.place)).length);
+/* An offset may be past its token's text, since the vocabulary can be changed after it is taken. */
+static bool is_in_output(lsv_text_place at, const lsv_history *history) {
+    const uint64_t end = lsv_history_end(history);
+    return at.place >= lsv_output_start(history) && at.place <= end &&
+           at.offset <= (at.place < end ? LSV_MAX_PIECE : 0);
 }
 
 bool lsv_output_load(lsv_output *output, const lsv_context *context, lsv_reader *reader) {
@@ -96,7 +94,7 @@ bool lsv_output_load(lsv_output *output, const lsv_context *context, lsv_reader 
     if (reason > LSV_FINISH_ENGINE)
         return false;
     ending->reason = (lsv_finish)reason;
-    return is_in_output(output->taken, context) &&
+    return is_in_output(output->taken, context->history) &&
            ending->place <= (reason == LSV_FINISH_NONE ? 0 : end) &&
            ending->n_cut <= LSV_MAX_STRING + LSV_MAX_PIECE;
 }

@@ -260,7 +260,7 @@ static void text_cannot_be_taken_past_its_end(void **state) {
     static const struct {
         unsigned char place, offset;
         lsv_status status;
-    } marks[] = {{3, 2, LSV_OK}, {3, 4, LSV_ERROR_CORRUPT}, {4, 1, LSV_ERROR_CORRUPT}};
+    } marks[] = {{3, 2, LSV_OK}, {5, 0, LSV_ERROR_CORRUPT}, {4, 1, LSV_ERROR_CORRUPT}};
     lsv_chain *chain = blank_chain(*state);
     assert_ok(lsv_chain_accept(chain, 0));
     assert_ok(lsv_chain_accept(chain, THINK));
