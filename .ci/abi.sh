@@ -72,14 +72,6 @@ for library in "${libraries[@]}"; do describe "$library" >"$now/${library##*/}.a
 for list in "${lists[@]}"; do "list_$list" | LC_ALL=C sort -u >"$now/$list.txt"; done
 if grep -l -e "$checkout" -e "'/usr/" "$now"/*; then fail "the files above name this machine's paths"; fi
 
-version=$(sed -nE 's/^#define LSV_VERSION "(\w+\.\w+)\..*/\1/p' include/logitsieve/base.h)
-if [[ ${1:-} == --release ]]; then
-    mkdir "$baseline/$version" "$baseline/$version/logitsieve"
-    cp "$now"/* "$baseline/$version"
-    # The headers for llama.cpp and C++ hold no ABI: programs compile them in.
-    find include -name '*.h' ! -name 'llama_*' -exec cp -t "$baseline/$version/logitsieve" {} +
-fi
-
 for release in "$baseline"/*/; do
     for library in "${libraries[@]##*/}"; do
         keeps_abi "$release$library.abi" "$now/$library.abi"
@@ -90,6 +82,15 @@ for release in "$baseline"/*/; do
         echo "$release$list: $(wc -l <"$release$list.txt") lines are kept"
     done
 done
+
+version=$(sed -nE 's/^#define LSV_VERSION "(\w+\.\w+)\..*/\1/p' include/logitsieve/base.h)
+if [[ ${1:-} == --release ]]; then
+    mkdir "$baseline/$version" "$baseline/$version/logitsieve"
+    cp "$now"/* "$baseline/$version"
+    # The headers for llama.cpp and C++ hold no ABI: programs compile them in.
+    find include -name '*.h' ! -name 'llama_*' -exec cp -t "$baseline/$version/logitsieve" {} +
+fi
+[[ -d $baseline/$version ]] || fail "$baseline has no $version: run .ci/abi.sh --release"
 
 # notices GATE FILE EDIT MESSAGE: the last release's gate fails once the edit is made to the present
 # description.

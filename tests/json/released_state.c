@@ -6,7 +6,7 @@
 #include "support/text_fixture.h"
 
 static const char server[] =
-    "{\"seed\": 11, \"backtrack\": true, \"tool_call_format\": \"hermes\", \"eos_token_id\": 4,"
+    "{\"seed\": 11, \"tool_call_format\": \"hermes\", \"eos_token_id\": 4,"
     " \"generation_prompt\": \"A:\", \"reasoning_budget_start_tag\": \"<think>\","
     " \"reasoning_budget_end_tags\": [\"</think>\"], \"reasoning_budget_message\": \" so\"}";
 
@@ -22,25 +22,38 @@ static const struct {
     const char *name;
     const char *request;
     const char *output;
+    bool masks;    /* banned phrases, and does not backtrack */
+    bool is_ended; /* by the engine */
 } fixtures[] = {
     {"stages",
      "{\"top_a\": 0.1, \"tfs_z\": 0.99, \"top_h\": 0.9, \"smoothing_factor\": 0.2,"
      " \"smoothing_curve\": 1.5, \"repeat_penalty\": 1.2, \"penalize_nl\": false,"
      " \"exponential_decay_length_penalty\": [40, 1.05], \"forced_bos_token_id\": 97,"
      " \"begin_suppress_tokens\": [98], \"forced_eos_token_id\": 4, \"max_new_tokens\": 50}",
-     "a\nb\n"},
-    {"infill", "{\"infill\": true, \"top_k\": 3, \"min_tokens\": 50}", "ab"},
+     .output = "a\nb\n"},
+    {"infill", "{\"infill\": true, \"top_k\": 3, \"min_tokens\": 50}", .output = "ab"},
     {"held_text", "{\"stop\": [\"cab\", \"1]}\"], \"banned_strings\": [\"ab\", \"2b\", \"11\"]}",
-     "x \xc3\xa9 Ab ca"},
-    {"stopped", "{\"stop\": \"END\"}", "the END"},
-    {"thinking", "{\"reasoning_budget_tokens\": 30, \"json_schema\": " SCHEMA "}", "<think>hm</th"},
+     .output = "x \xc3\xa9 Ab ca"},
+    {"stopped", "{\"stop\": \"END\"}", .output = "the END"},
+    {"thinking", "{\"reasoning_budget_tokens\": 30, \"json_schema\": " SCHEMA "}",
+     .output = "<think>hm</th"},
     {"schema", "{\"schema_any_key_order\": true, \"json_schema\": " SCHEMA "}",
-     "{\"tags\": [2, 1], \"id\": \"ab"},
+     .output = "{\"tags\": [2, 1], \"id\": \"ab"},
     {"tools",
      "{\"tools\": [{\"type\": \"function\", \"function\": {\"name\": \"f\", \"parameters\": " SCHEMA
      "}}]}",
-     "Yes. <tool_call>\n{\"name\": \"f\", \"argu"},
-    {"pattern", "{\"regex\": \"(?:[a-c]{2,9}:\\\\d+,){3,}\"}", "abc:1"},
+     .output = "Yes. <tool_call>\n{\"name\": \"f\", \"argu"},
+    {"pattern", "{\"regex\": \"(?:[a-c]{2,9}:\\\\d+,){3,}\"}", .output = "abc:1"},
+    {"repeats",
+     "{\"samplers\": [\"dry\", \"temperature\", \"dry\"], \"dry_multiplier\": 2, \"dry_allowed_length\": 1,"
+     " \"dry_sequence_breakers\": [\",\", \"a:\"]}",
+     .output = "abcabc"},
+    {"start_rule",
+     "{\"grammar\": \"root ::= [x]\\nshort ::= [a-c]{5,30}\", \"grammar_start_rule\": \"short\"}",
+     .output = "abc"},
+    {"masked_phrases", "{\"banned_strings\": [\"ab\", \"a1\", \"2b\", \"cc\"]}", .output = "xyz a",
+     .masks = true},
+    {"ended", "{\"stop\": \"END\"}", .output = "in the EN", .is_ended = true},
 };
 
 static lsv_chain *chain_in_mid_reply(size_t index) {
@@ -49,6 +62,7 @@ static lsv_chain *chain_in_mid_reply(size_t index) {
     const char *request = fixtures[index].request;
     assert_ok(lsv_options_new("neutral", &options));
     assert_ok(lsv_options_read_json(options, LSV_LAYER_SERVER, server, strlen(server)));
+    assert_ok(lsv_options_set(options, LSV_LAYER_SERVER, "backtrack", !fixtures[index].masks));
     assert_ok(lsv_options_read_json(options, LSV_LAYER_REQUEST, request, strlen(request)));
     assert_ok(lsv_chain_configure(chain, options));
     lsv_options_free(options);
@@ -57,6 +71,8 @@ static lsv_chain *chain_in_mid_reply(size_t index) {
         assert_ok(lsv_chain_accept(chain, (unsigned char)*c));
         assert_ok(lsv_chain_backtrack(chain, &(size_t){0}));
     }
+    if (fixtures[index].is_ended)
+        assert_ok(lsv_chain_end_output(chain));
     assert_ok(lsv_chain_take_text(chain, (char[4]){0}, 4, &(size_t){0}));
     assert_ok(lsv_chain_drop_oldest(chain, 2));
     return chain;
@@ -108,6 +124,7 @@ static const char *path_of(const char *folder, size_t index, const char *extensi
 static void version_2_fixtures_go_on_as_they_did(void **state) {
     (void)state;
     const char *folder = getenv("LSV_VERSION_2_FIXTURES");
+    assert_non_null(folder);
     for (size_t i = 0; i < COUNT(fixtures); i++) {
         size_t size = 0;
         char *bytes = read_file(path_of(folder, i, "lsv"), &size);
