@@ -277,6 +277,30 @@ static void text_cannot_be_taken_past_its_end(void **state) {
     free(saved.bytes);
 }
 
+static void text_taken_under_another_vocabulary_loads(void **state) {
+    static const char *shorter[N_VOCAB] = {"a", "b", "c", "d", "e", "f", "!", "<", ">", "."};
+    lsv_vocab *vocab = vocab_of(shorter, END);
+    lsv_chain *chain = blank_chain(*state);
+    char text[8] = {0};
+    size_t n;
+    assert_ok(lsv_chain_accept(chain, END_THINK));
+    assert_ok(lsv_chain_accept(chain, 1));
+    assert_ok(lsv_chain_take_text(chain, text, 3, &n));
+    assert_int_equal(n, 3);
+    assert_ok(lsv_chain_set_vocab(chain, vocab));
+
+    const snapshot saved = snapshot_of(chain);
+    lsv_chain *loaded = blank_chain(vocab);
+    assert_ok(try_to_load(loaded, saved.bytes, saved.size));
+    assert_ok(lsv_chain_take_text(loaded, text, sizeof text, &n));
+    assert_int_equal(n, 1);
+    assert_int_equal(text[0], 'b');
+    lsv_chain_free(loaded);
+    lsv_chain_free(chain);
+    lsv_vocab_free(vocab);
+    free(saved.bytes);
+}
+
 /* A faulty writer has a good checksum. What it wrote is refused, or is a chain that works. */
 static void wrong_values_under_a_good_checksum_do_no_harm(void **state) {
     static const unsigned char changes[] = {0x01, 0x7f, 0xff};
@@ -360,6 +384,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test_prestate(a_newer_version_is_refused, vocab),
         cmocka_unit_test_prestate(a_record_with_an_unknown_tag_is_unsupported, vocab),
         cmocka_unit_test_prestate(text_cannot_be_taken_past_its_end, vocab),
+        cmocka_unit_test_prestate(text_taken_under_another_vocabulary_loads, vocab),
         cmocka_unit_test_prestate(wrong_values_under_a_good_checksum_do_no_harm, vocab),
         cmocka_unit_test_prestate(the_vocabulary_and_the_callbacks_must_match, vocab),
         cmocka_unit_test_prestate(a_short_buffer_learns_the_size, vocab),
