@@ -15,6 +15,10 @@ static const struct {
     {"@string(is(\"a\\\"\", \"é\"))",
      {"\"a\\\"\"", "\"\\u0061\\u0022\"", "\"\\u00E9\""},
      {"\"a\""}},
+    {"@string(is(\"a\\x00\"))", {"\"a\\u0000\""}, {"\"a\""}},
+    {"@list{2}(c: distinct two*)\ntwo ::= @string(is(\"a\", \"\\x00\"))",
+     {"\"a\",\"\\u0000\"", "\"\\u0000\",\"a\""},
+     {"\"\\u0000\",\"\\u0000\""}},
     {"@string(!is(\"a\", \"ab\"))", {"\"\"", "\"abc\"", "\"b\""}, {"\"a\"", "\"a\\u0062\""}},
     {"@text(contains(\"ab\") & !ends(\"c\", \"d\"))", {"ab", "cabe"}, {"abc", "ba"}},
     {"@text(until(\"aab\", \"c\")) \"!\"", {"aaab!", "ac!"}, {"cc!", "aab"}},
@@ -75,6 +79,11 @@ static void no_mask_leads_to_a_dead_end(void **state) {
         {"@list{0,2}(c: x* & y & z)", "", "Zyz"},
         {"@list{2,}(c: x?, y?, z?)", "", "xy"},
         {"@list{0}(c: x*) y", "", "y"},
+        {"\"a\\x00\" | \"b\" [\\x00] | \"c\" [\\x00-\\x01] | @text(is())", "", "c"},
+        {"@text(is(\"a\\x00\", \"b\"))", "", "b"},
+        {"@text(match(\"a\\\\0|b[\\\\0-\\\\x01]|c[\\\\0z]\"))", "", "bc"},
+        {"@text(match(\"[ab]\\\\0*|bbb\") & length(3))", "", "b"},
+        {"@text(is(\"a\\x00\")) | @string(is(\"a\\x00\"))", "", "\""},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         lsv_matcher *matcher = matcher_with_rules(*state, cases[i][0]);
@@ -128,6 +137,7 @@ static void faults_are_named_with_their_place(void **state) {
         {"x* (@list(c: y? & never) | never){2}", LSV_ERROR_EMPTY,
          "line 6, column 11: nothing matches this part of rule \"never\""},
         {"y @list{2}(c: x)", LSV_ERROR_EMPTY, "line 1, column 12: nothing matches"},
+        {"@text(contains(\"\\x00\"))", LSV_ERROR_EMPTY, "line 1, column 10: nothing matches"},
         {"@string() root", LSV_ERROR_EMPTY, "line 1, column 10: nothing matches"},
     };
     for (size_t i = 0; i < COUNT(faults); i++) {

@@ -190,6 +190,7 @@ static void configuring_reports_a_fault(void **state) {
         {"{'structured_outputs': {'grammar': 1}}", LSV_ERROR_ARGUMENT, "grammar must be a string"},
         {"{'structured_outputs': {'structural_tag': 1}}", LSV_ERROR_ARGUMENT, "must be an object"},
         {"{'regex': 'ab('}", LSV_ERROR_SYNTAX, "regex: column "},
+        {"{'regex': 'a\\\\0'}", LSV_ERROR_EMPTY, "regex: no text matches it"},
         {"{'regex': 'a^'}", LSV_ERROR_EMPTY, "regex: no text matches it"},
         {"{'structured_outputs': {'grammar': 'root ::= ['}}", LSV_ERROR_SYNTAX,
          "structured_outputs: line 1, column "},

@@ -36,7 +36,9 @@ static bool add_starts(frontier *f, lsv_cursor cursor, uint64_t count) {
 
 /* Every start can be finished, so the count is endless as soon as the starts are. That holds even
  * if some have been left out. False if it cannot tell. */
-static bool count_texts(const lsv_language *language, size_t *n_steps, uint32_t *out) {
+static bool count_texts(const lsv_terminal *terminal, size_t *n_steps, uint32_t *out) {
+    const lsv_language *language = terminal->language;
+    const uint32_t lowest = terminal->encoding == LSV_ENCODING_JSON ? 0 : 1; /* NUL, if escaped */
     frontier now = {.n = 0};
     uint64_t n_texts = 0;
     bool is_exact =
@@ -45,7 +47,7 @@ static bool count_texts(const lsv_language *language, size_t *n_steps, uint32_t 
         frontier next = {.n = 0};
         for (size_t i = 0; i < now.n; i++) {
             n_texts += lsv_language_accepts(language, now.cursors[i]) ? now.counts[i] : 0;
-            for (uint32_t byte = 1, last; byte < 256; byte = last + 1, ++*n_steps) {
+            for (uint32_t byte = lowest, last; byte < 256; byte = last + 1, ++*n_steps) {
                 lsv_cursor cursor = now.cursors[i];
                 last = lsv_language_run_end(language, LSV_ENCODING_UTF8, cursor, (uint8_t)byte);
                 if (lsv_language_step(language, LSV_ENCODING_UTF8, &cursor, (uint8_t)byte))
@@ -83,7 +85,7 @@ uint32_t lsv_build_distinct(lsv_builder *builder, lsv_list_member *member, uint3
     if (builder->status == LSV_OK)
         builder->status = find_terminal(builder, member, call, &plain);
     if (builder->status == LSV_OK &&
-        !count_texts(program->terminals[plain].language, &builder->n_counting_steps, &n_texts))
+        !count_texts(&program->terminals[plain], &builder->n_counting_steps, &n_texts))
         builder->status = LSV_FAIL_AT(&builder->source, member->named_at, LSV_ERROR_LIMIT,
                                       "this distinct member's texts are too hard to count");
     if (!LSV_BUILD_ROOM(builder, program->terminals, builder->terminal_capacity,

@@ -120,6 +120,14 @@ lsv_status lsv_read_form(lsv_builder *builder, lsv_fragment *out) {
 
 /* ---- Building ---- */
 
+/* A JSON string can hold a NUL, as an escape. */
+static lsv_status build_language(lsv_languages *all, lsv_terminal *terminal) {
+    LSV_TRY(lsv_languages_build(all, terminal->expression, &terminal->language));
+    return terminal->encoding == LSV_ENCODING_JSON
+               ? LSV_OK
+               : lsv_languages_avoid_nul(all, &terminal->language);
+}
+
 static lsv_status build_form(lsv_builder *builder, uint32_t index) {
     lsv_program *program = builder->program;
     const lsv_rule rule = program->rules[index];
@@ -128,9 +136,8 @@ static lsv_status build_form(lsv_builder *builder, uint32_t index) {
         start = lsv_build_list(builder, rule.form);
     } else {
         lsv_terminal *terminal = &program->terminals[rule.form];
-        LSV_TRY(lsv_source_blame(
-            &builder->source, rule.name_at,
-            lsv_languages_build(program->languages, terminal->expression, &terminal->language)));
+        LSV_TRY(lsv_source_blame(&builder->source, rule.name_at,
+                                 build_language(program->languages, terminal)));
         const uint32_t tag = LSV_SHARED_TERMINAL;
         terminal->name = lsv_shared_name_of(program->shared, &tag, sizeof tag,
                                             builder->source.text + rule.name_at, rule.name_length);

@@ -85,6 +85,11 @@ static bool can_take_any(const lsv_program *program, lsv_byte_edge tokens) {
     return false;
 }
 
+/* No token spells a NUL. */
+static bool can_take_edge(const lsv_program *program, const lsv_op *op, lsv_byte_edge edge) {
+    return op->kind == LSV_OP_BYTE ? edge.high > 0 : can_take_any(program, edge);
+}
+
 static void enrol_op(pruner *p, uint32_t index) {
     const lsv_program *program = p->program;
     const lsv_op *op = &program->ops[index];
@@ -92,7 +97,7 @@ static void enrol_op(pruner *p, uint32_t index) {
     case LSV_OP_BYTE:
     case LSV_OP_TOKEN:
         for (uint32_t i = op->first_edge; i < op->first_edge + op->n_edges; i++)
-            if (op->kind == LSV_OP_BYTE || can_take_any(program, program->edges[i]))
+            if (can_take_edge(program, op, program->edges[i]))
                 wait_on(p, index, program->edges[i].to);
         break;
     case LSV_OP_TERMINAL:

@@ -33,6 +33,30 @@ void lsv_dfa_negate(lsv_dfa *draft) {
         draft->states[i].accepts ^= all_bands(draft);
 }
 
+/* ---- NUL ---- */
+
+static bool is_lone_nul(const lsv_dfa_edge *edge) {
+    return edge[1].first == 1 && edge->to != LSV_DFA_DEAD;
+}
+
+bool lsv_dfa_has_lone_nul(const lsv_dfa *dfa) {
+    for (uint32_t state = 0; state < dfa->n_states; state++)
+        if (is_lone_nul(lsv_dfa_edges(dfa, state)))
+            return true;
+    return false;
+}
+
+lsv_status lsv_dfa_drop_lone_nuls(lsv_arena *arena, const lsv_dfa *dfa, lsv_dfa *draft) {
+    *draft = *dfa;
+    draft->edges = NULL;
+    LSV_TRY(LSV_ROOM(arena, draft->edges, dfa->n_edges));
+    for (uint32_t i = 0; i < dfa->n_edges; i++) {
+        const lsv_dfa_edge *edge = &dfa->edges[i];
+        draft->edges[i] = (lsv_dfa_edge){edge->first, is_lone_nul(edge) ? LSV_DFA_DEAD : edge->to};
+    }
+    return LSV_OK;
+}
+
 /* ---- Going backwards ---- */
 
 lsv_status lsv_dfa_reverse(lsv_arena *arena, const lsv_dfa *dfa, lsv_dfa_sources *sources) {

@@ -80,6 +80,12 @@ void lsv_dfa_limit(lsv_dfa *draft, uint32_t min, uint32_t max);
 
 void lsv_dfa_negate(lsv_dfa *draft);
 
+/* Whether a finished automaton has an edge that takes NUL and nothing else. */
+bool lsv_dfa_has_lone_nul(const lsv_dfa *dfa);
+
+/* Drafts it without those edges. The draft shares its states, so it can only be finished. */
+lsv_status lsv_dfa_drop_lone_nuls(lsv_arena *arena, const lsv_dfa *dfa, lsv_dfa *draft);
+
 /* Drafts the union of two finished automata, or else their intersection. */
 lsv_status lsv_dfa_combine(lsv_arena *arena, const lsv_dfa *a, const lsv_dfa *b, bool either,
                            lsv_dfa *draft);

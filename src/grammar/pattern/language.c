@@ -225,20 +225,24 @@ static lsv_status draft_leaf(lsv_arena *arena, const uint32_t *key, bool negated
     return LSV_OK;
 }
 
-/* The operands' automata are made already. */
-static lsv_status make_from(lsv_languages *all, const uint32_t *key, bool negated,
-                            lsv_language *const operands[2], lsv_language **out) {
-    lsv_dfa draft = {0};
+static lsv_status keep(lsv_languages *all, lsv_dfa draft, lsv_language **out) {
     lsv_language *language = NULL;
-    LSV_TRY(key[0] < AND ? draft_leaf(&all->scratch, key, negated, &draft)
-                         : lsv_dfa_combine(&all->scratch, &operands[0]->dfa, &operands[1]->dfa,
-                                           (key[0] == OR) != negated, &draft));
     LSV_TRY(LSV_ROOM(&all->kept, language, 1));
     LSV_TRY(lsv_dfa_finish(&all->scratch, &all->kept, &draft));
     language->dfa = draft;
     lsv_arena_clear(&all->scratch);
     *out = language;
     return LSV_OK;
+}
+
+/* The operands' automata are made already. */
+static lsv_status make_from(lsv_languages *all, const uint32_t *key, bool negated,
+                            lsv_language *const operands[2], lsv_language **out) {
+    lsv_dfa draft = {0};
+    LSV_TRY(key[0] < AND ? draft_leaf(&all->scratch, key, negated, &draft)
+                         : lsv_dfa_combine(&all->scratch, &operands[0]->dfa, &operands[1]->dfa,
+                                           (key[0] == OR) != negated, &draft));
+    return keep(all, draft, out);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): MOST_DEPTH bounds it. */
@@ -265,5 +269,25 @@ lsv_status lsv_languages_build(lsv_languages *all, lsv_expression expression,
         status = lsv_lengths_prepare(&all->scratch, &all->kept, language);
     lsv_arena_clear(&all->scratch);
     *out = language;
+    return status;
+}
+
+static lsv_status make_without_lone_nuls(lsv_languages *all, const lsv_language **language) {
+    lsv_dfa draft;
+    lsv_language *made = NULL;
+    LSV_TRY(lsv_dfa_drop_lone_nuls(&all->scratch, &(*language)->dfa, &draft));
+    LSV_TRY(keep(all, draft, &made));
+    LSV_TRY(lsv_lengths_prepare(&all->scratch, &all->kept, made));
+    *language = made;
+    return LSV_OK;
+}
+
+/* An edge that takes U+0001 as well can stay, since that leads to the same state and count. So
+ * "any character" is left whole, and keeps its shortcuts. */
+lsv_status lsv_languages_avoid_nul(lsv_languages *all, const lsv_language **language) {
+    if (!lsv_dfa_has_lone_nul(&(*language)->dfa))
+        return LSV_OK;
+    const lsv_status status = make_without_lone_nuls(all, language);
+    lsv_arena_clear(&all->scratch);
     return status;
 }

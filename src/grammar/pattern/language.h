@@ -80,6 +80,10 @@ lsv_status lsv_languages_not(lsv_languages *all, lsv_expression a, lsv_expressio
 lsv_status lsv_languages_build(lsv_languages *all, lsv_expression expression,
                                const lsv_language **out);
 
+/* No token spells a NUL. This replaces a language by one with the same texts that hold none, in
+ * which every cursor can get to the end without one. */
+lsv_status lsv_languages_avoid_nul(lsv_languages *all, const lsv_language **language);
+
 /* ---- Following a language. Nothing below allocates or fails. ---- */
 
 typedef enum lsv_encoding {
