@@ -258,9 +258,14 @@ static void text_cannot_be_taken_past_its_end(void **state) {
         OUTPUT_RECORD_SIZE = 32
     };
     static const struct {
-        unsigned char place, offset;
+        unsigned char place;
+        uint32_t offset;
         lsv_status status;
-    } marks[] = {{3, 2, LSV_OK}, {5, 0, LSV_ERROR_CORRUPT}, {4, 1, LSV_ERROR_CORRUPT}};
+    } marks[] = {{3, 2, LSV_OK},
+                 {3, 65535, LSV_OK},
+                 {3, 65536, LSV_ERROR_CORRUPT},
+                 {5, 0, LSV_ERROR_CORRUPT},
+                 {4, 1, LSV_ERROR_CORRUPT}};
     lsv_chain *chain = blank_chain(*state);
     assert_ok(lsv_chain_accept(chain, 0));
     assert_ok(lsv_chain_accept(chain, THINK));
@@ -269,7 +274,8 @@ static void text_cannot_be_taken_past_its_end(void **state) {
     unsigned char *record = saved.bytes + saved.size - CHECKSUM_SIZE - OUTPUT_RECORD_SIZE;
     for (size_t i = 0; i < COUNT(marks); i++) {
         record[0] = marks[i].place;
-        record[8] = marks[i].offset;
+        for (int byte = 0; byte < 4; byte++)
+            record[8 + byte] = (unsigned char)(marks[i].offset >> 8 * byte);
         mend_checksum(saved);
         assert_status(try_to_load(chain, saved.bytes, saved.size), marks[i].status);
     }
