@@ -80,6 +80,10 @@ static void no_mask_leads_to_a_dead_end(void **state) {
         {"@list{2,}(c: x?, y?, z?)", "", "xy"},
         {"@list{0}(c: x*) y", "", "y"},
         {"\"a\\x00\" | \"b\" [\\x00] | \"c\" [\\x00-\\x01] | @text(is())", "", "c"},
+        {"@list(c: x?, n?)\nn ::= \"b\\x00\"", "x", ""},
+        {"@list(c: x? & n?)\nn ::= \"x\\x00\"", "x", ""},
+        {"@list(c: x & n) | y\nn ::= [\\x00]", "", "y"},
+        {"@list(c: x? & distinct n*)\nn ::= \"\\x00\" @text(is(\"a\"))", "x", ""},
         {"@text(is(\"a\\x00\", \"b\"))", "", "b"},
         {"@text(match(\"a\\\\0|b[\\\\0-\\\\x01]|c[\\\\0z]\"))", "", "bc"},
         {"@text(match(\"[ab]\\\\0*|bbb\") & length(3))", "", "b"},
@@ -138,6 +142,7 @@ static void faults_are_named_with_their_place(void **state) {
          "line 6, column 11: nothing matches this part of rule \"never\""},
         {"y @list{2}(c: x)", LSV_ERROR_EMPTY, "line 1, column 12: nothing matches"},
         {"@text(contains(\"\\x00\"))", LSV_ERROR_EMPTY, "line 1, column 10: nothing matches"},
+        {"y @list{1}(c: n?)\nn ::= \"a\\x00\"", LSV_ERROR_EMPTY, "nothing matches"},
         {"@string() root", LSV_ERROR_EMPTY, "line 1, column 10: nothing matches"},
     };
     for (size_t i = 0; i < COUNT(faults); i++) {

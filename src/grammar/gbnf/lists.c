@@ -15,6 +15,7 @@ typedef struct leaf {
     uint32_t member;
     uint32_t op;
     int byte; /* the one that `op` reads, or LITERAL_ENDS */
+    bool has_nul;
 } leaf;
 
 /* Leaves that have read the same bytes, and the operation whose `next` is to lead to them. */
@@ -39,6 +40,7 @@ static void place_leaf(const lsv_program *program, leaf *l, uint32_t index) {
         op->kind == LSV_OP_BYTE && op->n_edges == 1 ? &program->edges[op->first_edge] : NULL;
     l->op = index;
     l->byte = edge && edge->low == edge->high ? (int)edge->low : LITERAL_ENDS;
+    l->has_nul |= l->byte == 0;
 }
 
 static bool reads_lower_byte(const void *a, const void *b) {
@@ -91,6 +93,9 @@ static uint32_t add_member(lister *l, uint32_t bit) {
     uint32_t body = add_call(l, rest, member->named_at, l->after);
     if (is_distinct)
         body = lsv_build_distinct(l->builder, member, ended.op, body);
+    /* No token spells a NUL, and pruning judges a member only by what follows its literal. */
+    if (ended.has_nul)
+        body = lsv_build_reader(l->builder, LSV_OP_BYTE, NULL, 0);
     member->bit = bit;
     member->take = lsv_build_op(
         l->builder,
@@ -143,7 +148,7 @@ static void add_members(lister *l, const lsv_list_form *list, uint32_t from) {
         return;
     l->pending = (branch *)(l->leaves + list->n_members);
     for (uint32_t i = 0; i < list->n_members; i++) {
-        l->leaves[i].member = list->first_member + i;
+        l->leaves[i] = (leaf){.member = list->first_member + i};
         const lsv_rule *rule = &program->rules[program->members[list->first_member + i].rule];
         place_leaf(program, &l->leaves[i], rule->start);
     }

@@ -80,8 +80,8 @@ lsv_status lsv_languages_not(lsv_languages *all, lsv_expression a, lsv_expressio
 lsv_status lsv_languages_build(lsv_languages *all, lsv_expression expression,
                                const lsv_language **out);
 
-/* No token spells a NUL. This replaces a language by one with the same texts that hold none, in
- * which every cursor can get to the end without one. */
+/* No token spells a NUL. This replaces a language by one in which every cursor can get to the end
+ * without one. Texts that hold none are unchanged, and some that hold one may remain. */
 lsv_status lsv_languages_avoid_nul(lsv_languages *all, const lsv_language **language);
 
 /* ---- Following a language. Nothing below allocates or fails. ---- */
