@@ -25,11 +25,7 @@ static lsv_status adopt_plan(const lsv_device_plan *given, lsv_workspace *work,
     LSV_TRY(lsv_check_reserved(plan->reserved, "lsv_device_plan", error));
     if (!plan->mask || (plan->edits_capacity > 0 && !plan->edits))
         return LSV_FAIL_NULL(error, plan->mask ? "edits" : "mask");
-    if (plan->n_mask_words < LSV_MASK_WORDS(work->n_vocab))
-        return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
-                        "the mask is too short: it has %zu words, and %d tokens need %zu",
-                        plan->n_mask_words, work->n_vocab, LSV_MASK_WORDS(work->n_vocab));
-    return LSV_OK;
+    return lsv_check_mask_words(plan->n_mask_words, work->n_vocab, error);
 }
 
 lsv_status lsv_chain_plan(lsv_chain *chain, lsv_device_plan *plan, const lsv_logprobs *raw,

@@ -12,6 +12,14 @@ LSV_HOT_FIRST lsv_status lsv_check_logit_type(int32_t type, lsv_error *error) {
                     "the logits' type is %d; it must be LSV_F32, LSV_F16 or LSV_BF16", type);
 }
 
+LSV_HOT_FIRST lsv_status lsv_check_mask_words(size_t n_words, int32_t n_vocab, lsv_error *error) {
+    if (n_words >= LSV_MASK_WORDS(n_vocab))
+        return LSV_OK;
+    return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
+                    "the mask is too short: it has %zu words, and %d tokens need %zu", n_words,
+                    n_vocab, LSV_MASK_WORDS(n_vocab));
+}
+
 LSV_HOT_FIRST lsv_status lsv_input_adopt(const lsv_input *given, lsv_workspace *work,
                                          lsv_input *input) {
     lsv_error *error = &work->error;
@@ -20,10 +28,8 @@ LSV_HOT_FIRST lsv_status lsv_input_adopt(const lsv_input *given, lsv_workspace *
     if (!input->logits)
         return LSV_FAIL_NULL(error, "logits");
     LSV_TRY(lsv_check_logit_type(input->type, error));
-    if (input->mask && input->n_mask_words < LSV_MASK_WORDS(work->n_vocab))
-        return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
-                        "the mask is too short: it has %zu words, and %d tokens need %zu",
-                        input->n_mask_words, work->n_vocab, LSV_MASK_WORDS(work->n_vocab));
+    if (input->mask)
+        LSV_TRY(lsv_check_mask_words(input->n_mask_words, work->n_vocab, error));
     if (input->ids && (input->n_ids == 0 || input->n_ids > (size_t)work->n_vocab))
         return LSV_FAIL(error, LSV_ERROR_ARGUMENT,
                         "the shortlist has %zu tokens; it must have from 1 to %d", input->n_ids,

@@ -10,6 +10,7 @@
 lsv_status lsv_input_adopt(const lsv_input *given, lsv_workspace *work, lsv_input *input);
 
 lsv_status lsv_check_logit_type(int32_t type, lsv_error *error);
+lsv_status lsv_check_mask_words(size_t n_words, int32_t n_vocab, lsv_error *error);
 
 /* Whether the input leaves out logits that may be present. */
 bool lsv_input_omits(const lsv_input *input, int32_t n_vocab);
