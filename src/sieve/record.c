@@ -27,14 +27,11 @@ static lsv_status table_listed(const lsv_device_record *record, lsv_workspace *w
     return LSV_OK;
 }
 
-/* The list as the model gave it. Its bound may be loose, or may never have been set. */
-static lsv_status gather_raw_list(lsv_sieve *sieve) {
-    lsv_workspace *work = sieve->step->work;
+/* The tabled list as the model gave it. Its bound may be loose, or may never have been set. */
+static void gather_raw_list(lsv_sieve *sieve) {
     const lsv_device_record *record = &sieve->report->record;
-    LSV_TRY(table_listed(record, work));
     const float bound = record->raw_omitted_max < FLT_MAX ? record->raw_omitted_max : FLT_MAX;
-    lsv_shortlist_gather(sieve, work->listed, NULL, bound);
-    return LSV_OK;
+    lsv_shortlist_gather(sieve, sieve->step->work->listed, NULL, bound);
 }
 
 typedef struct listed_editor {
@@ -54,12 +51,13 @@ static void edit_listed(void *target, lsv_token token, lsv_edit_op op, float val
 
 /* ---- Starting ---- */
 
+/* It leaves the table as it was. */
 static lsv_status check_raw_list(lsv_sieve *sieve, const uint32_t **mask) {
     lsv_workspace *work = sieve->step->work;
     /* Gathering writes over work->mask. */
     if (*mask)
         *mask = lsv_mask_copy(work->sets, *mask, work->n_vocab);
-    LSV_TRY(gather_raw_list(sieve));
+    gather_raw_list(sieve);
     return lsv_check_raw_sums(sieve);
 }
 
@@ -104,11 +102,11 @@ lsv_status lsv_record_start(lsv_sieve *sieve, lsv_device_step *at, lsv_device_re
     lsv_device_record *record = &report->record;
     *sieve = (lsv_sieve){.step = at->step, .token_only = true, .report = report};
     lsv_report_place(report, &at->outlook);
+    LSV_TRY(table_listed(record, work));
     const uint32_t *mask = at->mask;
     if (record->sums & LSV_SUM_RAW)
         LSV_TRY(check_raw_list(sieve, &mask));
 
-    LSV_TRY(table_listed(record, work));
     lsv_shortlist_gather(sieve, work->listed, mask, widened(record->omitted_max));
     listed_editor editor = {&sieve->candidates, &at->ticket};
     lsv_plan_send_edits(at->plan, 0, at->step, (lsv_editor){edit_listed, &editor});
@@ -171,7 +169,8 @@ lsv_status lsv_record_describe_raw(lsv_sieve *sieve, lsv_token drawn, lsv_logpro
     if (!(record->sums & LSV_SUM_RAW))
         return LSV_FAIL(&work->error, LSV_ERROR_INEXACT,
                         "raw log-probabilities need a record with LSV_SUM_RAW, or the whole row");
-    LSV_TRY(gather_raw_list(sieve));
+    LSV_TRY(table_listed(record, work));
+    gather_raw_list(sieve);
     if (!lsv_mask_has(work->listed, drawn))
         return lsv_fail_inexact(work);
     return describe_listed(sieve, work->weights[drawn], record->raw_log_total, record->raw_entropy,
