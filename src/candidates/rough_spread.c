@@ -2,7 +2,7 @@
 
 /* A row that holds -infinity, or whose squares overflow, has no usable sums. */
 lsv_rough_spread lsv_rough_spread_of(lsv_scan scan, const lsv_logits *source) {
-    const int32_t n = lsv_logits_count_allowed(source);
+    const int32_t n = lsv_count_allowed(source->mask, source->n);
     return (lsv_rough_spread){
         scan.squares < INFINITY, n, n, scan.allowed, scan.squares, scan.squares};
 }

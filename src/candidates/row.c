@@ -53,16 +53,15 @@ static int32_t count_bits(uint64_t bits) {
     return (int32_t)(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
 }
 
-int32_t lsv_logits_count_allowed(const lsv_logits *source) {
-    const uint32_t *words = source->mask;
-    if (!words)
-        return source->n;
+int32_t lsv_count_allowed(const uint32_t *mask, int32_t n_vocab) {
+    if (!mask)
+        return n_vocab;
     int32_t count = 0;
-    int32_t left = source->n;
-    for (; left >= 64; left -= 64, words += 2)
-        count += count_bits((uint64_t)words[1] << 32 | words[0]);
+    int32_t left = n_vocab;
+    for (; left >= 64; left -= 64, mask += 2)
+        count += count_bits((uint64_t)mask[1] << 32 | mask[0]);
     for (; left > 0; left -= 32)
-        count += count_bits(*words++ << (32 - lsv_smaller(32, left)));
+        count += count_bits(*mask++ << (32 - lsv_smaller(32, left)));
     return count;
 }
 

@@ -50,7 +50,7 @@ lsv_status lsv_row_read(lsv_row *row, const lsv_kernels *kernels, const lsv_row_
 void lsv_row_fill(lsv_row *row, const lsv_kernels *kernels, const lsv_row_memory *memory, int32_t n,
                   const uint32_t *mask, float fill);
 
-int32_t lsv_logits_count_allowed(const lsv_logits *source);
+int32_t lsv_count_allowed(const uint32_t *mask, int32_t n_vocab);
 
 /* Refuses the first logit that is NaN or +infinity. `ids` is null, or names the tokens. */
 lsv_status lsv_logits_check(const lsv_logits *source, const lsv_token *ids, lsv_error *error);

@@ -65,7 +65,7 @@ uint64_t lsv_row_mass_above(const lsv_row *row, float floor) {
 
 int32_t lsv_row_count_present(const lsv_row *row) {
     if (row->is_full)
-        return lsv_logits_count_allowed(&row->source);
+        return lsv_count_allowed(row->source.mask, row->source.n);
     int32_t count = 0;
     pass run;
     for (run.next_block = 0; next_run(row, LSV_LOWEST, &run);)

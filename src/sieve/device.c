@@ -161,8 +161,7 @@ lsv_status lsv_device_recommend(lsv_device_step *at, int32_t n_raw, int32_t n_fi
     out->length = out->raw_length = out->n_racers = 0;
     out->n_ids = out->sums = 0;
 
-    const int32_t n_allowed =
-        lsv_logits_count_allowed(&(lsv_logits){NULL, at->mask, work->n_vocab, LSV_F32});
+    const int32_t n_allowed = lsv_count_allowed(at->mask, work->n_vocab);
     out->length = edits_fit ? length_for(at, n_allowed, n_final) : 0;
     if (out->length == 0)
         return LSV_OK;

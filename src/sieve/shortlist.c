@@ -43,8 +43,7 @@ static lsv_token insert_proxy(lsv_candidates *found, const uint32_t *omitted, fl
 void lsv_shortlist_gather(lsv_sieve *sieve, const uint32_t *tabled, const uint32_t *allowed,
                           float bound) {
     lsv_workspace *work = sieve->step->work;
-    const int32_t n_allowed =
-        lsv_logits_count_allowed(&(lsv_logits){NULL, allowed, work->n_vocab, LSV_F32});
+    const int32_t n_allowed = lsv_count_allowed(allowed, work->n_vocab);
     uint32_t *omitted = lsv_mask_copy(work->mask, allowed, work->n_vocab);
     lsv_candidates *found = &sieve->candidates;
     *found =

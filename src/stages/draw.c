@@ -173,7 +173,7 @@ int32_t lsv_least_variates(lsv_workspace *work, uint64_t noise, const uint32_t *
                            lsv_token *out) {
     lsv_row level;
     lsv_row_fill(&level, work->kernels, &work->row, work->n_vocab, mask, 0.0f);
-    const double share = (1.1 * most + 8.0) / lsv_logits_count_allowed(&level.source);
+    const double share = (1.1 * most + 8.0) / lsv_count_allowed(mask, work->n_vocab);
     const float floor = share < 0.9 ? (float)-lsv_log(-lsv_log(1.0 - share)) : (float)LOSING_SCORE;
     lsv_candidates found = {.work = work, .z = work->z, .ids = work->ids, .n_vocab = work->n_vocab};
     found.n = gather_scores(&level, noise, floor, found.z, found.ids);
